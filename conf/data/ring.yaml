@@ -1,0 +1,6 @@
+# Synthetic points in the plane: a ring between its centre and a wider ring.
+defaults:
+  - override /split@_global_.split: official
+
+_target_: pipeline.corpora.shapes.generate_shape
+shape: ring

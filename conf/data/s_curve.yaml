@@ -1,0 +1,6 @@
+# Synthetic points in the plane: the two edges of a letter S.
+defaults:
+  - override /split@_global_.split: official
+
+_target_: pipeline.corpora.shapes.generate_shape
+shape: s_curve

@@ -1,0 +1,6 @@
+# Synthetic points in the plane: four dots, with opposite corners in one class.
+defaults:
+  - override /split@_global_.split: official
+
+_target_: pipeline.corpora.shapes.generate_shape
+shape: xor
