@@ -1,0 +1,1 @@
+"""Speed and agreement measurements, each run as `python -m benchmarks.NAME`."""

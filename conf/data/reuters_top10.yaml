@@ -1,0 +1,14 @@
+# Reuters ApteMod's ten largest topics: 9,034 stories, multi-label.
+defaults:
+  - override /split@_global_.split: holdout
+  - override /tokenizer@_global_.tokenizer: words
+
+# Called with the archive's path, if there is an archive, and with every key below but `archive`.
+_target_: pipeline.corpora.reuters.read_reuters
+top: 10
+archive:
+  file: reuters.zip
+  urls:
+    - https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/reuters.zip
+  checksum: md5:c2acb24d5cccf8035e0fe8d29f440a68
+  nltk_corpus: reuters  # its name in an NLTK data folder, if NLTK distributes it

@@ -1,0 +1,6 @@
+# Raw counts over the whole vocabulary.
+defaults:
+  - tfidf
+  - _self_
+
+weighting: counts

@@ -1,0 +1,6 @@
+# Unit-length tf-idf over the whole vocabulary. The default input of a plug-in model.
+weighting: tfidf
+max_features: null
+selection: frequency
+min_df: 1
+sublinear_tf: true

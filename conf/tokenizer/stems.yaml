@@ -1,0 +1,6 @@
+# English word stems, without stop words or digits.
+defaults:
+  - words
+  - _self_
+
+stemmer: english

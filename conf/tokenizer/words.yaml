@@ -1,0 +1,5 @@
+# Words, without stop words or digits.
+stop_words: true  # drop them
+digits: false     # keep them
+stemmer: null     # porter, or a Snowball language such as english
+ngrams: 1         # 2 adds pairs of neighbouring words

@@ -1,0 +1,1 @@
+"""A text-classification experiment pipeline."""

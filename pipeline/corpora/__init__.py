@@ -1,0 +1,1 @@
+"""Where documents come from: fetching, readers and splits."""

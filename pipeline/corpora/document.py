@@ -1,0 +1,56 @@
+"""The one record that every source of documents produces."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    text: str
+    labels: tuple[str, ...] = ()
+    title: str = ""
+    features: tuple[float, ...] = ()
+    side: Literal["train", "test"] | None = None  # the publisher's split, where there is one
+
+    @property
+    def full_text(self) -> str:
+        return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+@dataclass
+class Corpus:
+    documents: list[Document]
+    multilabel: bool
+    notes: list[str] = field(default_factory=list)  # what the reader understood, for the user
+    text_columns: list[str] = field(default_factory=list)  # where a user's file kept its text
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted({label for document in self.documents for label in document.labels})
+
+    @property
+    def numeric(self) -> bool:
+        return bool(self.documents[0].features)
+
+    def targets(self, classes: Sequence[str] | None = None) -> np.ndarray:
+        """Which document has which class, as booleans of shape (documents, classes)."""
+        labels = [document.labels for document in self.documents]
+        return label_matrix(labels, self.classes if classes is None else classes)
+
+    def subset(self, rows: Iterable[int]) -> "Corpus":
+        return replace(self, documents=[self.documents[row] for row in rows])
+
+
+def label_matrix(label_lists: Sequence[Iterable[str]], classes: Sequence[str]) -> np.ndarray:
+    """Label lists as a boolean matrix. Labels outside `classes` are left out."""
+    column = {name: index for index, name in enumerate(classes)}
+    matrix = np.zeros((len(label_lists), len(classes)), dtype=bool)
+    for row, labels in enumerate(label_lists):
+        for label in labels:
+            if label in column:
+                matrix[row, column[label]] = True
+    return matrix

@@ -1,0 +1,75 @@
+"""What a model said about each test document: the record that all later analysis reads."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.corpora.document import label_matrix
+from pipeline.files import check_format, csv_writer
+
+FORMAT_VERSION = 1
+EXCERPT_LENGTH = 400
+
+
+@dataclass(frozen=True)
+class Predictions:
+    ids: list[str]  # `split=per_category` repeats an id
+    classes: list[str]
+    true: np.ndarray  # bool, (documents, classes)
+    predicted: np.ndarray  # bool, (documents, classes)
+    scores: np.ndarray  # (documents, classes); NaN for a class with no training documents
+    texts: list[str]  # the opening of each, enough to show a mistake
+    multilabel: bool
+    probabilities: bool  # whether scores are probabilities or signed margins
+
+    def save(self, path: Path) -> None:
+        names = pa.list_(pa.string())
+        columns = {
+            "id": self.ids,
+            "true": pa.array(label_lists(self.true, self.classes), names),
+            "predicted": pa.array(label_lists(self.predicted, self.classes), names),
+            **{f"score/{name}": self.scores[:, k] for k, name in enumerate(self.classes)},
+            "text": [text[:EXCERPT_LENGTH] for text in self.texts],
+        }
+        header = {
+            "format_version": FORMAT_VERSION,
+            "classes": self.classes,
+            "multilabel": self.multilabel,
+            "probabilities": self.probabilities,
+        }
+        pq.write_table(pa.table(columns, metadata={"topicbench": json.dumps(header)}), path)
+
+    def save_csv(self, path: Path) -> None:
+        true = label_lists(self.true, self.classes)
+        predicted = label_lists(self.predicted, self.classes)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            write_row = csv_writer(file)
+            write_row(["id", "true", "predicted"])
+            for name, expected, given in zip(self.ids, true, predicted, strict=True):
+                write_row([name, "|".join(expected), "|".join(given)])
+
+    @classmethod
+    def load(cls, path: Path) -> "Predictions":
+        table = pq.ParquetFile(path).read()
+        header = json.loads(table.schema.metadata[b"topicbench"])
+        check_format(header, FORMAT_VERSION, path)
+        classes = header["classes"]
+        return cls(
+            ids=table["id"].to_pylist(),
+            classes=classes,
+            true=label_matrix(table["true"].to_pylist(), classes),
+            predicted=label_matrix(table["predicted"].to_pylist(), classes),
+            scores=np.column_stack([table[f"score/{name}"].to_numpy() for name in classes]),
+            texts=table["text"].to_pylist(),
+            multilabel=header["multilabel"],
+            probabilities=header["probabilities"],
+        )
+
+
+def label_lists(matrix: np.ndarray, classes: Sequence[str]) -> list[list[str]]:
+    return [[classes[column] for column in np.flatnonzero(row)] for row in matrix]

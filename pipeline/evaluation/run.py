@@ -1,0 +1,28 @@
+"""A finished fit, as comparisons and reports see it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pipeline.evaluation.predictions import Predictions
+from pipeline.files import read_json
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    name: str
+    # model, data, split and seed, then every setting under a dotted name such as model.alpha
+    params: dict[str, str]
+    metrics: dict[str, float]
+    # identity, variant (the settings without seeds and fold), data_digest, split_digest, sweep, ...
+    tags: dict[str, str]
+    artifact: Callable[[str], Path]  # an artifact's local path, fetched if it has to be
+
+    def predictions(self) -> Predictions:
+        return Predictions.load(self.artifact("predictions.parquet"))
+
+    def data_check(self) -> dict[str, Any]:
+        """See `pipeline.corpora.check.check_data`."""
+        return read_json(self.artifact("data_check.json"))

@@ -1,0 +1,32 @@
+"""The one console. Markup is off, so users' text is printed as it is."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from rich.console import Console
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+
+# Tables keep their full width in a pipe or a log file.
+console = Console(
+    markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200
+)
+
+
+def say(message: str) -> None:
+    """Progress and warnings go to standard error, which leaves standard output to results."""
+    tqdm.write(printable(message), file=sys.stderr)
+
+
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    return tqdm(items, description, total, leave=False, disable=None)
+
+
+def printable(text: str) -> str:
+    """Without control characters, and without the credentials that a URI may hold."""
+    text = re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+    text = re.sub(r"(?i)\b(password|pwd|token)=[^&\s'\"]+", r"\1=***", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

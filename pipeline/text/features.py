@@ -1,0 +1,76 @@
+"""Counts to a model's input: a vocabulary and weights, learned from training documents alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pipeline.errors import PipelineError
+from pipeline.text.counts import Counts
+
+
+@dataclass(eq=False)
+class Featurizer:
+    weighting: str = "tfidf"  # or "counts"
+    max_features: int | None = None
+    selection: str = "frequency"  # or "chi2": how to rank terms for `max_features`
+    min_df: int = 1
+    sublinear_tf: bool = True
+
+    def fit(self, counts: Counts, targets: np.ndarray) -> "Featurizer":
+        """`targets` is a boolean matrix of shape (documents, classes)."""
+        frequency = np.bincount(counts.matrix.indices, minlength=len(counts.terms))
+        kept = np.flatnonzero(frequency >= self.min_df)
+        if not len(kept):
+            raise PipelineError(
+                "The training documents have no usable terms. Check the text column, or try "
+                "features.min_df=1 tokenizer.stop_words=false tokenizer.digits=true."
+            )
+        if self.max_features and len(kept) > self.max_features:
+            kept = np.sort(kept[self._rank(counts.matrix[:, kept], targets)[: self.max_features]])
+        self.terms_ = [counts.terms[column] for column in kept]
+        documents = counts.matrix.shape[0]
+        self.idf_ = (np.log((1 + documents) / (1 + frequency[kept])) + 1).astype(np.float32)
+        return self
+
+    def transform(self, counts: Counts) -> sparse.csr_array:
+        """Raw counts, or tf-idf rows of unit length, as float32 of shape (documents, terms_)."""
+        matrix = self._in_vocabulary(counts)
+        if self.weighting == "tfidf":
+            if self.sublinear_tf:
+                matrix.data = 1 + np.log(matrix.data)
+            matrix.data *= self.idf_[matrix.indices]
+            lengths = np.sqrt(matrix.power(2).sum(axis=1))
+            matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
+        return matrix
+
+    def _rank(self, matrix: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+        """Columns, best first. Ties stay in alphabetical order."""
+        present = (matrix > 0).astype(np.float64)
+        merit = chi_squared(present, targets) if self.selection == "chi2" else present.sum(axis=0)
+        return np.argsort(-merit, kind="stable")
+
+    def _in_vocabulary(self, counts: Counts) -> sparse.csr_array:
+        column_of = {term: column for column, term in enumerate(self.terms_)}
+        columns = np.array([column_of.get(term, -1) for term in counts.terms], dtype=np.int32)
+        known = counts.matrix[:, np.flatnonzero(columns >= 0)]
+        matrix = sparse.csr_array(
+            (known.data, columns[columns >= 0][known.indices], known.indptr.astype(np.int32)),
+            shape=(known.shape[0], len(self.terms_)),
+            dtype=np.float32,
+        )
+        matrix.sort_indices()
+        return matrix
+
+
+def chi_squared(present: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+    """Each term's largest χ² over the classes' two-by-two tables of presence and membership."""
+    documents = present.shape[0]
+    with_term = present.sum(axis=0)
+    best = np.zeros(present.shape[1])
+    for members in targets.T:
+        size = members.sum()
+        surplus = documents * present[np.flatnonzero(members)].sum(axis=0) - with_term * size
+        spread = with_term * (documents - with_term) * size * (documents - size)
+        best = np.maximum(best, documents * surplus**2 / np.maximum(spread, 1))
+    return best
