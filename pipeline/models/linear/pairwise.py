@@ -1,0 +1,80 @@
+"""The rectifier paper's two SVMs: one linear machine per pair of classes, and a vote."""
+
+from numbers import Real
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import gen_batches
+from sklearn.utils._param_validation import Interval
+
+from pipeline.models.linear.base import LinearClassifier
+from pipeline.models.linear.chunking import fit_svm
+
+MARGINS_PER_BATCH = 2**22
+
+
+class LibSVM(LinearClassifier):
+    """LIBSVM with a linear kernel: scikit-learn's `SVC(kernel="linear")`.
+
+    `coef_` (sparse) and `intercept_` have a row per pair of classes, in the order (0, 1), (0, 2),
+    ..., (1, 2), ... A positive margin is a vote for the pair's second class.
+    """
+
+    _parameter_constraints: ClassVar[dict] = {"C": [Interval(Real, 0, None, closed="neither")]}
+    thread_safe = True
+
+    def __init__(self, C: float = 1.0) -> None:
+        self.C = C
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self._fit_pairs(*self._training_data(X, y))
+        return self
+
+    def _fit_pairs(self, X: sparse.csr_array, y: np.ndarray) -> None:
+        weights, intercepts = [], []
+        for first, second in zip(*self._pairs(), strict=True):
+            rows = np.flatnonzero((y == first) | (y == second))
+            pair_weights, intercept = fit_svm(X[rows], y[rows] == second, self.C)
+            weights.append(sparse.csr_array(pair_weights[np.newaxis]))
+            intercepts.append(intercept)
+        self.coef_ = sparse.vstack(weights, format="csr")
+        self.intercept_ = np.array(intercepts)
+
+    def _pairs(self) -> tuple[np.ndarray, ...]:
+        return np.triu_indices(len(self.classes_), k=1)
+
+    def _scores(self, X: sparse.csr_array) -> np.ndarray:
+        batches = gen_batches(X.shape[0], max(1, MARGINS_PER_BATCH // len(self.intercept_)))
+        margins = ((X[batch] @ self.coef_.T).toarray() + self.intercept_ for batch in batches)
+        return np.vstack(list(margins if len(self.classes_) == 2 else map(self._vote, margins)))
+
+    def _vote(self, margins: np.ndarray) -> np.ndarray:
+        """Each class's votes, plus a fraction that breaks ties and follows its margins."""
+        n_classes = len(self.classes_)
+        one_hot = sparse.eye_array(n_classes, format="csr")
+        first, second = (one_hot[classes] for classes in self._pairs())  # (pairs, classes)
+        votes = (margins <= 0) @ first + (margins > 0) @ second
+        mean_margin = margins @ (second - first) / (n_classes - 1)
+        confidence = 0.5 + np.arctan(mean_margin) / np.pi
+        precedence = np.arange(n_classes)[::-1]  # LIBSVM and Weka give a tie to the first class
+        return votes + (precedence + confidence) / n_classes
+
+
+class SMO(LibSVM):
+    """The SVM that Weka's SMO fits by default: linear, with every attribute scaled to 0..1.
+
+    The scaling is folded into `coef_` and `intercept_`, which apply to unscaled rows.
+    """
+
+    def _fit_pairs(self, X: sparse.csr_array, y: np.ndarray) -> None:
+        low, high = X.min(axis=0).toarray(), X.max(axis=0).toarray()
+        scale = np.divide(1, high - low, out=np.zeros_like(low), where=high > low)
+        # Shifting a column changes only the intercept, so it is done just where it keeps X
+        # sparse: in columns without zeros, whose offset could otherwise swamp the kernel.
+        shift = np.where((low > 0) | (high < 0), low, 0)
+        values = (X.data - shift[X.indices]) * scale[X.indices]
+        super()._fit_pairs(sparse.csr_array((values, X.indices, X.indptr), shape=X.shape), y)
+        self.coef_.data *= scale[self.coef_.indices]
+        self.intercept_ -= self.coef_ @ shift
