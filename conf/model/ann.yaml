@@ -1,0 +1,24 @@
+# The shallow network: one layer of 3,000 sigmoids.
+defaults:
+  - /features/top_terms@input
+  - _self_
+
+_target_: pipeline.models.SigmoidNetwork
+hidden: [3000]
+input_scale: 25.0  # the length that documents are scaled to
+l1_rescale: false  # restore each layer's initial L1 norm after every epoch
+learning_rate: 0.04
+batch_size: 10
+weight_decay: 0.0001
+max_epochs: 30
+patience: 2
+validation_fraction: 0.1
+min_epoch_steps: 300  # a small corpus is passed over several times in an epoch
+sampling_lambda: 0.0  # 0 keeps the class frequencies, 1 makes them equal
+skip_below: 0.001  # documents with a smaller output error get no gradient; 0 is exact
+shared: false  # true: one network for all labels, with a two-way head for each
+backend: fast  # or torch, the reference
+search:
+  input_scale: {low: 5.0, high: 80.0, log: true}
+  learning_rate: {low: 0.01, high: 0.08, log: true}
+  weight_decay: {low: 0.00001, high: 0.01, log: true}

@@ -1,0 +1,47 @@
+"""Which documents validate, and in which order the others are presented."""
+
+import numpy as np
+
+
+def class_probabilities(counts: np.ndarray, sampling_lambda: float) -> np.ndarray:
+    """The paper's equation 1: P(c) = λ / K + (1 - λ) Prior(c)."""
+    return sampling_lambda / len(counts) + (1 - sampling_lambda) * counts / counts.sum()
+
+
+def probabilistic_sample(
+    classes: np.ndarray, size: int, sampling_lambda: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Positions in `classes`, each found by drawing a class and then one of its documents."""
+    counts = np.unique(classes, return_counts=True)[1]
+    by_class, starts = np.argsort(classes, kind="stable"), np.cumsum(counts) - counts
+    drawn = rng.choice(len(counts), size, p=class_probabilities(counts, sampling_lambda))
+    return by_class[starts[drawn] + rng.integers(counts[drawn])]
+
+
+def epoch_order(
+    classes: np.ndarray, at_least: int, sampling_lambda: float, rng: np.random.Generator
+) -> np.ndarray:
+    """One epoch's positions in `classes`: one pass, or as many as present `at_least` documents.
+
+    With λ = 0 a pass is a shuffle, which has the prior's frequencies and misses no document.
+    """
+    passes = max(1, -(-at_least // len(classes)))
+    if sampling_lambda == 0:
+        return np.concatenate([rng.permutation(len(classes)) for _ in range(passes)])
+    return probabilistic_sample(classes, passes * len(classes), sampling_lambda, rng)
+
+
+def validation_split(
+    classes: np.ndarray, fraction: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Training and validation positions: a random `fraction` of each class validates.
+
+    Every class keeps a training document. If none can be spared, the training ones validate.
+    """
+    shuffled = rng.permutation(len(classes))
+    by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
+    # Taking evenly spaced documents gives each class its share, to within one document.
+    taken = np.diff(np.floor(np.arange(len(classes) + 1) * fraction + rng.random())) > 0
+    taken[np.unique(classes[by_class], return_index=True)[1]] = False
+    train, validation = np.sort(by_class[~taken]), np.sort(by_class[taken])
+    return train, validation if len(validation) else train
