@@ -1,0 +1,27 @@
+"""Keeping worker processes from outliving the command that started them."""
+
+import os
+import threading
+import time
+from functools import cache
+
+import psutil
+
+
+@cache
+def exit_with_parent(parent: int) -> None:
+    """Call in a worker. A parent ended by `kill -9` has no chance to stop it."""
+
+    def watch() -> None:
+        while is_alive(parent):
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
