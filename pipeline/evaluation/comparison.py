@@ -1,0 +1,118 @@
+"""Rank the models that were run on the same data and split, and test their differences."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from math import comb
+
+from pipeline.errors import PipelineError
+from pipeline.evaluation import grouping
+from pipeline.evaluation.bootstrap import LEVEL
+from pipeline.evaluation.designs import Analysis, Design, Interval
+from pipeline.evaluation.metrics import headline_metric
+from pipeline.evaluation.run import Run
+from pipeline.evaluation.significance import holm
+
+METRICS = {"micro_f1": "micro-F1", "macro_f1": "macro-F1", "accuracy": "accuracy"}
+ALL_PAIRS_UP_TO = 20  # entries; beyond that only the leader's pairs are tested
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One model with one choice of settings, and its repeats."""
+
+    label: str
+    runs: list[Run]
+    metrics: dict[str, Interval]
+
+    @property
+    def splits(self) -> set[str]:
+        return set(map(grouping.split_of, self.runs))
+
+
+@dataclass(frozen=True)
+class Pair:
+    """First minus second. The interval is for this pair alone; `adjusted_p` is Holm's."""
+
+    first: Entry
+    second: Entry
+    metric: str
+    design: Design
+    difference: float
+    low: float
+    high: float
+    p: float
+    adjusted_p: float
+
+    @property
+    def significant(self) -> bool:
+        return self.adjusted_p < LEVEL
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    title: str
+    metric: str
+    classes: list[str]
+    entries: list[Entry]  # best first
+    pairs: list[Pair]
+    analysis: Analysis  # for further tests on the same runs
+
+    @property
+    def leader(self) -> Entry:
+        return self.entries[0]
+
+    @cached_property
+    def against_leader(self) -> dict[Entry, Pair]:
+        """Lacks the entries that share no split with the leader."""
+        return {pair.second: pair for pair in self.pairs if pair.first is self.leader}
+
+
+def compare(runs: Iterable[Run], metric: str | None = None) -> list[Comparison]:
+    """One comparison per data set and split protocol, in the order of their first runs."""
+    check_metric(metric)
+    groups = list(grouping.group_by(grouping.distinct_fits(runs), grouping.protocol).values())
+    titles = grouping.protocol_titles([group[0] for group in groups])
+    return [_compare(title, group, metric) for title, group in zip(titles, groups, strict=True)]
+
+
+def check_metric(metric: str | None) -> None:
+    if metric is not None and metric not in METRICS:
+        raise PipelineError(f"Can't compare on {metric!r}. Choose one of {', '.join(METRICS)}.")
+
+
+def paired_tests(
+    analysis: Analysis, questions: Sequence[tuple[Entry, Entry, str]], family: int | None = None
+) -> list[Pair]:
+    """Test each (first, second, metric) that shares a split, with Holm's correction over all."""
+    tested = [
+        (question, *result)
+        for question in questions
+        if (result := analysis.test(question[0].runs, question[1].runs, question[2]))
+    ]
+    adjusted = holm([outcome.p for _, _, outcome in tested], family)
+    return [
+        Pair(*question, design, *outcome, adjusted_p)
+        for (question, design, outcome), adjusted_p in zip(tested, adjusted, strict=True)
+    ]
+
+
+def _compare(title: str, runs: list[Run], asked: str | None) -> Comparison:
+    metric = asked or headline_metric(grouping.is_multilabel(runs[0]))
+    analysis = Analysis()
+    variants = list(grouping.group_by(runs, grouping.variant).values())
+    labels = grouping.model_labels([repeats[0] for repeats in variants])
+    entries = [
+        Entry(label, repeats, analysis.intervals(repeats))
+        for label, repeats in zip(labels, variants, strict=True)
+    ]
+    entries.sort(key=lambda entry: (-entry.metrics[metric].mean, entry.label))
+
+    if len(entries) <= ALL_PAIRS_UP_TO:
+        pairs = paired_tests(analysis, [(a, b, metric) for a, b in combinations(entries, 2)])
+    else:
+        # The leader was picked by its score, so the correction still has to count every pair.
+        questions = [(entries[0], other, metric) for other in entries[1:]]
+        pairs = paired_tests(analysis, questions, family=comb(len(entries), 2))
+    return Comparison(title, metric, analysis.tally(runs[0]).classes, entries, pairs, analysis)

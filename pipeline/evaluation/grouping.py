@@ -1,0 +1,114 @@
+"""Which runs may be compared, which are repeats of one another, and what to call them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from pipeline.evaluation.run import Run
+
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+
+REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
+NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "experiment"}
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def distinct_fits(runs: Iterable[Run]) -> list[Run]:
+    """Scored runs, with a rerun of the very same fit replacing the older one."""
+    scored = (run for run in runs if "micro_f1" in run.metrics)
+    return list({run.tags.get("identity", run.id): run for run in scored}.values())
+
+
+def settings(run: Run) -> dict[str, str]:
+    """What the user chose, without what only makes a repeat or is recorded twice."""
+    return {
+        key: value
+        for key, value in run.params.items()
+        if key not in REPEAT_KEYS | NO_EFFECT_KEYS
+        and not key.startswith(("model.input.", "model.search."))
+    }
+
+
+def split_settings(run: Run) -> dict[str, str]:
+    return {key: value for key, value in settings(run).items() if key.startswith("split.")}
+
+
+def protocol(run: Run) -> tuple[Hashable, ...]:
+    """Equal for runs on the same data, divided in the same way up to seed and fold."""
+    how = frozenset(split_settings(run).items())
+    return run.params["data"], run.tags["data_digest"], run.params["split"], how
+
+
+def variant(run: Run) -> tuple[str, str]:
+    return run.params["model"], run.tags["variant"]
+
+
+def split_of(run: Run) -> str:
+    return run.tags["split_digest"]
+
+
+def is_multilabel(run: Run) -> bool:
+    return run.tags["multilabel"] == "True"
+
+
+def is_set(run: Run, key: str) -> bool:
+    return run.params.get(key, "None") not in ("None", "False")
+
+
+def model_labels(runs: Sequence[Run]) -> list[str]:
+    """For one run of each variant: the model, and the settings that tell it from its namesakes."""
+    chosen = [_method_settings(run) for run in runs]
+    labels = tell_apart([run.params["model"] for run in runs], chosen)
+    # Equal settings and still two variants: the code changed between them.
+    commits = [{"commit": run.tags.get("commit", "")[:7]} for run in runs]
+    return _numbered(tell_apart(labels, commits))
+
+
+def protocol_titles(runs: Sequence[Run]) -> list[str]:
+    """For one run of each protocol: the data and the split, and whatever tells equals apart."""
+    titles = []
+    for run in runs:
+        unusual = [key for key in ("split.train_size", "split.validation") if is_set(run, key)]
+        details = [f"{_short(key)}={run.params[key]}" for key in unusual]
+        titles.append(" ".join([f"{run.params['data']}, {run.params['split']}", *details]))
+    titles = tell_apart(titles, [split_settings(run) for run in runs])
+    sources = [{k: v for k, v in run.params.items() if k.startswith("data.")} for run in runs]
+    titles = tell_apart(titles, sources)
+    return tell_apart(titles, [{"data": run.tags["data_digest"][:8]} for run in runs])
+
+
+def tell_apart(names: Sequence[str], details: Sequence[dict[str, str]]) -> list[str]:
+    """Each name, followed by the details in which the bearers of that name differ."""
+    labels = list(names)
+    for namesakes in group_by(range(len(names)), names.__getitem__).values():
+        for key in sorted({key for index in namesakes for key in details[index]}):
+            values = [details[index].get(key) for index in namesakes]
+            if len(set(values)) > 1:
+                for index, value in zip(namesakes, values, strict=True):
+                    labels[index] += f" {_short(key)}={value}" if value else ""
+    return labels
+
+
+def _method_settings(run: Run) -> dict[str, str]:
+    chosen = settings(run).items()
+    return {key: value for key, value in chosen if key.partition(".")[0] not in ("data", "split")}
+
+
+def _short(key: str) -> str:
+    return key.partition(".")[2] or key
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    total, seen = Counter(labels), Counter[str]()
+    numbered = []
+    for label in labels:
+        seen[label] += 1
+        numbered.append(f"{label} ({seen[label]})" if total[label] > 1 else label)
+    return numbered

@@ -1,0 +1,91 @@
+"""A comparison in plain words: who leads, by how much, and who can't be told apart."""
+
+from pipeline.evaluation.comparison import METRICS, Comparison, Entry
+from pipeline.evaluation.designs import Design
+from pipeline.evaluation.grouping import group_by
+from pipeline.evaluation.significance import ROUNDING
+from pipeline.report import wording
+
+LEADS, LEVEL_WITH, BEHIND = "leads", "can't tell", "behind"
+AHEAD, UNPAIRED = "ahead where paired", "not paired"
+
+SENTENCES = {
+    BEHIND: "It is significantly better than {}.",
+    AHEAD: "On the splits they share, it is significantly worse than {}.",
+    LEVEL_WITH: "It can't be told apart from {}.",
+    UNPAIRED: "It shares no split with {}, so no test is possible there.",
+}
+
+
+def standing(comparison: Comparison, entry: Entry) -> str:
+    """Where an entry stands against the leader."""
+    if entry is comparison.leader:
+        return LEADS
+    pair = comparison.against_leader.get(entry)
+    if pair is None:
+        return UNPAIRED
+    if not pair.significant:
+        return LEVEL_WITH
+    return BEHIND if pair.difference > 0 else AHEAD
+
+
+def verdict(comparison: Comparison) -> str:
+    leader, *others = comparison.entries
+    metric = comparison.metric
+    score = f"{METRICS[metric]} {wording.percent(leader.metrics[metric].mean)}"
+    if not others:
+        return f"{leader.label} has {score} (95% interval {wording.interval(leader, metric)})."
+
+    standings = group_by(others, lambda entry: standing(comparison, entry))
+    return " ".join(
+        [_lead(comparison, score)]
+        + [
+            sentence.format(wording.listed([entry.label for entry in standings[kind]]))
+            for kind, sentence in SENTENCES.items()
+            if kind in standings
+        ]
+    )
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    """How the verdict was reached, and what it does not cover."""
+    entries, pairs, notes = comparison.entries, comparison.pairs, []
+    if designs := sorted({pair.design for pair in pairs}):
+        holm = ", with Holm's correction across pairs" if len(entries) > 2 else ""
+        notes.append(f"Tested at the 5% level by {'; '.join(designs)}{holm}.")
+
+    most = max(len(entry.runs) for entry in entries)
+    splits = set.union(*(entry.splits for entry in entries))
+    if most == 1 and Design.ONE_SPLIT in designs:
+        notes.append(
+            "With one run each, this allows for the choice of test documents but not for the "
+            "luck of training. Add seed=0,1,2,3,4 for that."
+        )
+    if short := [entry for entry in entries if len(entry.runs) < most]:
+        names = [f"{entry.label} ({len(entry.runs)})" for entry in short]
+        notes.append(f"Fewer than {most} runs: {wording.listed(names)}.")
+    if any(entry.splits != splits for entry in entries):
+        notes.append(
+            "Not every model ran on every split. Means are over a model's own runs, and each "
+            "difference is over the splits that the two share."
+        )
+    leaks = [run.metrics.get("test_rows_in_train", 0.0) for entry in entries for run in entry.runs]
+    if share := sum(leaks) / len(leaks):
+        notes.append(f"This split leaks: {share:.1%} of the test rows are also training rows.")
+    return notes
+
+
+def _lead(comparison: Comparison, score: str) -> str:
+    leader, second = comparison.entries[:2]
+    pair = comparison.against_leader.get(second)
+    if pair is None:
+        return f"{leader.label} has the highest mean, {score}."
+    if abs(pair.difference) < ROUNDING:
+        return f"{leader.label} ties for the lead with {score}."
+    side = "ahead of" if pair.difference > 0 else "behind"
+    where = "" if leader.splits == second.splits else " on the splits they share"
+    return (
+        f"{leader.label} leads with {score}, {wording.percent(abs(pair.difference))} points "
+        f"{side} {second.label}{where} (95% interval {wording.difference_interval(pair)}, "
+        f"{wording.p_clause(pair.adjusted_p)})."
+    )

@@ -1,0 +1,60 @@
+"""How numbers and lists are written. Scores are shown in percent, differences in points."""
+
+from collections.abc import Sequence
+
+from pipeline.evaluation.comparison import Entry, Pair
+
+NAMES_SHOWN = 6
+GAP = ""  # a cell with nothing to show
+
+
+def percent(value: float, digits: int = 2) -> str:
+    return f"{100 * value:.{digits}f}"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.2f}"
+
+
+def mean_and_sd(entry: Entry | None, metric: str, digits: int = 2) -> str:
+    if entry is None or metric not in entry.metrics:
+        return GAP
+    mean, sd, *_ = entry.metrics[metric]
+    spread = f" ±{percent(sd, digits)}" if len(entry.runs) > 1 else ""
+    return percent(mean, digits) + spread
+
+
+def interval(entry: Entry | None, metric: str, digits: int = 2) -> str:
+    if entry is None or metric not in entry.metrics:
+        return GAP
+    *_, low, high = entry.metrics[metric]
+    return f"{percent(low, digits)}–{percent(high, digits)}"
+
+
+def difference_interval(pair: Pair) -> str:
+    return f"{points(pair.low)} to {points(pair.high)}"
+
+
+def fit_time(entry: Entry | None) -> str:
+    if entry is None or "fit_seconds" not in entry.metrics:
+        return GAP
+    seconds = entry.metrics["fit_seconds"].mean
+    return f"{seconds:,.{2 if seconds < 10 else 1 if seconds < 100 else 0}f} s"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_clause(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
