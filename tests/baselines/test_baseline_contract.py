@@ -25,7 +25,7 @@ LEARNERS = [
     models.SMO(),
     models.LibSVM(),
     models.LinearSVM(random_state=0),
-    models.MaxEnt(random_state=0),
+    models.MaxEnt(),
 ]
 
 

@@ -35,8 +35,11 @@ class Majority(SparseClassifier):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        n_rows = self._rows_to_score(X).shape[0]
-        return np.repeat(self.answer_, n_rows, axis=0)
+        return self.labels_from_scores(self.predict_proba(X))
+
+    def labels_from_scores(self, scores: np.ndarray) -> np.ndarray:
+        """The one answer, even where its share is under a half."""
+        return np.repeat(self.answer_, len(scores), axis=0)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         n_rows = self._rows_to_score(X).shape[0]
