@@ -4,3 +4,4 @@ defaults:
 
 _target_: pipeline.corpora.shapes.generate_shape
 shape: dots
+numeric: true  # points, not text

@@ -4,3 +4,4 @@ defaults:
 
 _target_: pipeline.corpora.shapes.generate_shape
 shape: s_curve
+numeric: true  # points, not text

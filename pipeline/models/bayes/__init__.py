@@ -1,0 +1,14 @@
+"""Naive Bayes, and the three-layer Bayesian classifiers of Carlos and Rakshit (2016)."""
+
+from pipeline.models.bayes.gaussian import GaussianThreeLayerBayes
+from pipeline.models.bayes.naive import GaussianNaiveBayes, NaiveBayes
+from pipeline.models.bayes.product_of_sums import ProductOfSumsBayes
+from pipeline.models.bayes.sum_of_products import ThreeLayerBayes
+
+__all__ = [
+    "GaussianNaiveBayes",
+    "GaussianThreeLayerBayes",
+    "NaiveBayes",
+    "ProductOfSumsBayes",
+    "ThreeLayerBayes",
+]

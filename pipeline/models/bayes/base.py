@@ -1,0 +1,118 @@
+"""What every Bayes model shares: input checks, `auto` settings, and prediction from P(F, c)."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import log_softmax, logsumexp
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from pipeline.models.bayes.validation import validation_folds
+
+Settings = dict[str, Any]
+Grid = dict[str, tuple[Any, ...]]
+
+
+class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A variant supplies its joint log-likelihood. Inside, X is CSR and y holds class numbers."""
+
+    thread_safe = True
+    _takes_counts: ClassVar[bool]
+    # What `auto` tries for each setting. The earlier value wins a tie.
+    _auto: ClassVar[Grid]
+    _parameter_constraints: ClassVar[dict[str, list]] = {
+        "alpha": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
+    }
+
+    @abstractmethod
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None: ...
+
+    @abstractmethod
+    def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
+        """log P(F, c), of shape (documents, classes)."""
+
+    @abstractmethod
+    def _trials(
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Grid
+    ) -> Iterator[tuple[Settings, np.ndarray]]:
+        """Each combination in the grid, with its joint log-likelihood of the held-out rows."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._validate_params()
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        check_classification_targets(y)
+        X = self._as_rows(X)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("The training documents have only one class; at least two are needed.")
+
+        given = {name: getattr(self, name) for name in self._auto}
+        grid = {name: self._auto[name] if v == "auto" else (v,) for name, v in given.items()}
+        settings = self._choose(X, y, grid)
+        self.chosen_ = {name: settings[name] for name in given if given[name] == "auto"}
+        self._fit(X, y, settings)
+        return self
+
+    def _choose(self, X: sparse.csr_array, y: np.ndarray, grid: Grid) -> Settings:
+        """The settings that classify the most held-out training documents correctly."""
+        correct: dict[tuple, int] = {}
+        if any(len(values) > 1 for values in grid.values()):
+            for fold in validation_folds(X, y):
+                for settings, joint in self._trials(fold.X, fold.y, fold.held_out, grid):
+                    key = tuple(settings.items())
+                    correct[key] = correct.get(key, 0) + np.sum(joint.argmax(axis=1) == fold.truth)
+        if not correct:
+            return {name: values[0] for name, values in grid.items()}
+        return dict(max(correct, key=correct.__getitem__))
+
+    def predict_joint_log_proba(self, X: Any) -> np.ndarray:
+        """log P(F, c), of shape (documents, classes)."""
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return self._joint_log_likelihood(self._as_rows(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_joint_log_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        return log_softmax(self.predict_joint_log_proba(X), axis=1)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each class's log-odds against the rest; with two classes, only the second's."""
+        log_proba = self.predict_log_proba(X)
+        if len(self.classes_) == 2:
+            return log_proba[:, 1] - log_proba[:, 0]
+        # The winner's 1 - p rounds to zero, so it is summed from the other classes instead.
+        winner = np.arange(len(self.classes_)) == log_proba.argmax(axis=1, keepdims=True)
+        losers = np.where(winner, -np.inf, log_proba)
+        log_rest = np.where(
+            winner, logsumexp(losers, axis=1, keepdims=True), np.log1p(-np.exp(losers))
+        )
+        return log_proba - log_rest
+
+    def _as_rows(self, X: Any) -> sparse.csr_array:
+        """Dense input is made sparse too: one code path, whose sums don't depend on threads."""
+        if self._takes_counts:
+            check_non_negative(X, f"{type(self).__name__}, which takes counts")
+        rows = sparse.csr_array(X, copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return rows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = self._takes_counts
+        tags.classifier_tags.poor_score = self._takes_counts  # on points that are not counts
+        return tags

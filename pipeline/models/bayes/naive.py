@@ -1,0 +1,62 @@
+"""The two-layer baselines, with smoothing chosen as carefully as the three-layer models'."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.naive_bayes import MultinomialNB
+
+from pipeline.models.bayes import multinomial, normal
+from pipeline.models.bayes.base import BayesClassifier, Grid, Settings
+from pipeline.models.bayes.em import one_hot
+
+
+class TwoLayerClassifier(BayesClassifier):
+    def __init__(self, alpha: float | str = "auto") -> None:
+        self.alpha = alpha
+
+    def _trials(
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Grid
+    ) -> Iterator[tuple[Settings, np.ndarray]]:
+        for alpha in grid["alpha"]:
+            trial = type(self)()
+            trial._fit(X, y, {"alpha": alpha})
+            yield {"alpha": alpha}, trial._joint_log_likelihood(held_out)
+
+
+class NaiveBayes(TwoLayerClassifier):
+    """scikit-learn's MultinomialNB; "auto" chooses the pseudo-count `alpha` on validation data."""
+
+    _takes_counts = True
+    _auto: ClassVar[Grid] = {"alpha": multinomial.ALPHAS}
+
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None:
+        fitted = MultinomialNB(alpha=settings["alpha"]).fit(X, y)
+        self.class_log_prior_ = fitted.class_log_prior_
+        self.feature_log_prob_ = fitted.feature_log_prob_
+
+    def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
+        return X @ self.feature_log_prob_.T + self.class_log_prior_
+
+
+class GaussianNaiveBayes(TwoLayerClassifier):
+    """The model of scikit-learn's GaussianNB, whose `var_smoothing` is `alpha`, on sparse rows too.
+
+    "auto" chooses `alpha` on validation data.
+    """
+
+    _takes_counts = False
+    _auto: ClassVar[Grid] = {"alpha": normal.ALPHAS}
+
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None:
+        points = normal.Points.centred(X)
+        membership = one_hot(y, y.max() + 1)
+        self.origin_ = points.origin
+        self.mean_, variance = points.moments(membership)
+        self.variance_ = variance + settings["alpha"] * normal.variance_unit(X)
+        self.class_log_prior_ = np.log(membership.mean(axis=0))
+
+    def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
+        points = normal.Points(X, self.origin_)
+        return points.log_density(self.mean_, self.variance_) + self.class_log_prior_
