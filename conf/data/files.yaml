@@ -1,0 +1,15 @@
+# Your own labelled documents: data.path=FILE or FOLDER (see docs/file-formats.md).
+_target_: pipeline.corpora.files.read_files
+path: null
+test_path: null
+
+# Each of these is worked out from the file while it is null.
+text: null             # a column's name or number; of a list, the first is the title
+label: null            # a column's name or number, or a list of 0/1 columns
+id: null
+format: null           # csv, tsv, xlsx, json, jsonl, parquet, fasttext or arff
+encoding: null
+separator: null        # comma, tab, semicolon, pipe or any one character
+header: null           # true, false or the header's line number
+sheet: null
+label_separator: null  # what parts several labels in a cell, or none

@@ -1,0 +1,116 @@
+"""Find the row that names the columns, if there is one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pipeline.corpora.files import names
+from pipeline.corpora.files.profile import NUMBER, Profile, count_words
+from pipeline.corpora.files.settings import Settings
+from pipeline.errors import PipelineError
+
+MOST_TITLE_ROWS = 30
+MOST_WORDS_IN_A_NAME = 4
+KNOWN = names.BODY | names.TITLE | names.LABEL | names.ID
+# "question" or "review" could be a document's label; these could not.
+UNMISTAKABLE = names.LABEL | names.ID | {"text"}
+
+Cells = Sequence[str]
+
+
+def known_names(cells: Cells, settings: Settings, known: frozenset[str] = KNOWN) -> int:
+    """How many cells are usual column names, or names that the user gave."""
+    given = (*settings.text, *settings.label, *settings.text_hint, *settings.label_hint)
+    expected = {name.casefold() for name in (*given, settings.id) if name and not name.isdecimal()}
+    return sum(
+        cell.casefold() in expected or (_is_name(cell) and names.is_called(cell, known))
+        for cell in cells
+        if len(cell) < 200
+    )
+
+
+def find_header(rows: Sequence[Cells], settings: Settings) -> int | None:
+    """The header's index. It may follow titles and export details, but never data."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    width = max(filled, default=0)
+    candidates: list[tuple[int, int, int]] = []
+    undecided = False
+    for index, cells in enumerate(rows[:MOST_TITLE_ROWS]):
+        if not filled[index]:
+            continue
+        below = _columns_below(cells, rows[index + 1 :])
+        if _repeats_below(cells, below):
+            break
+        known = known_names(cells, settings)
+        starts_a_block = index == 0 or filled[index - 1] < min(filled[index], 2)
+        is_title = filled[index] == 1 < width and (len(cells) == 1 or not known)
+        if is_title or not (starts_a_block or known > 1) or (width == 1 and any(filled[:index])):
+            continue
+        verdict = _is_header(cells, below, settings)
+        undecided |= verdict is None
+        if verdict:
+            candidates.append((known, filled[index], index))
+
+    if candidates:
+        return max(candidates)[-1]
+    if settings.header:
+        return next((index for index, count in enumerate(filled) if count >= min(width, 2)), None)
+    if undecided:
+        raise PipelineError(
+            "cannot tell whether the first row names the columns or is a document. "
+            f"Set {settings.key('header', 'true')} or {settings.key('header', 'false')}."
+        )
+    return None
+
+
+def _columns_below(cells: Cells, rows: Sequence[Cells]) -> list[Profile]:
+    rows = [row for row in rows if row != cells]
+    return [
+        Profile(cell, [row[column] for row in rows if column < len(row) and row[column]])
+        for column, cell in enumerate(cells)
+    ]
+
+
+def _repeats_below(cells: Cells, below: list[Profile]) -> bool:
+    """Whether the row is data because a value of it, such as its label, comes again."""
+    if _is_numbering(cells) or sum(names.is_called(cell[:50], KNOWN) for cell in cells) > 1:
+        return False
+    return any(column.name in column.counts for column in below)
+
+
+def _is_header(cells: Cells, below: list[Profile], settings: Settings) -> bool | None:
+    if _is_numbering(cells) or known_names(cells, settings, UNMISTAKABLE):
+        return True
+    named = [column for column in below if column.name]
+    if not all(_is_name(column.name) for column in named):
+        return False
+    if known_names(cells, settings):
+        return True
+    if any(NUMBER.fullmatch(column.name) for column in named):
+        return False
+    if any(column.looks_like(NUMBER) for column in named):
+        return True
+    # A value that never comes again stands out only where other values nearly always do.
+    if any(column.values and _share_of_one_offs(column) < 0.1 for column in named if column.words):
+        return True
+    prose = [column for column in named if column.words >= 3]
+    if any(count_words(column.name) > 2 for column in prose):
+        return False
+    # Above a lone column, a word or two may as well be a short document.
+    if prose and len(named) > 1:
+        return True
+    return None if any(column.values for column in named) else False
+
+
+def _is_name(cell: str) -> bool:
+    return count_words(cell) <= MOST_WORDS_IN_A_NAME and not cell.endswith((".", "!"))
+
+
+def _is_numbering(cells: Cells) -> bool:
+    """Whether these are the names that pandas gives to unnamed columns."""
+    numbers = [cell for cell in cells if cell]
+    return len(numbers) > 1 and numbers == [str(number) for number in range(len(numbers))]
+
+
+def _share_of_one_offs(column: Profile) -> float:
+    return sum(count == 1 for count in column.counts.values()) / len(column.values)

@@ -1,0 +1,114 @@
+"""One label or several in a cell: "earn,acq" is two, and "Billing, other" is one."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from pipeline.corpora.files import names
+from pipeline.corpora.files.settings import SEPARATOR_NAMES, Settings
+from pipeline.corpora.files.table import Cell
+from pipeline.errors import PipelineError
+
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+ITEM = re.compile(rf"{QUOTED}|-?\d++(?:\.\d++)?")
+# As Python, JSON and NumPy print lists; NumPy has no commas.
+LIST = re.compile(rf"[\[({{]\s*+(?:(?:{ITEM.pattern})\s*+,?\s*+)*+[\])}}]")
+BARE_LIST = re.compile(r"\[[^\[\]]*\]")
+CONJUNCTION = re.compile(r"(and|or|&) ")
+
+
+def split_list(cell: Cell) -> tuple[str, ...] | None:
+    """The items of a list, or of a printed list; None for any other cell."""
+    if not isinstance(cell, str):
+        return cell
+    if not LIST.fullmatch(cell):
+        return None
+    return tuple(filter(None, map(_unquote, ITEM.findall(cell))))
+
+
+def split_cells(
+    cells: Iterable[Cell], column: str, settings: Settings
+) -> tuple[dict[Cell, tuple[str, ...]], list[str]]:
+    """The labels in each distinct cell of a column, and notes on how they were parted."""
+    lists = {cell: split_list(cell) for cell in cells}
+    plain = {cell: str(cell) for cell, items in lists.items() if items is None}
+    separator = settings.label_separator
+    if all(map(BARE_LIST.fullmatch, plain.values())) and "," in "".join(plain.values()):
+        plain, separator = {cell: text[1:-1] for cell, text in plain.items()}, separator or ","
+    separator = separator or _find_separator(list(plain.values()), column, settings)
+
+    labels = {cell: items or () for cell, items in lists.items()}
+    if separator not in (None, "none"):
+        labels |= {cell: _parts(text, separator) for cell, text in plain.items()}
+        return labels, [f"labels in a cell are parted by {separator!r}"]
+    labels |= {cell: (text,) for cell, text in plain.items()}
+    doubtful = [text for text in plain.values() if re.search(r".[,;|#].", text)]
+    if doubtful and separator is None:
+        key = settings.key("label_separator")
+        return labels, [f"{doubtful[0]!r} is taken as one label; {key} would part it"]
+    return labels, []
+
+
+def _unquote(item: str) -> str:
+    if item[0] not in "'\"":
+        return item
+    try:
+        text = ast.literal_eval(item) if "\\" in item else item[1:-1]
+    except (SyntaxError, ValueError):
+        text = item[1:-1]
+    # JSON escapes an emoji as two halves.
+    return str(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+
+
+def _parts(text: str, separator: str | None) -> tuple[str, ...]:
+    return tuple(part for piece in text.split(separator) if (part := piece.strip()))
+
+
+def _find_separator(cells: list[str], column: str, settings: Settings) -> str | None:
+    folded = sorted({cell.casefold() for cell in cells})
+    is_plural = names.mentions(column, names.SEVERAL_LABELS)
+    for separator in "|;,#\n ":
+        verdict = _parts_labels(folded, separator, is_plural)
+        if verdict is None:
+            example = next(cell for cell in cells if len(_parts(cell, separator)) > 1)
+            name = SEPARATOR_NAMES.get(separator, repr(separator))
+            raise PipelineError(
+                f"cannot tell whether {example!r} is one label or several. Set "
+                f"{settings.key('label_separator', 'none')} for one, or "
+                f"{settings.key('label_separator', name)} for several."
+            )
+        if verdict:
+            return separator
+    return None
+
+
+def _parts_labels(cells: list[str], separator: str, is_plural: bool) -> bool | None:
+    """True if the parts lead lives of their own: alone, or in other company. None if unclear."""
+    split = {_parts(cell, separator) for cell in cells}
+    joined = [parts for parts in split if len(parts) > 1]
+    if not joined:
+        return False
+    pieces = {part for parts in joined for part in parts}
+    seen = Counter(part for parts in split for part in set(parts))
+    alone = sum((part,) in split for part in pieces) / len(pieces)
+    recurring = sum(seen[part] > 1 for part in pieces) / len(pieces)
+
+    if separator in " \n":
+        if is_plural and alone >= 0.6:
+            return True
+        return None if alone >= 0.8 and len(joined) > 2 else False
+    if any(CONJUNCTION.match(part) for part in pieces):
+        return False
+    is_typed_as_prose = any(f"{separator} " in cell for cell in cells) and separator == ","
+    if is_plural and (recurring >= 0.5 or not is_typed_as_prose):
+        return True
+    if alone and recurring >= 0.6:
+        return True if len(joined) > 1 or not is_typed_as_prose else None
+    if is_typed_as_prose:
+        return None if recurring > 0.5 and len(joined) > 2 else False
+    if all(part.isdecimal() for part in pieces) and len(joined) > 2 and alone:
+        return True
+    return None if recurring or separator == "|" else False

@@ -1,0 +1,68 @@
+"""Each row's labels, and one spelling for each label."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from pipeline.corpora.files.label_cells import split_cells
+from pipeline.corpora.files.profile import OFF, ON, Profile
+from pipeline.corpora.files.settings import Settings
+from pipeline.corpora.files.table import Cell, Row, as_text, listing, trimmed
+from pipeline.errors import PipelineError
+
+Labels = tuple[str, ...]
+
+
+def read_labels(
+    rows: list[Row], columns: list[Profile], settings: Settings
+) -> tuple[list[Labels | None], list[str]]:
+    """Each row's labels, or None where nobody labelled it, and notes for the user."""
+    if len(columns) > 1 and any(column.is_flag for column in columns):
+        return _from_flags(rows, columns, settings), ["each 0/1 column is a label"]
+    cells = dict.fromkeys(cell for column in columns for cell in column.counts)
+    parts, notes = split_cells(cells, columns[0].name, settings)
+
+    def labels_in(cell: Cell) -> Labels:
+        found = parts.get(trimmed(cell), ())
+        # A lone label keeps its outer spaces until merging, which reports them.
+        return (cell,) if isinstance(cell, str) and found == (cell.strip(),) else found
+
+    labels = (sum((labels_in(row.cells.get(one.name, "")) for one in columns), ()) for row in rows)
+    return [found or None for found in labels], notes
+
+
+def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """Map labels that differ only in case, spaces or Unicode form to their commonest spelling."""
+    counts = Counter(labels)
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for label, _ in counts.most_common():
+        groups[" ".join(unicodedata.normalize("NFKC", label).casefold().split())].append(label)
+    spelling: dict[str, str] = {}
+    notes = []
+    for group in groups.values():
+        kept = unicodedata.normalize("NFC", group[0].strip())
+        spelling |= dict.fromkeys(group, kept)
+        if len(group) > 1:
+            others = listing(repr(label) for label in group if label != kept)
+            notes.append(f"merged labels: {others} into {kept!r}")
+    return spelling, notes
+
+
+def _from_flags(rows: list[Row], columns: list[Profile], settings: Settings) -> list[Labels | None]:
+    for column in columns:
+        for value in column.counts:
+            if as_text(value).lower() not in ON | OFF:
+                raise PipelineError(
+                    f"column {column.name} holds {as_text(value)[:40]!r}, which is neither 0 nor 1."
+                    f" Mend it, or leave the column out of {settings.key('label')}."
+                )
+    # Where zeros are written out, a row of blanks was never labelled.
+    has_zeros = any(as_text(value).lower() in OFF for one in columns for value in one.counts)
+    labels: list[Labels | None] = []
+    for row in rows:
+        marks = {one.name: as_text(row.cells.get(one.name, "")).lower() for one in columns}
+        ticked = tuple(name for name, mark in marks.items() if mark in ON)
+        labels.append(ticked if any(marks.values()) or not has_zeros else None)
+    return labels

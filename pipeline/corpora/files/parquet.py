@@ -1,0 +1,39 @@
+"""Parquet, a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pipeline.corpora.files import limits
+from pipeline.corpora.files.nested import record_row
+from pipeline.corpora.files.source import CHUNK, Source
+from pipeline.corpora.files.table import Row, Table
+from pipeline.errors import PipelineError
+
+
+def read_parquet(source: Source) -> Table:
+    return Table("Parquet", _rows(source), "row")
+
+
+def _rows(source: Source) -> Iterator[Row]:
+    import pyarrow
+    import pyarrow.parquet
+
+    with source.seekable() as file:
+        try:
+            parquet = pyarrow.parquet.ParquetFile(file, buffer_size=CHUNK, pre_buffer=False)
+            metadata = parquet.metadata
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            size = sum(group.total_byte_size for group in groups)
+            source.check_size(size, metadata.num_rows)
+            limits.check_expansion(source.packed_size, size)
+            limits.check_columns(metadata.num_columns)
+            batches = parquet.iter_batches(batch_size=256, use_threads=False)
+            records = (record for batch in batches for record in batch.to_pylist())
+            for number, record in enumerate(records, 1):
+                row = record_row(number, record)
+                if row.size > limits.MAX_FIELD:
+                    raise limits.too_long()
+                yield row
+        except (pyarrow.ArrowException, OSError) as error:
+            raise PipelineError(f"not a readable Parquet file ({error}). Export again.") from error

@@ -1,0 +1,82 @@
+"""What a column's values say about it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from pipeline.corpora.files import limits
+from pipeline.corpora.files.table import Cell, Row, as_text, trimmed
+
+ON = frozenset({"1", "1.0", "true", "yes", "y", "x"})
+OFF = frozenset({"0", "0.0", "false", "no", "n"})
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}([ T].{0,20})?")
+# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+
+def count_words(text: str) -> float:
+    start = text[:1000]
+    spaced = len(start.split())
+    return spaced if start.isascii() else max(spaced, len(UNSPACED.findall(start)) / 2)
+
+
+@dataclass(eq=False)
+class Profile:
+    """The values of one column, blanks left out."""
+
+    name: str
+    values: list[Cell]
+
+    @cached_property
+    def counts(self) -> Counter[Cell]:
+        return Counter(self.values)
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """Some values from all over the column, since files are often sorted."""
+        return [as_text(value) for value in self.values[:: len(self.values) // 200 + 1]]
+
+    @cached_property
+    def words(self) -> float:
+        """The mean number of words; none in numbers and dates."""
+        tokens = [token for example in self.examples for token in example[:200].split()]
+        lettered = sum(any(map(str.isalpha, token)) for token in tokens)
+        is_sentences = lettered > max(0.55 * len(tokens), 2 * len(self.examples))
+        marks = "".join(tokens)
+        if not lettered or (sum(map(str.isdigit, marks)) > 0.45 * len(marks) and not is_sentences):
+            return 0.0
+        return sum(map(count_words, self.examples)) / len(self.examples)
+
+    @property
+    def variety(self) -> float:
+        return len(self.counts) / max(len(self.values), 1)
+
+    @property
+    def is_varied(self) -> bool:
+        return self.variety > 0.5
+
+    @property
+    def is_flag(self) -> bool:
+        return 0 < len(self.counts) <= 12 and all(
+            as_text(value).lower() in ON or as_text(value).lower() in OFF for value in self.counts
+        )
+
+    def looks_like(self, pattern: re.Pattern[str]) -> bool:
+        matches = sum(bool(pattern.fullmatch(example)) for example in self.examples)
+        return matches > 0.9 * len(self.examples)
+
+
+def profiles(rows: Iterable[Row]) -> dict[str, Profile]:
+    values: defaultdict[str, list[Cell]] = defaultdict(list)
+    for row in rows:
+        for name, cell in row.cells.items():
+            column = values[name]
+            if value := trimmed(cell):
+                column.append(value)
+    limits.check_columns(len(values))
+    return {name: Profile(name, column) for name, column in values.items()}

@@ -1,0 +1,125 @@
+"""Split lines into cells, so that a stray quote costs one line at most."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pipeline.corpora.files import limits
+from pipeline.corpora.files.grid import Record
+from pipeline.errors import PipelineError
+
+STRAY_QUOTES = "stray quotes kept as text"
+MOST_LINES_READ_AGAIN = 1_000_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+    backslash_escapes: bool = False
+    space_before_quotes: bool = False
+    width: int = 0  # cells in a usual row; 0 while unknown
+    spans_lines: bool = False  # whether quoted texts are known to hold line breaks
+
+
+class _Feed:
+    """Hands lines to the csv module, and can take back those of the current record."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self.lines = lines
+        self.taken: list[str] = []
+        self.returned: deque[str] = deque()
+        self.total_returned = 0
+
+    def __iter__(self) -> _Feed:
+        return self
+
+    def __next__(self) -> str:
+        line = self.returned.popleft() if self.returned else next(self.lines)
+        self.taken.append(line)
+        return line
+
+    def keep_first_line_only(self) -> None:
+        self.total_returned += len(self.taken) - 1
+        if self.total_returned > MOST_LINES_READ_AGAIN:
+            raise PipelineError("too many quotes are never closed. Export it again as CSV.")
+        self.returned.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
+
+
+def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[Record]:
+    if dialect.quote is None:
+        for number, line in enumerate(lines, 1):
+            yield _record(number, line, line.rstrip("\n").split(dialect.separator))
+        return
+    if dialect.backslash_escapes:
+        escape = re.compile(rf"\\([\\{dialect.quote}])")
+        lines = (escape.sub(lambda m: "\\" if m[1] == "\\" else m[1] * 2, line) for line in lines)
+
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD))
+    feed = _Feed(lines)
+    reader = csv.reader(
+        feed,
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        skipinitialspace=dialect.space_before_quotes,
+        strict=True,
+    )
+    number = 1
+    while True:
+        feed.taken.clear()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise limits.too_long() from None
+            cells = None
+        if cells is None or (len(feed.taken) > 1 and _swallowed_rows(cells, feed.taken, dialect)):
+            feed.keep_first_line_only()
+            yield _record(
+                number, feed.taken[0], _split_loosely(feed.taken[0], dialect), STRAY_QUOTES
+            )
+        else:
+            yield _record(number, feed.taken[0], cells)
+        number += len(feed.taken)
+
+
+def _record(number: int, line: str, cells: list[str], remark: str = "") -> Record:
+    is_blank = len(cells) < 2 and line.isspace()
+    return Record.of(number, [] if is_blank else cells, remark)
+
+
+def _swallowed_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
+    """Whether two unrelated quotes, by chance in the right places, joined these lines."""
+    if len(cells) < dialect.width:
+        return True
+    if dialect.spans_lines or (dialect.separator != "\t" and dialect.quote == '"'):
+        return False
+    whole = [line.count(dialect.separator) + 1 == dialect.width for line in lines if line.strip()]
+    return dialect.width > 1 and whole[0] and sum(whole) >= 0.8 * len(whole)
+
+
+def _split_loosely(line: str, dialect: Dialect) -> list[str]:
+    """Take quotes as quoting only where a pair of them wraps a whole cell."""
+    quote, separator = dialect.quote or "", dialect.separator
+    pieces = line.rstrip("\n").split(separator)
+    closing = deque(at for at, piece in enumerate(pieces) if piece.rstrip().endswith(quote))
+    cells, start = [], 0
+    while start < len(pieces):
+        piece = pieces[start].strip()
+        while closing and closing[0] < start + (piece == quote):
+            closing.popleft()
+        if piece.startswith(quote) and closing:
+            wrapped = separator.join(pieces[start : closing[0] + 1]).strip()
+            cells.append(wrapped[1:-1].replace(quote * 2, quote))
+            start = closing[0] + 1
+        else:
+            cells.append(piece)
+            start += 1
+    return cells if len(cells) == dialect.width or len(pieces) != dialect.width else pieces

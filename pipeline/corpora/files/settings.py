@@ -1,0 +1,100 @@
+"""What the user said about a file, checked and in one form."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pipeline.errors import PipelineError
+
+FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "arff", "lines")
+
+# A bare comma on the command line starts a sweep, so separators also go by name.
+SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|", "hash": "#", "space": " "}
+SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None, or no columns, means "work it out"."""
+
+    text: tuple[str, ...] = ()
+    label: tuple[str, ...] = ()
+    id: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | int | None = None
+    sheet: str | None = None
+    label_separator: str | None = None
+    # Columns that the training file used, preferred where they exist.
+    text_hint: tuple[str, ...] = ()
+    label_hint: tuple[str, ...] = ()
+    prefix: str = "data."
+    streaming: bool = False
+
+    @classmethod
+    def parse(cls, **given: Any) -> Settings:
+        """Accept values as a command line gives them: numbers, strings or lists."""
+        settings = cls(**{name: value for name, value in given.items() if value is not None})
+        settings = replace(
+            settings,
+            text=_names(settings.text),
+            label=_names(settings.label),
+            text_hint=_names(settings.text_hint),
+            id=_string(settings.id),
+            sheet=_string(settings.sheet),
+            encoding=_string(settings.encoding),
+            format=None if settings.format is None else str(settings.format).lower(),
+            separator=_separator(settings.separator),
+            label_separator=_separator(settings.label_separator),
+            header=_header(settings.header),
+        )
+        settings._check()
+        return settings
+
+    def key(self, name: str, value: object = "") -> str:
+        """A setting as the user types it, for messages."""
+        return f"{self.prefix}{name}={value}"
+
+    def _check(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise self._wrong("format", f"one of {', '.join(FORMATS)}")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise self._wrong("separator", f"one character or one of {', '.join(SEPARATORS)}")
+        if self.label_separator == "":
+            raise self._wrong("label_separator", "a separator, or none")
+        is_line = isinstance(self.header, int) and self.header > 0
+        if not (is_line or self.header is None or self.header is False):
+            raise self._wrong("header", "true, false or the header's line number, from 1")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise self._wrong("encoding", "an encoding such as utf-8 or cp1252") from None
+
+    def _wrong(self, name: str, expected: str) -> PipelineError:
+        return PipelineError(f"{self.key(name, getattr(self, name))} must be {expected}.")
+
+
+def _names(value: object) -> tuple[str, ...]:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(str(name) for name in value)
+    return (str(value),)
+
+
+def _string(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _separator(value: object) -> str | None:
+    if value is None:
+        return None
+    return {**SEPARATORS, "\\t": "\t", "none": "none"}.get(str(value).lower(), str(value))
+
+
+def _header(value: Any) -> Any:
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    return {"true": True, "false": False}.get(str(value).lower(), value)

@@ -1,0 +1,81 @@
+"""The one shape that every format is read into."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from pipeline.corpora.files import limits
+
+Cell = str | tuple[str, ...]
+Place = int | str
+T = TypeVar("T")
+
+MALFORMED = "malformed"
+
+
+class Row(NamedTuple):
+    place: Place  # where the user finds it: a line, row or record number, or a file
+    cells: dict[str, Cell]
+    fault: str = ""  # why it cannot be used
+    remark: str = ""  # what the user should know about it
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.fault and not any(map(as_text, self.cells.values()))
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.cells.values()))
+
+
+@dataclass
+class Table:
+    """Rows that can be read once, and a bounded sample of them to look at first."""
+
+    description: str
+    rows: Iterator[Row]
+    unit: str = "line"
+    has_names: bool = True
+    # Lines and folders have no columns to choose from: their cells are "text", "label" and "id".
+    has_columns: bool = True
+    # Blank rows in a grid may be layout; a blank record in JSON is always a record.
+    is_grid: bool = False
+    notes: list[str] = field(default_factory=list)
+    sample: list[Row] = field(init=False, default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.has_columns:
+            self.sample, self.rows = peek(self.rows, lambda row: row.size)
+
+    def where(self, places: Sequence[Place]) -> str:
+        return f"{self.unit}{'s' * (len(places) > 1)} {listing(places)}"
+
+
+def peek(items: Iterator[T], size: Callable[[T], int]) -> tuple[list[T], Iterator[T]]:
+    """The first few items, and all the items again."""
+    sample: list[T] = []
+    characters = 0
+    for item in items:
+        sample.append(item)
+        characters += size(item)
+        is_large = characters > limits.SAMPLE_CHARACTERS and len(sample) >= 5
+        if is_large or len(sample) == limits.SAMPLE_ROWS:
+            break
+    return sample, chain(sample, items)
+
+
+def as_text(cell: Cell) -> str:
+    return (cell if isinstance(cell, str) else " ".join(cell)).strip()
+
+
+def trimmed(cell: Cell) -> Cell:
+    return cell.strip() if isinstance(cell, str) else cell
+
+
+def listing(items: Iterable[object], most: int = 10) -> str:
+    shown = [str(item)[:80] for item in items]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
