@@ -21,7 +21,7 @@ class Draws:
 
     estimate: float
     errors: np.ndarray  # centred on 0; NaN where a resample lacks the metric's class
-    seed_doubt: float  # the sum of (variance due to seeds)² / (seeds - 1)
+    seed_doubt: float  # the denominator of Satterthwaite's formula
 
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(
@@ -71,8 +71,8 @@ def bootstrap(tallies: Sequence[Tally], metrics: Sequence[str]) -> dict[str, Dra
     errors, doubt = shifts / seeds, np.zeros(len(metrics))
     if seeds > 1:
         noise = _row_means(squares - seeds * errors**2) / (seeds - 1)
-        seed_errors, variance = _resample_seeds(observed, noise)
-        errors, doubt = errors + seed_errors, variance**2 / (seeds - 1)
+        seed_errors, doubt = _resample_seeds(observed, noise)
+        errors += seed_errors
     means = observed.mean(axis=0)
     return {
         metric: Draws(float(means[m]), errors[m].copy(), float(doubt[m]))
@@ -81,7 +81,7 @@ def bootstrap(tallies: Sequence[Tally], metrics: Sequence[str]) -> dict[str, Dra
 
 
 def _resample_seeds(observed: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What the choice of seeds adds to each metric's error, and the variance of that.
+    """What the choice of seeds adds to each metric's error, and how unsure its variance is.
 
     Equally good seeds still differ by `noise`, as they happen to miss different documents.
     Resampling documents has counted that already, so the seeds' spread is shrunk by it.
@@ -94,7 +94,9 @@ def _resample_seeds(observed: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray
     # Seed 3 of one model has nothing to do with seed 3 of another: each gets its own picks.
     random = np.random.default_rng(zlib.crc32(observed.tobytes()))
     picks = random.multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES) / seeds
-    return (picks @ ((observed - observed.mean(axis=0)) * scale)).T, own / seeds
+    errors = picks @ ((observed - observed.mean(axis=0)) * scale)
+    # Satterthwaite squares a variance. Here one factor is the unshrunk spread that it came from.
+    return errors.T, (own / seeds) * (spread / seeds) / (seeds - 1)
 
 
 def _resampled_totals(tally: Tally) -> np.ndarray:

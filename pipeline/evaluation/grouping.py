@@ -10,7 +10,7 @@ Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 
 REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
-NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "experiment"}
+NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "experiment"}
 
 
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -22,8 +22,9 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 
 def distinct_fits(runs: Iterable[Run]) -> list[Run]:
     """Scored runs, with a rerun of the very same fit replacing the older one."""
-    scored = (run for run in runs if "micro_f1" in run.metrics)
-    return list({run.tags.get("identity", run.id): run for run in scored}.values())
+    scored = [run for run in {run.id: run for run in runs}.values() if "micro_f1" in run.metrics]
+    newest = {run.tags.get("identity", run.id): run for run in scored}
+    return [run for run in scored if newest[run.tags.get("identity", run.id)] is run]
 
 
 def settings(run: Run) -> dict[str, str]:
@@ -40,10 +41,13 @@ def split_settings(run: Run) -> dict[str, str]:
     return {key: value for key, value in settings(run).items() if key.startswith("split.")}
 
 
-def protocol(run: Run) -> tuple[Hashable, ...]:
-    """Equal for runs on the same data, divided in the same way up to seed and fold."""
-    how = frozenset(split_settings(run).items())
-    return run.params["data"], run.tags["data_digest"], run.params["split"], how
+def split_protocol(run: Run) -> Hashable:
+    """Equal for runs that divide their data in the same way, up to seed and fold."""
+    return run.params["split"], frozenset(split_settings(run).items())
+
+
+def protocol(run: Run) -> Hashable:
+    return run.params["data"], run.tags["data_digest"], split_protocol(run)
 
 
 def variant(run: Run) -> tuple[str, str]:
@@ -71,14 +75,20 @@ def model_labels(runs: Sequence[Run]) -> list[str]:
     return _numbered(tell_apart(labels, commits))
 
 
-def protocol_titles(runs: Sequence[Run]) -> list[str]:
-    """For one run of each protocol: the data and the split, and whatever tells equals apart."""
-    titles = []
+def split_titles(runs: Sequence[Run]) -> list[str]:
+    """For one run of each way to split: its name, and whatever is unusual or tells equals apart."""
+    names = []
     for run in runs:
         unusual = [key for key in ("split.train_size", "split.validation") if is_set(run, key)]
         details = [f"{_short(key)}={run.params[key]}" for key in unusual]
-        titles.append(" ".join([f"{run.params['data']}, {run.params['split']}", *details]))
-    titles = tell_apart(titles, [split_settings(run) for run in runs])
+        names.append(" ".join([run.params["split"], *details]))
+    return tell_apart(names, [split_settings(run) for run in runs])
+
+
+def protocol_titles(runs: Sequence[Run]) -> list[str]:
+    """For one run of each protocol: the data and the split, and whatever tells equals apart."""
+    splits = zip(runs, split_titles(runs), strict=True)
+    titles = [f"{run.params['data']}, {split}" for run, split in splits]
     sources = [{k: v for k, v in run.params.items() if k.startswith("data.")} for run in runs]
     titles = tell_apart(titles, sources)
     return tell_apart(titles, [{"data": run.tags["data_digest"][:8]} for run in runs])

@@ -1,7 +1,18 @@
-"""Tables, plots and the HTML page, from tracked runs."""
+"""Tables, plots and the HTML page, from tracked runs. Matplotlib and Jinja load on first use."""
 
 from pipeline.evaluation.comparison import Comparison, Entry, compare
 from pipeline.evaluation.designs import Interval
-from pipeline.report.printing import print_comparisons
+from pipeline.report.printing import print_comparisons, print_paper
+from pipeline.report.sweeps import plot_sweeps
+from pipeline.report.writing import write_report
 
-__all__ = ["Comparison", "Entry", "Interval", "compare", "print_comparisons"]
+__all__ = [
+    "Comparison",
+    "Entry",
+    "Interval",
+    "compare",
+    "plot_sweeps",
+    "print_comparisons",
+    "print_paper",
+    "write_report",
+]

@@ -1,40 +1,36 @@
 """A comparison's tables as plain text cells, for any format to lay out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pipeline.evaluation.comparison import METRICS, Comparison, Entry
 from pipeline.evaluation.grouping import is_multilabel
 from pipeline.evaluation.metrics import metric_name
 from pipeline.report import wording
-from pipeline.report.verdict import standing
+from pipeline.report.layout import Section, Table
+from pipeline.report.published import citation, published_for
+from pipeline.report.verdict import caveats, standing, verdict
 
 SIDE_BY_SIDE = 16  # the most models in a per-class table
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    words: tuple[int, ...] = (0,)  # the columns that are aligned left; the rest hold numbers
-    footer: int = 0  # how many of the last rows sum up the others
-
-    def columns(self, kept: Sequence[int], title: str | None = None) -> "Table":
-        return Table(
-            self.title if title is None else title,
-            [self.header[column] for column in kept],
-            [[row[column] for column in kept] for row in self.rows],
-            tuple(place for place, column in enumerate(kept) if column in self.words),
-            self.footer,
-        )
-
-    def without_empty_columns(self) -> "Table":
-        columns = range(len(self.header))
-        return self.columns([c for c in columns if any(row[c] for row in self.rows)])
+def comparison_section(comparison: Comparison) -> Section:
+    return Section(
+        comparison.title,
+        tables=[leaderboard(comparison, published=True), class_table(comparison)],
+        verdicts=[f"Verdict: {verdict(comparison)}"],
+        details=[pair_table(comparison)] if comparison.pairs else [],
+        notes=caveats(comparison) + sources(comparison),
+    )
 
 
-def leaderboard(comparison: Comparison) -> Table:
+def sources(comparison: Comparison) -> list[str]:
+    """The citation, if the leaderboard shows a published figure."""
+    runs = [entry.runs[0] for entry in comparison.entries]
+    shown = any(published_for(run, comparison.metric) for run in runs)
+    return [citation(runs[0].params["data"])] if shown else []
+
+
+def leaderboard(comparison: Comparison, published: bool = False) -> Table:
     metric, rows = comparison.metric, []
     repeated = has_repeats(comparison.entries)
     for entry in comparison.entries:
@@ -45,14 +41,16 @@ def leaderboard(comparison: Comparison) -> Table:
                 str(len(entry.runs)) if repeated else wording.GAP,
                 wording.mean_and_sd(entry, metric),
                 wording.interval(entry, metric),
+                published_for(entry.runs[0], metric) if published else wording.GAP,
                 wording.fit_time(entry),
                 wording.points(-pair.difference) if pair else wording.GAP,
                 wording.p_value(pair.adjusted_p) if pair else wording.GAP,
                 standing(comparison, entry) if len(comparison.entries) > 1 else wording.GAP,
             ]
         )
-    header = ["model", "runs", METRICS[metric], "95% interval", "fit", "gap", "p", "verdict"]
-    return Table("Leaderboard", header, rows, words=(0, 7)).without_empty_columns()
+    header = ["model", "runs", METRICS[metric], "95% interval", "published", "fit"]
+    header += ["gap", "p", "verdict"]
+    return Table("Leaderboard", header, rows, words=(0, 8)).without_empty_columns()
 
 
 def class_table(comparison: Comparison) -> Table:
@@ -77,7 +75,7 @@ def class_table(comparison: Comparison) -> Table:
     if len(entries) < len(comparison.entries):
         title += f", for the best {len(entries)} of {len(comparison.entries):,} models"
     header = ["class", "test", *(entry.label for entry in entries)]
-    return Table(title, header, rows, footer=len(overall))
+    return Table(title, header, rows, footer=len(overall), names=2)
 
 
 def pair_table(comparison: Comparison) -> Table:
@@ -94,7 +92,9 @@ def pair_table(comparison: Comparison) -> Table:
         for pair in comparison.pairs
     ]
     header = ["model", "against", "difference", "95% interval", "p", "Holm's p", "verdict"]
-    return Table(f"Pairs, in points of {METRICS[comparison.metric]}", header, rows, (0, 1, 6))
+    return Table(
+        f"Pairs, in points of {METRICS[comparison.metric]}", header, rows, (0, 1, 6), names=2
+    )
 
 
 def class_sizes(comparison: Comparison) -> dict[str, float]:

@@ -3,6 +3,7 @@
 from pipeline.evaluation.comparison import METRICS, Comparison, Entry
 from pipeline.evaluation.designs import Design
 from pipeline.evaluation.grouping import group_by
+from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import ROUNDING
 from pipeline.report import wording
 
@@ -51,8 +52,9 @@ def caveats(comparison: Comparison) -> list[str]:
     """How the verdict was reached, and what it does not cover."""
     entries, pairs, notes = comparison.entries, comparison.pairs, []
     if designs := sorted({pair.design for pair in pairs}):
-        holm = ", with Holm's correction across pairs" if len(entries) > 2 else ""
-        notes.append(f"Tested at the 5% level by {'; '.join(designs)}{holm}.")
+        holm = " Holm's correction across pairs applies to p, not to the intervals."
+        method = f"Tested at the 5% level by {', or by '.join(designs)}."
+        notes.append(method + (holm if len(entries) > 2 else ""))
 
     most = max(len(entry.runs) for entry in entries)
     splits = set.union(*(entry.splits for entry in entries))
@@ -69,10 +71,13 @@ def caveats(comparison: Comparison) -> list[str]:
             "Not every model ran on every split. Means are over a model's own runs, and each "
             "difference is over the splits that the two share."
         )
-    leaks = [run.metrics.get("test_rows_in_train", 0.0) for entry in entries for run in entry.runs]
-    if share := sum(leaks) / len(leaks):
-        notes.append(f"This split leaks: {share:.1%} of the test rows are also training rows.")
-    return notes
+    return notes + leak_warning([run for entry in entries for run in entry.runs])
+
+
+def leak_warning(runs: list[Run]) -> list[str]:
+    share = sum(run.metrics.get("test_rows_in_train", 0.0) for run in runs) / len(runs)
+    warning = f"This split leaks: {share:.1%} of the test rows are also training rows."
+    return [warning] if share else []
 
 
 def _lead(comparison: Comparison, score: str) -> str:

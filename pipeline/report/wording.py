@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from pipeline.evaluation.comparison import Entry, Pair
+from pipeline.evaluation.comparison import METRICS, Entry, Pair
+from pipeline.terminal import printable
 
 NAMES_SHOWN = 6
 GAP = ""  # a cell with nothing to show
@@ -50,6 +51,16 @@ def p_clause(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
+def one_line(text: str) -> str:
+    """Users' text without line breaks or control characters."""
+    return printable(" ".join(text.split()))
+
+
+def shortened(text: str, length: int) -> str:
+    text = one_line(text)
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -58,3 +69,8 @@ def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def metric_title(metric: str) -> str:
+    kind, _, name = metric.partition("/")
+    return f"{name} {kind.replace('f1', 'F1')}" if name else METRICS[metric]

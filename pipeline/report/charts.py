@@ -1,0 +1,186 @@
+"""The pictures of sweeps and of the page, as the bytes of a PNG or SVG file."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.typing import LineStyleType
+
+from pipeline.evaluation.comparison import METRICS, Comparison
+from pipeline.evaluation.metrics import precision_recall_curve
+from pipeline.evaluation.predictions import Predictions
+from pipeline.evaluation.run import Run
+from pipeline.evaluation.tally import PER_CLASS
+from pipeline.report.sweeps import Sweep
+from pipeline.report.wording import metric_title, shortened
+
+COLOURS = [colormaps["tab10"](k) for k in range(10)]
+MARKERS = "os^Dv<>PXh"  # colour alone is lost in print
+DASHES: list[LineStyleType] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2))]
+CURVE_PANELS, CURVE_POINTS = 12, 150
+LABEL_LENGTH = 44
+MOST_LEVELS = 3
+STYLE = {
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # smaller, and the browser finds a font for any script
+    "svg.hashsalt": "fixed",  # the same runs give the same page
+    "text.parse_math": False,
+}
+
+
+def sweep_pictures(sweep: Sweep, kind: str) -> dict[str, bytes]:
+    """The headline metric, and for sampling the rarest classes too, by a file name's ending."""
+    left_out = f", without {sweep.lines_left_out} worse lines" if sweep.lines_left_out else ""
+    title = f"{shortened(sweep.title, 70)}{left_out}"
+    grids = {"": [[sweep.metric]]}
+    if sweep.rare_classes:
+        grids["rare classes"] = [[f"{k}/{name}" for k in PER_CLASS] for name in sweep.rare_classes]
+
+    pictures = {}
+    for name, metrics in grids.items():
+        size = (9.5, 0.9 + 2.1 * len(metrics)) if name else (8, 4.2)
+        with _canvas(*size) as figure:
+            panels = figure.subplots(len(metrics), len(metrics[0]), squeeze=False, sharey="row")
+            for axes, metric in zip(panels.flat, np.ravel(metrics), strict=True):
+                legend = _draw_sweep(axes, sweep, str(metric))
+            for axes in panels[-1]:
+                axes.set_xlabel(sweep.key)
+            figure.suptitle(title)
+            _legend(figure, legend)
+            pictures[name] = _encoded(figure, kind)
+    return pictures
+
+
+def precision_recall(models: Mapping[str, Predictions], classes: Sequence[str]) -> bytes:
+    """A panel per class, a curve per model, and a marker where the model's own decision falls."""
+    classes = classes[:CURVE_PANELS]
+    across = min(len(classes), 3 if len(classes) in (5, 6, 9) else 4)
+    down = math.ceil(len(classes) / across)
+    with _canvas(2.2 + 2 * across, 0.5 + 1.9 * down) as figure:
+        panels = figure.subplots(down, across, squeeze=False, sharex=True, sharey=True).ravel()
+        legend = {}
+        for axes, name in zip(panels, classes, strict=False):
+            for number, (label, predictions) in enumerate(models.items()):
+                legend[label] = _draw_curve(axes, predictions, name, number)
+            axes.set(title=shortened(name, 22), xlim=(0, 1.03), ylim=(0, 1.04))
+            axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        for spare in range(len(classes), len(panels)):
+            panels[spare].remove()
+            panels[spare - across].tick_params(labelbottom=True)
+        figure.supxlabel("recall", fontsize=9)
+        figure.supylabel("precision", fontsize=9)
+        _legend(figure, legend)
+        return _encoded(figure, "svg")
+
+
+def quality_against_time(comparison: Comparison) -> bytes | None:
+    timed = [
+        (entry.label, entry.metrics["fit_seconds"].mean, entry.metrics[comparison.metric])
+        for entry in comparison.entries
+        if "fit_seconds" in entry.metrics and entry.metrics["fit_seconds"].mean > 0
+    ]
+    if not timed:
+        return None
+    with _canvas(9, 3.4) as figure:
+        axes, legend = figure.subplots(), {}
+        if rest := [(seconds, 100 * score.mean) for _, seconds, score in timed[len(COLOURS) :]]:
+            [others] = axes.plot(*np.transpose(rest), ".", color="#999999")
+        for (label, seconds, score), colour, marker in zip(timed, COLOURS, MARKERS, strict=False):
+            axes.vlines(seconds, 100 * score.low, 100 * score.high, color=colour, linewidth=1)
+            [legend[label]] = axes.plot(seconds, 100 * score.mean, marker, color=colour)
+        if rest:
+            legend[f"{len(rest):,} more"] = others
+        _scale(axes, [seconds for _, seconds, _ in timed])
+        axes.set(xlabel="fit time, seconds", ylabel=f"{METRICS[comparison.metric]}, %")
+        _legend(figure, legend)
+        return _encoded(figure, "svg")
+
+
+def _draw_sweep(axes: Axes, sweep: Sweep, metric: str) -> dict[str, Line2D]:
+    legend, repeated = {}, False
+    for line, colour, marker in zip(sweep.lines, COLOURS, MARKERS, strict=False):
+        x = list(line.points)
+        mean, sd = np.transpose([_mean_and_sd(runs, metric) for runs in line.points.values()])
+        [legend[line.label]] = axes.plot(x, mean, marker=marker, markersize=4, color=colour)
+        axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.13, linewidth=0)
+        repeated |= bool(sd.any())
+        for (value, runs), dashes in zip(
+            line.levels.items(), DASHES[1:][:MOST_LEVELS], strict=False
+        ):
+            height, _ = _mean_and_sd(runs, metric)
+            legend[f"{line.label}, {value}"] = axes.axhline(height, color=colour, linestyle=dashes)
+    positions = sorted({x for line in sweep.lines for x in line.points})
+    _scale(axes, positions)
+    if _well_spaced(np.log(positions) if axes.get_xscale() == "log" else np.array(positions)):
+        axes.set_xticks(positions)
+        axes.minorticks_off()
+    name = shortened(metric_title(metric), 30)
+    axes.set_ylabel(f"{name}, %{' (mean ±sd)' if repeated and '/' not in metric else ''}")
+    return legend
+
+
+def _draw_curve(axes: Axes, predictions: Predictions, name: str, number: int) -> Line2D:
+    column = predictions.classes.index(name)
+    true, scores = predictions.true[:, column], predictions.scores[:, column]
+    colour, marker, dashes = COLOURS[number], MARKERS[number], DASHES[number]
+    if true.any() and not np.isnan(scores).any():
+        precision, recall, _ = precision_recall_curve(true, scores)
+        # Precision is flat up to each rise in recall, and a few of those are enough to draw.
+        kept = np.unique(np.searchsorted(recall, np.linspace(1e-9, 1, CURVE_POINTS)))
+        steps = [0, *recall[kept]], [precision[kept[0]], *precision[kept]]
+        axes.step(*steps, where="pre", color=colour, linestyle=dashes, linewidth=1.1)
+    called = predictions.predicted[:, column]
+    if true.any() and called.any():
+        hits = (true & called).sum()
+        axes.plot(hits / true.sum(), hits / called.sum(), marker, color=colour, markersize=4)
+    return Line2D([], [], color=colour, marker=marker, markersize=4, linestyle=dashes)
+
+
+def _mean_and_sd(runs: Sequence[Run], metric: str) -> tuple[float, float]:
+    values = 100 * np.array([run.metrics.get(metric, np.nan) for run in runs])
+    return values.mean(), values.std(ddof=1) if len(values) > 1 else 0.0
+
+
+def _scale(axes: Axes, positions: Sequence[float]) -> None:
+    if 0 < min(positions) < max(positions) / 12:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        if max(positions) < 1000 * min(positions):
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.8g}"))
+
+
+def _well_spaced(positions: np.ndarray) -> bool:
+    return bool(np.diff(positions).min() > np.ptp(positions) / 12)
+
+
+def _legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
+    labels = [shortened(label, LABEL_LENGTH) for label in lines]
+    figure.legend(list(lines.values()), labels, loc="outside right center")
+
+
+@contextmanager
+def _canvas(width: float, height: float) -> Iterator[Figure]:
+    with warnings.catch_warnings(), rc_context(STYLE):  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield Figure(figsize=(width, height), dpi=120, layout="constrained")
+
+
+def _encoded(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=kind, metadata={"Date": None} if kind == "svg" else None)
+    return file.getvalue()

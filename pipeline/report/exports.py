@@ -1,0 +1,119 @@
+"""Tables as Markdown, LaTeX and CSV, with users' text escaped for each."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from pipeline.evaluation.comparison import Comparison
+from pipeline.evaluation.metrics import metric_name
+from pipeline.files import csv_writer
+from pipeline.report.layout import Section, Table
+from pipeline.report.published import published_for
+from pipeline.report.verdict import standing
+from pipeline.report.wording import one_line
+
+LATEX_WIDTH = 80  # characters of \footnotesize that fit the text of the article class
+LATEX_ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    # A row that began with one of these would be read as an option of the \\ before it.
+    | {sign: f"{{{sign}}}" for sign in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "–": "--",
+    }
+)
+CSV_HEADER = [
+    *("comparison", "model", "runs", "metric", "class", "mean", "sd", "low", "high", "published"),
+    *("gap", "gap_low", "gap_high", "p", "holm_p", "verdict"),
+]
+
+
+def markdown(sections: Sequence[Section]) -> str:
+    parts = []
+    for section in sections:
+        parts.append(f"## {_markdown_text(section.title)}")
+        parts += map(_markdown_table, section.tables)
+        parts.append("\n".join(f"- {_markdown_text(line)}" for line in section.verdicts))
+        parts += map(_markdown_text, section.notes)
+        parts += map(_markdown_table, section.details)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def latex(sections: Sequence[Section]) -> str:
+    parts = [r"% For \input, in a document with \usepackage{booktabs,longtable}."]
+    for section in sections:
+        parts.append(rf"\subsection*{{{_latex_text(section.title)}}}")
+        parts += map(_latex_text, section.verdicts + section.notes)
+        for table in section.tables + section.details:
+            parts += map(_latex_table, table.blocks(LATEX_WIDTH))
+    return "\n\n".join(parts) + "\n"
+
+
+def csv(comparisons: Sequence[Comparison]) -> str:
+    """One row per model and metric, in fractions and unrounded, for further analysis."""
+    text = io.StringIO()
+    write_row = csv_writer(text)
+    write_row(CSV_HEADER)
+    for comparison in comparisons:
+        for row in _csv_rows(comparison):
+            write_row(row + [""] * (len(CSV_HEADER) - len(row)))
+    return text.getvalue()
+
+
+def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:
+    labels = {metric_name(name): name for name in comparison.classes}
+    for entry in comparison.entries:
+        for metric, interval in sorted(entry.metrics.items(), key=lambda item: "/" in item[0]):
+            kind, _, name = metric.partition("/")
+            figure = published_for(entry.runs[0], metric).partition(" ")[0]
+            row = [comparison.title, entry.label, len(entry.runs), kind, labels.get(name, name)]
+            row += [*interval, round(float(figure) / 100, 4) if figure else ""]
+            if metric == comparison.metric and len(comparison.entries) > 1:
+                if pair := comparison.against_leader.get(entry):
+                    row += [0 - pair.difference, 0 - pair.high, 0 - pair.low]
+                    row += [pair.p, pair.adjusted_p]
+                row += [""] * (len(CSV_HEADER) - 1 - len(row)) + [standing(comparison, entry)]
+            yield row
+
+
+def _markdown_text(text: str) -> str:
+    # An underscore inside a word means nothing, so drn_ps is left as it is.
+    return re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
+
+
+def _markdown_table(table: Table) -> str:
+    header, *rows = ([_markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
+    rule = ["---" if column in table.words else "--:" for column in range(len(header))]
+    lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
+    return "\n".join([f"**{_markdown_text(table.title)}**", "", *lines])
+
+
+def _latex_text(text: str) -> str:
+    return one_line(text).replace("--", "-\0-").translate(LATEX_ESCAPES).replace("\0", "{}")
+
+
+def _latex_table(table: Table) -> str:
+    header, *rows = (
+        " & ".join(map(_latex_text, row)) + r" \\" for row in [table.header, *table.rows]
+    )
+    if table.footer:
+        rows.insert(-table.footer, r"\midrule")
+    columns = "".join("l" if column in table.words else "r" for column in range(len(table.header)))
+    return "\n".join(
+        [
+            rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{_latex_text(table.title)}}} \\",
+            rf"\toprule {header} \midrule \endfirsthead",
+            rf"\toprule {header} \midrule \endhead",
+            *rows,
+            r"\bottomrule",
+            r"\end{longtable}}",
+        ]
+    )

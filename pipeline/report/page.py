@@ -1,0 +1,147 @@
+"""The HTML page: one file with no scripts, which loads nothing from anywhere."""
+
+import base64
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from pipeline.corpora.check import data_warnings
+from pipeline.evaluation import grouping
+from pipeline.evaluation.comparison import METRICS, Comparison, Entry
+from pipeline.evaluation.metrics import metric_name
+from pipeline.evaluation.run import Run
+from pipeline.report import charts, tables, wording
+from pipeline.report.layout import Section
+from pipeline.report.mistakes import confident_mistakes, confusion
+from pipeline.report.sweeps import find_sweeps
+from pipeline.report.verdict import caveats, verdict
+
+# Leaderboards are always whole. These limits keep the rest small however many runs there are.
+DETAILED_COMPARISONS = 12
+MOST_SWEEPS = 8
+MODELS_WITH_CURVES = 6
+MODELS_WITH_MISTAKES = 4
+MISTAKES = 6
+HEAT_MAP_CLASSES = 100
+
+
+def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Section]) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "counted": wording.counted,
+        "percent": wording.percent,
+        "picture": _data_address,
+        "shortened": wording.shortened,
+    }
+    # The points of a learning curve are the first to go without details.
+    by_interest = sorted(comparisons, key=_is_subsample)
+    detailed = set(by_interest[:DETAILED_COMPARISONS])
+    return environment.get_template("page.html").render(
+        runs=len(runs),
+        commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {""}),
+        papers=papers,
+        comparisons=[
+            _summary(found) | {"details": _details(found) if found in detailed else None}
+            for found in by_interest
+        ],
+        sweeps=[
+            (f"Scores against {sweep.key} on {sweep.title}", picture)
+            for sweep in islice(find_sweeps(runs), MOST_SWEEPS)
+            for picture in charts.sweep_pictures(sweep, "svg").values()
+        ],
+    )
+
+
+def _summary(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "title": comparison.title,
+        "metric": METRICS[comparison.metric],
+        "leader": comparison.leader.label,
+        "score": comparison.leader.metrics[comparison.metric].mean,
+        "verdict": verdict(comparison),
+        "leaderboard": tables.leaderboard(comparison, published=True),
+        "whiskers": _whiskers(comparison),
+        "notes": caveats(comparison) + tables.sources(comparison),
+    }
+
+
+def _details(comparison: Comparison) -> dict[str, Any]:
+    first = comparison.leader.runs[0]
+    best = comparison.entries[:MODELS_WITH_CURVES]
+    shown = {entry.label: _on_split_of(first, entry) for entry in best}
+    predictions = {label: run.predictions() for label, run in shown.items()}
+    sizes = {name: size for name, size in tables.class_sizes(comparison).items() if size}
+    check = first.data_check()
+    return {
+        "models": len(comparison.entries),
+        "multilabel": grouping.is_multilabel(first),
+        "pairs": tables.pair_table(comparison),
+        "classes": len(sizes),
+        "heat_map": _heat_map(comparison, sizes),
+        "curves": charts.precision_recall(predictions, list(sizes)) if sizes else None,
+        "curve_panels": charts.CURVE_PANELS,
+        "time": charts.quality_against_time(comparison),
+        "closer": [
+            {
+                "label": label,
+                "run": shown[label].name,
+                "score": "probability" if said.probabilities else "score",
+                "confusion": confusion(said),
+                "mistakes": confident_mistakes(said, MISTAKES),
+            }
+            for label, said in islice(predictions.items(), MODELS_WITH_MISTAKES)
+        ],
+        "check": check,
+        "checked_run": first.name,
+        "class_sizes": sorted(check["classes"].items(), key=lambda item: -sum(item[1].values())),
+        "warnings": data_warnings(check),
+    }
+
+
+def _heat_map(comparison: Comparison, sizes: dict[str, float]) -> dict[str, Any]:
+    entries = comparison.entries[: tables.SIDE_BY_SIDE]
+
+    def cells(metric: str) -> list[tuple[float, str]]:
+        return [
+            (entry.metrics[metric].mean, wording.interval(entry, metric, 1)) for entry in entries
+        ]
+
+    largest = islice(sizes.items(), HEAT_MAP_CLASSES)
+    return {
+        "models": [entry.label for entry in entries],
+        "rows": [(name, size, cells(f"f1/{metric_name(name)}")) for name, size in largest],
+        "overall": [(METRICS[name], cells(name)) for name in tables.overall_metrics(comparison)],
+    }
+
+
+def _whiskers(comparison: Comparison) -> list[Sequence[float]]:
+    """Each model's low, mean and high, in percent of the range that all of them span."""
+    scores = [entry.metrics[comparison.metric] for entry in comparison.entries]
+    start = min(score.low for score in scores)
+    span = max(score.high for score in scores) - start or 1.0
+    return [
+        [round(100 * (value - start) / span, 1) for value in (score.low, score.mean, score.high)]
+        for score in scores
+    ]
+
+
+def _on_split_of(other: Run, entry: Entry) -> Run:
+    """The entry's first run with the same test documents, if it has one."""
+    return min(entry.runs, key=lambda run: grouping.split_of(run) != grouping.split_of(other))
+
+
+def _is_subsample(comparison: Comparison) -> bool:
+    return grouping.is_set(comparison.leader.runs[0], "split.train_size")
+
+
+def _data_address(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

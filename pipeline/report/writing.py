@@ -1,0 +1,67 @@
+"""Write a report in the format that its file name asks for."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from pipeline.errors import PipelineError
+from pipeline.evaluation.comparison import check_metric, compare
+from pipeline.evaluation.grouping import distinct_fits
+from pipeline.evaluation.run import Run
+from pipeline.files import whole_file
+from pipeline.report import exports
+from pipeline.report.papers import paper_runs, paper_sections
+from pipeline.report.tables import comparison_section
+
+SUFFIXES = (".html", ".md", ".tex", ".csv")
+BEGIN, END = "<!-- generated: begin -->", "<!-- generated: end -->"
+
+
+def write_report(
+    runs: Iterable[Run], path: Path, metric: str | None = None, paper: str | None = None
+) -> None:
+    """The HTML page, or its tables. With `paper`, that paper's tables and claims."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise PipelineError(f"Can't write {path}. End the name in one of {', '.join(SUFFIXES)}.")
+    check_metric(metric)
+    runs = distinct_fits(runs)
+    if not runs:
+        raise PipelineError("There are no finished runs to report. Run one, or widen the filter.")
+    if paper and not paper_runs(paper, runs):
+        raise PipelineError(
+            f"None of these runs has the corpora and default settings of {paper}. "
+            f"Run experiment={paper} first, or widen the filter."
+        )
+
+    text = _render(runs, suffix, metric, paper)
+    try:
+        if suffix == ".md" and path.is_file():
+            text = _between_markers(path, text)
+        with whole_file(path) as scratch:
+            scratch.write_text(text, "utf-8", errors="surrogateescape", newline="")
+    except OSError as error:
+        raise PipelineError(f"Can't write {path}: {error.strerror}. Choose another.") from error
+
+
+def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None) -> str:
+    if suffix == ".csv":
+        return exports.csv(compare(paper_runs(paper, runs) if paper else runs, metric))
+    sections = paper_sections(paper, runs) if paper else []
+    if suffix == ".html":
+        from pipeline.report.page import render_page
+
+        return render_page(runs, compare(runs, metric), sections)
+    sections = sections or [comparison_section(found) for found in compare(runs, metric)]
+    return exports.markdown(sections) if suffix == ".md" else exports.latex(sections)
+
+
+def _between_markers(path: Path, text: str) -> str:
+    """A page with markers keeps everything outside them, byte for byte."""
+    page = path.read_bytes().decode("utf-8", errors="surrogateescape")
+    markers = list(re.finditer(rf"^({BEGIN}|{END})[ \t]*\r?$", page, re.MULTILINE))
+    if not markers:
+        return text
+    if [marker[1] for marker in markers] != [BEGIN, END]:
+        raise PipelineError(f"{path} must hold one line {BEGIN} and, below it, one line {END}.")
+    return f"{page[: markers[0].end()]}\n\n{text}\n{page[markers[1].start() :]}"
