@@ -25,7 +25,7 @@ LEARNERS = [
     models.SMO(),
     models.LibSVM(),
     models.LinearSVM(random_state=0),
-    models.MaxEnt(),
+    models.MaxEnt(C=10),  # LinearSVM covers the search for C, which the two share
 ]
 
 

@@ -18,8 +18,13 @@ def fit_svm(X: sparse.csr_array, positive: np.ndarray, C: float) -> tuple[np.nda
     """The weights and intercept of the soft-margin SVM for the boolean targets `positive`."""
     signs = np.where(positive, 1.0, -1.0)
     chunk = np.union1d(_spread(np.flatnonzero(positive)), _spread(np.flatnonzero(~positive)))
-    while True:
-        weights, intercept = _solve(X[chunk], signs[chunk], C)
+    svm = SVC(C=C, tol=TOLERANCE, random_state=0)
+    while len(chunk) <= MAX_GRAM_ROWS:
+        # LIBSVM multiplies sparse rows pair by pair; one matrix product gives it the same kernel
+        # several times sooner.
+        rows = X[chunk]
+        svm.set_params(kernel="precomputed").fit((rows @ rows.T).toarray(), signs[chunk])
+        weights, intercept = svm.dual_coef_[0] @ rows[svm.support_], float(svm.intercept_[0])
         margins = signs * (X @ weights + intercept)
         margins[chunk] = np.inf
         violators = np.count_nonzero(margins < 1 - TOLERANCE)
@@ -29,16 +34,10 @@ def fit_svm(X: sparse.csr_array, positive: np.ndarray, C: float) -> tuple[np.nda
         added = min(2 * violators + 50, len(chunk))
         chunk = np.union1d(chunk, np.argsort(margins, kind="stable")[:added])
 
+    # With this many support vectors, further rounds would cost more than one fit to every row.
+    svm.set_params(kernel="linear").fit(X, signs)
+    return svm.coef_.toarray()[0], float(svm.intercept_[0])
+
 
 def _spread(rows: np.ndarray) -> np.ndarray:
     return rows[:: max(1, len(rows) // FIRST_ROWS_PER_CLASS)]
-
-
-def _solve(X: sparse.csr_array, signs: np.ndarray, C: float) -> tuple[np.ndarray, float]:
-    # LIBSVM multiplies sparse rows pair by pair; one matrix product gives it the same kernel
-    # several times sooner.
-    fits_in_memory = X.shape[0] <= MAX_GRAM_ROWS
-    kernel, data = ("precomputed", (X @ X.T).toarray()) if fits_in_memory else ("linear", X)
-    svm = SVC(kernel=kernel, C=C, tol=TOLERANCE, random_state=0).fit(data, signs)
-    multipliers = svm.dual_coef_ if fits_in_memory else svm.dual_coef_.toarray()
-    return multipliers[0] @ X[svm.support_], float(svm.intercept_[0])

@@ -1,6 +1,7 @@
 """A linear SVM and logistic regression that choose their own C on validation data."""
 
 from functools import cache
+from math import ceil
 from numbers import Real
 from typing import ClassVar, Self
 
@@ -18,6 +19,7 @@ from pipeline.models.bayes.validation import assign_folds
 from pipeline.models.linear.base import LinearClassifier
 
 ENOUGH_HELD_OUT = 1000  # rows
+MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
 
 
 class RegularizedClassifier(LinearClassifier):
@@ -36,7 +38,9 @@ class RegularizedClassifier(LinearClassifier):
         # Threaded BLAS sums in another order, which would change the coefficients' last digits.
         with threadpool_limits(1):
             self.chosen_ = {"C": self._choose_c(rows, numbers)} if self.C == "auto" else {}
-            fitted = self._estimator().set_params(C=self.chosen_.get("C", self.C)).fit(rows, numbers)
+            fitted = (
+                self._estimator().set_params(C=self.chosen_.get("C", self.C)).fit(rows, numbers)
+            )
         self.coef_ = np.asfortranarray(fitted.coef_)  # so that X @ coef_.T copies nothing
         self.intercept_ = fitted.intercept_
         return self
@@ -48,7 +52,12 @@ class RegularizedClassifier(LinearClassifier):
         return X @ self.coef_.T + self.intercept_
 
     def _choose_c(self, X: sparse.csr_array, y: np.ndarray) -> float:
-        """Walk along the candidates for as long as the validation mistakes fall."""
+        """Walk up the candidates until the validation mistakes rise; if in vain, walk down."""
+        stride = ceil(len(y) / MAX_SEARCH_ROWS)
+        sample = np.sort(
+            np.hstack([np.flatnonzero(y == label)[::stride] for label in np.unique(y)])
+        )
+        X, y = X[sample], y[sample]
         # Each fold keeps its own estimator, which may start from its previous solution.
         folds = [(held, self._estimator()) for held in held_out_masks(y)]
 
@@ -62,10 +71,15 @@ class RegularizedClassifier(LinearClassifier):
                 total += int(np.count_nonzero(estimator.predict(X[held]) != y[held]))
             return total
 
-        best = len(self._candidates) // 2
+        best = middle = len(self._candidates) // 2
         for step in (1, -1):
-            while mistakes(best) > mistakes(best + step):
-                best += step
+            place = middle + step
+            while mistakes(best) >= mistakes(place):
+                if mistakes(place) < mistakes(best):
+                    best = place
+                place += step
+            if best != middle:
+                break
         return self._candidates[best]
 
 
