@@ -60,6 +60,20 @@ def test_a_cell_that_could_be_one_label_or_two_needs_the_setting(labelled):
     assert labels_of(path, label_separator="comma")[-1] == ["Billing", "Other"]
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Billing", "Billing, other", "Shipping", "Shipping, other"],
+        ["earn", "crude, gas", "corn, grain", "grain, wheat", "oil, crude"],
+        ["FOOD#PRICE", "FOOD#QUALITY", "DRINK#PRICE"],
+        ["a", "b", "c", "a b", "b c", "a c"],
+    ],
+)
+def test_weak_signs_of_several_labels_stop_the_run(labelled, cells):
+    with pytest.raises(PipelineError, match="one label or several"):
+        read_files(labelled(cells))
+
+
 def test_spellings_are_merged_into_the_commonest(labelled, notes):
     path = labelled(["Spam", "spam", "spam", "SPAM", "caf\u00e9", "cafe\u0301", "ham", " ham "])
     assert read_files(path).classes == ["café", "ham", "spam"]
@@ -82,10 +96,17 @@ def test_a_column_per_label(write, read, on, off):
     ]
 
 
-def test_a_label_column_with_something_other_than_0_or_1(write):
-    path = write("a.csv", [("text", "a", "b"), ("one text", 1, 0), ("another text", -1, 1)])
-    with pytest.raises(PipelineError, match="'-1', which is neither 0 nor 1"):
-        read_files(path, label=["a", "b"])
+def test_a_label_column_with_something_other_than_0_or_1(write, read, notes, tickets):
+    rows = [(text, n % 2, n % 3 // 2) for n, (text, _) in enumerate(tickets)]
+    path = write("a.csv", [("text", "a", "b"), *rows, ("not scored", -1, -1)])
+    with pytest.raises(PipelineError, match=r"holds '-1'.*data\.label=\[a,b\]"):
+        read_files(path)
+    assert len(read(path, label=["a", "b"])) == 12
+    assert "neither 0 nor 1: 1 (line 14)" in notes(path, label=["a", "b"])
+
+
+def test_a_full_stop_makes_another_label_with_a_note(labelled, notes):
+    assert "'ham.' and 'ham' are kept as two labels" in notes(labelled(["ham", "ham.", "spam"]))
 
 
 def test_wide_export(write, read, tickets):

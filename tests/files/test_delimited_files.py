@@ -87,6 +87,18 @@ def test_rows_above_the_header(write, read, tickets, above):
     assert read(write("a.csv", [*above, HEADER, *tickets])) == tickets
 
 
+def test_a_title_above_no_header_is_no_class(write, read, tickets):
+    assert read(write("a.csv", [("May report", ""), *(row[::-1] for row in tickets)])) == tickets
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_letters_of_many_lines_without_a_header(write, read, tickets, delimiter):
+    rows = [
+        (f"Dear Sam,\n{text}\nYes, today; no later\nBest, Al", label) for text, label in tickets
+    ]
+    assert read(write("a.csv", rows, delimiter=delimiter)) == rows
+
+
 def test_literal_quotes_swallow_no_rows(write, read, tickets):
     rows = [
         ('"Call me', "login"),

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
@@ -15,6 +16,8 @@ from pipeline.corpora.files.profile import Profile, profiles
 from pipeline.corpora.files.settings import Settings
 from pipeline.corpora.files.table import Row, Table, as_text, listing
 from pipeline.errors import PipelineError
+
+Side = Literal["train", "test"] | None
 
 # A column with this many times the words of another is plainly the text, and the other is not.
 FAR_LONGER = 3
@@ -26,11 +29,14 @@ class Layout:
     text: tuple[str, ...]  # of several, the first is the title
     id: str | None
 
-    def document(self, row: Row, number: int) -> Document:
+    def document(
+        self, row: Row, number: int, labels: tuple[str, ...] = (), side: Side = None
+    ) -> Document:
         parts = [as_text(row.cells.get(name, "")) for name in self.text]
         title = parts.pop(0) if len(parts) > 1 else ""
         given_id = as_text(row.cells.get(self.id, "")) if self.id else ""
-        return Document(given_id or str(number), "\n".join(filter(None, parts)), title=title)
+        text = "\n".join(filter(None, parts))
+        return Document(given_id or str(number), text, labels, title, side=side)
 
 
 def find_layout(table: Table, settings: Settings) -> Layout:
@@ -72,7 +78,7 @@ def _hinted_text(columns: dict[str, Profile], settings: Settings) -> list[str]:
 
 
 def _guess_text(columns: list[Profile], has_names: bool, settings: Settings) -> list[str]:
-    if len(columns) == 1:
+    if len(columns) == 1 and not names.is_called(columns[0].name, names.LABEL):
         return [columns[0].name]
     free = [
         column

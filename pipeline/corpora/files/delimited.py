@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise, starmap
 
 from pipeline.corpora.files.grid import Record, grid_table, usual_width
 from pipeline.corpora.files.header import MOST_TITLE_ROWS, known_names
@@ -17,6 +18,7 @@ from pipeline.errors import PipelineError
 USUAL_SEPARATORS = "\t,;|"
 # A separator that no text holds, for files of one column.
 NO_SEPARATOR = "\x1f"
+THOUSANDS = re.compile(r"\d{3}( [a-z]|[.,]|$)")
 
 
 @dataclass
@@ -58,12 +60,12 @@ def sniff_dialect(source: Source, head: str) -> Dialect:
 
     def rank(trial: Trial) -> tuple[bool, float, bool, bool, int]:
         separator = trial.dialect.separator
-        in_prose = _is_punctuation(separator, head)
+        in_prose = _is_punctuation(source, trial.dialect)
         return trial.names > 1, trial.fit, separator == "\t", not in_prose, -trial.strays
 
     trials = [_best_quoting(source, head, mark) for mark in USUAL_SEPARATORS if mark in head]
     trials = sorted((trial for trial in trials if trial.fit), key=rank, reverse=True)
-    if not trials or not _is_table(trials[0], source, head):
+    if not trials or not _is_table(trials[0], source):
         return Dialect(NO_SEPARATOR, width=1)
     if len(trials) > 1 and rank(trials[0]) == rank(trials[1]):
         choices = (SEPARATOR_NAMES[trial.dialect.separator] for trial in trials[:2])
@@ -72,7 +74,7 @@ def sniff_dialect(source: Source, head: str) -> Dialect:
     return trials[0].dialect
 
 
-def _is_table(trial: Trial, source: Source, head: str) -> bool:
+def _is_table(trial: Trial, source: Source) -> bool:
     """Documents to label may be bare lines, whose commas are no separators."""
     settings, separator = source.settings, trial.dialect.separator
     first = trial.records[0].cells
@@ -83,7 +85,9 @@ def _is_table(trial: Trial, source: Source, head: str) -> bool:
     if len(first) > 1 and known_names(first, settings) and trial.fit > 0.5:
         return True
     trained_without_header = any(name.isdecimal() for name in settings.text_hint)
-    if _is_punctuation(separator, head) and not (trained_without_header and _has_codes(trial)):
+    if _is_punctuation(source, trial.dialect) and not (
+        trained_without_header and _has_codes(trial)
+    ):
         return bool(settings.header or settings.text)
     if source.suffix in ("csv", "tsv") or settings.format:
         return trial.fit > 0.5
@@ -96,12 +100,17 @@ def _has_codes(trial: Trial) -> bool:
     return trial.fit >= 0.9 and any(all(" " not in row[at] for row in rows) for at in (0, -1))
 
 
-def _is_punctuation(separator: str, head: str) -> bool:
-    """Whether a space follows nearly everywhere, as in a sentence."""
-    bare = len(re.findall(rf"{re.escape(separator)}(?![ \d])|\D{re.escape(separator)}\d", head))
-    return (
-        separator in ",;" and bare < 0.5 * len(head.strip().split("\n")) and f"{separator} " in head
-    )
+def _is_punctuation(source: Source, dialect: Dialect) -> bool:
+    """Whether most rows have the separator only as sentences do: before a space, or in 1,000."""
+    if dialect.separator not in ",;":
+        return False
+    rows = [one.as_typed for one in _sample(source, replace(dialect, space_before_quotes=False))]
+
+    def parts_cells(left: str, right: str) -> bool:
+        in_number = left[-1:].isdigit() and THOUSANDS.match(right)
+        return bool(right) and not right.startswith(" ") and not in_number
+
+    return sum(any(starmap(parts_cells, pairwise(cells))) for cells in rows) < len(rows) / 2
 
 
 def _best_quoting(source: Source, head: str, separator: str) -> Trial:
@@ -127,13 +136,14 @@ def _count_quoted(head: str, separator: str, quote: str) -> tuple[int, int]:
     return opened, min(opened, closed)
 
 
-def _try(source: Source, dialect: Dialect) -> Trial:
-    def sample(dialect: Dialect) -> list[Record]:
-        records, _ = peek(read_records(source.lines(), dialect), lambda record: record.size)
-        return [record for record in records if any(record.cells)]
+def _sample(source: Source, dialect: Dialect) -> list[Record]:
+    records, _ = peek(read_records(source.lines(), dialect), lambda record: record.size)
+    return [record for record in records if any(record.cells)]
 
-    dialect = replace(dialect, width=usual_width(sample(dialect)))
-    records = sample(dialect)
+
+def _try(source: Source, dialect: Dialect) -> Trial:
+    dialect = replace(dialect, width=usual_width(_sample(source, dialect)))
+    records = _sample(source, dialect)
     spans_lines = any("\n" in cell for record in records for cell in record.cells)
     first_rows = [record.cells for record in records[:MOST_TITLE_ROWS]]
     headers = [

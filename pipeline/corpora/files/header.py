@@ -43,8 +43,13 @@ def find_header(rows: Sequence[Cells], settings: Settings) -> int | None:
             break
         known = known_names(cells, settings)
         starts_a_block = index == 0 or filled[index - 1] < min(filled[index], 2)
+        is_under_groups = known > 1 or (known and filled[index - 1] < filled[index])
         is_title = filled[index] == 1 < width and (len(cells) == 1 or not known)
-        if is_title or not (starts_a_block or known > 1) or (width == 1 and any(filled[:index])):
+        if (
+            is_title
+            or not (starts_a_block or is_under_groups)
+            or (width == 1 and any(filled[:index]))
+        ):
             continue
         verdict = _is_header(cells, below, settings)
         undecided |= verdict is None

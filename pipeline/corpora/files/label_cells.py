@@ -97,18 +97,20 @@ def _parts_labels(cells: list[str], separator: str, is_plural: bool) -> bool | N
     recurring = sum(seen[part] > 1 for part in pieces) / len(pieces)
 
     if separator in " \n":
-        if is_plural and alone >= 0.6:
+        if is_plural and alone >= 0.5:
             return True
-        return None if alone >= 0.8 and len(joined) > 2 else False
+        return None if len(joined) > (2 if alone >= 0.8 else 4) and alone >= 0.5 else False
     if any(CONJUNCTION.match(part) for part in pieces):
         return False
-    is_typed_as_prose = any(f"{separator} " in cell for cell in cells) and separator == ","
-    if is_plural and (recurring >= 0.5 or not is_typed_as_prose):
-        return True
-    if alone and recurring >= 0.6:
-        return True if len(joined) > 1 or not is_typed_as_prose else None
-    if is_typed_as_prose:
-        return None if recurring > 0.5 and len(joined) > 2 else False
-    if all(part.isdecimal() for part in pieces) and len(joined) > 2 and alone:
+    if separator == "," and any(", " in cell for cell in cells):
+        # In "Billing, other" and "Shipping, other", a qualifier recurs but never comes first.
+        firsts = {parts[0] for parts in joined}
+        moves = any(not firsts.isdisjoint(parts[1:]) for parts in joined)
+        is_proven = len(joined) > 1 and recurring >= 0.6 and (alone == 1 or moves)
+        if is_proven or (is_plural and recurring >= 0.5):
+            return True
+        return None if alone > 0.5 or (len(joined) > 2 and recurring > 0.25) else False
+    is_numbers = all(part.isdecimal() for part in pieces) and len(joined) > 2
+    if is_plural or (alone and (recurring >= 0.6 or is_numbers)):
         return True
     return None if recurring or separator == "|" else False

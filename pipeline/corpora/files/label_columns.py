@@ -63,12 +63,25 @@ def _guess(columns: list[Profile], rows: int, settings: Settings) -> list[Profil
         if any(names.is_called(column.name, {"target", "class"}) for column in flags):
             raise ambiguous("label", flags, settings)
         return flags
+    _refuse_dirty_flags([column for column in columns if column.is_mostly_flag], possible, settings)
     called = [column for column in named if names.is_called(column.name, names.LABEL)]
     if candidates := (called if len(called) == 1 else named) or possible:
         return _the_one(candidates, settings)
     # In a small file, labels have no room to repeat.
     filled = [column for column in columns if column.values and not names.is_id(column.name)]
     return filled if len(filled) == 1 and (rows <= 20 or filled[0].variety < 0.8) else []
+
+
+def _refuse_dirty_flags(flags: list[Profile], possible: list[Profile], settings: Settings) -> None:
+    dirty = [column for column in flags if column.non_flags]
+    is_named = any(names.is_called(column.name, names.LABEL) for column in possible)
+    if dirty and len(flags) > 1 and set(possible) <= set(flags) and not is_named:
+        listed = f"[{','.join(column.name for column in flags)}]"
+        raise PipelineError(
+            f"column {dirty[0].name} holds {dirty[0].non_flags[0][:40]!r} among its 0s and 1s. If "
+            f"each such column is a label, {settings.key('label', listed)} leaves those rows out; "
+            f"if one holds all the labels, set {settings.key('label', 'NAME')}."
+        )
 
 
 def _could_be_labels(column: Profile, rows: int) -> bool:

@@ -7,19 +7,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from pipeline.corpora.files.label_cells import split_cells
-from pipeline.corpora.files.profile import OFF, ON, Profile
+from pipeline.corpora.files.profile import FLAGS, OFF, ON, Profile
 from pipeline.corpora.files.settings import Settings
 from pipeline.corpora.files.table import Cell, Row, as_text, listing, trimmed
 from pipeline.errors import PipelineError
 
 Labels = tuple[str, ...]
+UNLABELLED = "without a label"
 
 
 def read_labels(
     rows: list[Row], columns: list[Profile], settings: Settings
-) -> tuple[list[Labels | None], list[str]]:
-    """Each row's labels, or None where nobody labelled it, and notes for the user."""
-    if len(columns) > 1 and any(column.is_flag for column in columns):
+) -> tuple[list[Labels | str], list[str]]:
+    """Each row's labels, or the reason why it has none, and notes for the user."""
+    if len(columns) > 1 and any(column.is_mostly_flag for column in columns):
         return _from_flags(rows, columns, settings), ["each 0/1 column is a label"]
     cells = dict.fromkeys(cell for column in columns for cell in column.counts)
     parts, notes = split_cells(cells, columns[0].name, settings)
@@ -30,7 +31,7 @@ def read_labels(
         return (cell,) if isinstance(cell, str) and found == (cell.strip(),) else found
 
     labels = (sum((labels_in(row.cells.get(one.name, "")) for one in columns), ()) for row in rows)
-    return [found or None for found in labels], notes
+    return [found or UNLABELLED for found in labels], notes
 
 
 def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
@@ -47,22 +48,28 @@ def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         if len(group) > 1:
             others = listing(repr(label) for label in group if label != kept)
             notes.append(f"merged labels: {others} into {kept!r}")
+    for key, group in groups.items():
+        if key.endswith(".") and key[:-1] in groups:
+            notes.append(f"{group[0]!r} and {groups[key[:-1]][0]!r} are kept as two labels")
     return spelling, notes
 
 
-def _from_flags(rows: list[Row], columns: list[Profile], settings: Settings) -> list[Labels | None]:
+def _from_flags(rows: list[Row], columns: list[Profile], settings: Settings) -> list[Labels | str]:
     for column in columns:
-        for value in column.counts:
-            if as_text(value).lower() not in ON | OFF:
-                raise PipelineError(
-                    f"column {column.name} holds {as_text(value)[:40]!r}, which is neither 0 nor 1."
-                    f" Mend it, or leave the column out of {settings.key('label')}."
-                )
+        if column.non_flags and not column.is_mostly_flag:
+            raise PipelineError(
+                f"column {column.name} holds {column.non_flags[0][:40]!r}, which is neither 0 nor "
+                f"1. Leave it out of {settings.key('label')}, or name it alone."
+            )
     # Where zeros are written out, a row of blanks was never labelled.
     has_zeros = any(as_text(value).lower() in OFF for one in columns for value in one.counts)
-    labels: list[Labels | None] = []
-    for row in rows:
+
+    def labels_of(row: Row) -> Labels | str:
         marks = {one.name: as_text(row.cells.get(one.name, "")).lower() for one in columns}
-        ticked = tuple(name for name, mark in marks.items() if mark in ON)
-        labels.append(ticked if any(marks.values()) or not has_zeros else None)
-    return labels
+        if any(mark and mark not in FLAGS for mark in marks.values()):
+            return "with a label that is neither 0 nor 1"
+        if has_zeros and not any(marks.values()):
+            return UNLABELLED
+        return tuple(name for name, mark in marks.items() if mark in ON)
+
+    return [labels_of(row) for row in rows]

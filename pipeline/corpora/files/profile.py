@@ -13,6 +13,7 @@ from pipeline.corpora.files.table import Cell, Row, as_text, trimmed
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "x"})
 OFF = frozenset({"0", "0.0", "false", "no", "n"})
+FLAGS = ON | OFF
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}([ T].{0,20})?")
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
@@ -60,11 +61,18 @@ class Profile:
     def is_varied(self) -> bool:
         return self.variety > 0.5
 
+    @cached_property
+    def non_flags(self) -> list[Cell]:
+        """The values that say neither yes nor no."""
+        return [value for value in self.values if as_text(value[:9]).lower() not in FLAGS]
+
     @property
     def is_flag(self) -> bool:
-        return 0 < len(self.counts) <= 12 and all(
-            as_text(value).lower() in ON or as_text(value).lower() in OFF for value in self.counts
-        )
+        return bool(self.values) and not self.non_flags
+
+    @property
+    def is_mostly_flag(self) -> bool:
+        return 2 * len(self.non_flags) < len(self.values)
 
     def looks_like(self, pattern: re.Pattern[str]) -> bool:
         matches = sum(bool(pattern.fullmatch(example)) for example in self.examples)
