@@ -1,7 +1,7 @@
 # Large Movie Review: 50,000 positive or negative reviews.
 defaults:
   - override /split@_global_.split: official
-  - override /tokenizer@_global_.tokenizer: words
+  - override /tokenizer@_global_.tokenizer: word_pairs
 
 _target_: pipeline.corpora.imdb.read_imdb
 archive:

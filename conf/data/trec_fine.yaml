@@ -1,7 +1,7 @@
 # TREC questions in their 50 fine classes.
 defaults:
   - override /split@_global_.split: official
-  - override /tokenizer@_global_.tokenizer: all_words
+  - override /tokenizer@_global_.tokenizer: word_pairs
 
 _target_: pipeline.corpora.trec.read_trec
 fine: true

@@ -88,11 +88,10 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Each class's log-odds against the rest; with two classes, only the second's."""
+    # Not `decision_function`: scikit-learn's check of that method fits on negative counts.
+    def predict_log_odds(self, X: Any) -> np.ndarray:
+        """Each class against the rest, (documents, classes). It never saturates as P(c|F) does."""
         log_proba = self.predict_log_proba(X)
-        if len(self.classes_) == 2:
-            return log_proba[:, 1] - log_proba[:, 0]
         # The winner's 1 - p rounds to zero, so it is summed from the other classes instead.
         winner = np.arange(len(self.classes_)) == log_proba.argmax(axis=1, keepdims=True)
         losers = np.where(winner, -np.inf, log_proba)

@@ -25,7 +25,7 @@ def validation_folds(X: sparse.csr_array, y: np.ndarray) -> Iterator[Fold]:
     for fold in np.unique(fold_of[fold_of >= 0]):
         train, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         # As in a real test, terms that training never saw are no part of the vocabulary.
-        seen = np.unique(X[train].indices)
+        seen = np.flatnonzero(np.bincount(X[train].indices))
         if len(seen):
             yield Fold(X[train][:, seen], y[train], X[held_out][:, seen], y[held_out])
             held_out_so_far += len(held_out)
