@@ -1,0 +1,105 @@
+"""Gradient-boosted trees on each class's most informative terms."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+
+from pipeline.models.stack.per_class import PerClassScorer, term_frequencies
+
+TERM_SHARE = 0.3  # of a class's terms, offered to each tree
+PRESENCE_SHARE = 0.5  # of those, tested for presence; the rest against a value seen in training
+
+
+class BoostedTerms(PerClassScorer):
+    """Learns rules such as "wheat, unless ...", which a linear model can only approximate.
+
+    Each tree may try one random threshold per term, which needs no histograms and smooths the sum.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_terms": [Interval(Integral, 1, None, closed="left")],
+        "n_trees": [Interval(Integral, 1, None, closed="left")],
+        "n_leaves": [Interval(Integral, 2, None, closed="left")],
+        "learning_rate": [Interval(Real, 0, 1, closed="right")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_terms: int = 400,
+        n_trees: int = 200,
+        n_leaves: int = 6,
+        learning_rate: float = 0.2,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_terms = n_terms
+        self.n_trees = n_trees
+        self.n_leaves = n_leaves
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def _fit(self, X: sparse.csr_array, members: np.ndarray) -> None:
+        from pipeline.models.stack.boosting import boost
+
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        by_term = X.tocsc()
+        sizes = members.sum(axis=1)
+        # Half the prior's log-odds: from the whole, a small class's first steps overshoot.
+        self.intercept_ = np.log((sizes + 0.5) / (X.shape[0] - sizes + 0.5)) / 2
+        columns, forests = [], []
+        for number, (inside, outside) in enumerate(term_frequencies(X, members)):
+            gains = information_gain(inside, outside, sizes[number], X.shape[0] - sizes[number])
+            columns.append(_largest(gains, self.n_terms))
+            chosen = by_term[:, columns[-1]]
+            rows = chosen.tocsr()
+            forests.append(
+                boost(
+                    *(rows.indptr, rows.indices, rows.data, chosen.T.toarray()),
+                    *(members[number], self.intercept_[number], self._cuts(chosen, random)),
+                    *(self.n_leaves, float(self.learning_rate), random),
+                )
+            )
+        self.columns_ = np.array(columns)  # (classes, terms)
+        # Each of shape (classes, trees, nodes).
+        self.terms_, self.children_, self.numbers_ = map(np.array, zip(*forests, strict=True))
+
+    def _cuts(self, chosen: sparse.csc_array, random: np.random.Generator) -> np.ndarray:
+        shape = (self.n_trees, chosen.shape[1])
+        entries = chosen.indptr[:-1] + random.random(shape) * np.diff(chosen.indptr)
+        cuts = np.append(chosen.data, np.float32(0))[entries.astype(np.int64)].clip(min=0)
+        cuts[random.random(shape) < PRESENCE_SHARE] = 0
+        cuts[random.random(shape) > TERM_SHARE] = np.inf
+        return cuts
+
+    def _scores(self, X: sparse.csr_array) -> np.ndarray:
+        from pipeline.models.stack.boosting import total_scores
+
+        by_term = X.tocsc()
+        forests = zip(self.columns_, self.terms_, self.children_, self.numbers_, strict=True)
+        totals = [
+            total_scores(by_term[:, columns].toarray(order="C"), *forest)
+            for columns, *forest in forests
+        ]
+        return np.column_stack(totals) + self.intercept_
+
+
+def information_gain(inside: np.ndarray, outside: np.ndarray, size: int, others: int) -> np.ndarray:
+    """Each term's mutual information with the class, times the documents, plus a constant."""
+
+    def purity(members: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        return xlogy(members, members) + xlogy(rest, rest) - xlogy(members + rest, members + rest)
+
+    inside, outside = inside.astype(np.float64), outside.astype(np.float64)
+    return purity(inside, outside) + purity(size - inside, others - outside)
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Indices of the `count` largest values; ties go to the first, on every processor."""
+    least = np.sort(values)[-min(count, len(values))]
+    candidates = np.flatnonzero(values >= least)
+    return candidates[np.argsort(-values[candidates], kind="stable")[:count]]

@@ -1,0 +1,149 @@
+"""The compiled loops behind `BoostedTerms`: growing and applying trees on a CSR matrix.
+
+A tree is a row of three arrays with one cell per node. Node i sends a document to `children[i]`,
+or to the node after that if its value in column `terms[i]` exceeds `numbers[i]`. A leaf has no
+children (0), and its number is its score.
+"""
+
+import numpy as np
+from numba import njit
+
+SURE_ERROR = 0.05  # rows with a smaller error are sampled in proportion to it
+PENALTY = 1.0  # L2, on leaf scores
+MIN_CURVATURE = 0.2  # in a leaf
+
+
+@njit(nogil=True, cache=True)
+def boost(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    by_term: np.ndarray,
+    is_positive: np.ndarray,
+    prior: float,
+    cuts: np.ndarray,
+    leaves: int,
+    rate: float,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Newton boosting of the logistic loss from the log-odds `prior`, a tree per row of `cuts`.
+
+    `by_term` is the CSR matrix again, dense and transposed. `cuts[t, j]` is the one threshold
+    that tree t may try on column j.
+    """
+    shape = (len(cuts), 2 * leaves - 1)
+    terms, children = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
+    numbers = np.zeros(shape, np.float32)
+    rows = len(is_positive)
+    scores = np.full(rows, prior)
+    # The sample: each row's gradient and curvature, and the columns in which it passes the cut.
+    moments, ends = np.empty((rows, 2)), np.zeros(rows + 1, np.int64)
+    passed = np.empty(len(columns) + 1, np.int32)
+
+    for tree, cut in enumerate(cuts):
+        size = end = 0
+        for row in range(rows):
+            probability = 1 / (1 + np.exp(-scores[row]))
+            error = is_positive[row] - probability
+            chance = min(1.0, abs(error) / SURE_ERROR)
+            if random.random() < chance:
+                moments[size, 0] = error / chance
+                moments[size, 1] = probability * (1 - probability) / chance
+                for entry in range(starts[row], starts[row + 1]):
+                    passed[end] = columns[entry]
+                    end += values[entry] > cut[columns[entry]]
+                size += 1
+                ends[size] = end
+
+        term, child, number = terms[tree], children[tree], numbers[tree]
+        _grow(ends, passed, moments[:size], cut, rate, term, child, number)
+        for row in range(rows):
+            scores[row] += _leaf_score(by_term[:, row], term, child, number)
+    return terms, children, numbers
+
+
+@njit(nogil=True, cache=True)
+def _grow(
+    ends: np.ndarray,
+    passed: np.ndarray,
+    moments: np.ndarray,
+    cut: np.ndarray,
+    rate: float,
+    term: np.ndarray,
+    child: np.ndarray,
+    number: np.ndarray,
+) -> None:
+    """Fill one tree's arrays, always splitting the leaf that gains most."""
+    nodes = len(term)
+    sums = np.zeros((nodes, len(cut) + 1, 2))  # per node and column; the last is the node's total
+    node_of = np.zeros(len(moments), np.int64)
+    gains = np.zeros(nodes)
+    offered = np.flatnonzero(np.isfinite(cut))
+
+    for row in range(len(moments)):
+        _add(sums[0], passed[ends[row] : ends[row + 1]], moments[row, 0], moments[row, 1])
+    gains[0], term[0] = _best_split(sums[0], offered)
+
+    for below in range(1, nodes, 2):
+        parent, above = np.argmax(gains), below + 1
+        if gains[parent] <= 0:
+            break
+        gains[parent], child[parent] = 0, below
+        for row in range(len(moments)):
+            if node_of[row] == parent:
+                own = passed[ends[row] : ends[row + 1]]
+                node_of[row] = above if term[parent] in own else below
+                if node_of[row] == above:
+                    _add(sums[above], own, moments[row, 0], moments[row, 1])
+        np.subtract(sums[parent], sums[above], sums[below])
+        for node in (below, above):
+            gains[node], term[node] = _best_split(sums[node], offered)
+
+    for node in range(nodes):
+        gradient, curvature = sums[node, -1]
+        number[node] = cut[term[node]] if child[node] else rate * gradient / (curvature + PENALTY)
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _add(sums: np.ndarray, columns: np.ndarray, gradient: float, curvature: float) -> None:
+    for column in columns:
+        sums[column, 0] += gradient
+        sums[column, 1] += curvature
+    sums[-1, 0] += gradient
+    sums[-1, 1] += curvature
+
+
+@njit(nogil=True, cache=True)
+def _best_split(sums: np.ndarray, offered: np.ndarray) -> tuple[float, int]:
+    gradient, curvature = sums[-1]
+    unsplit = gradient**2 / (curvature + PENALTY)
+    best_gain, best_column = 0.0, 0
+    for column in offered:
+        part, weight = sums[column, 0], sums[column, 1]
+        if MIN_CURVATURE <= weight <= curvature - MIN_CURVATURE:
+            above = part**2 / (weight + PENALTY)
+            below = (gradient - part) ** 2 / (curvature - weight + PENALTY)
+            if above + below - unsplit > best_gain:
+                best_gain, best_column = above + below - unsplit, column
+    return best_gain, best_column
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _leaf_score(row: np.ndarray, term: np.ndarray, child: np.ndarray, number: np.ndarray) -> float:
+    node = 0
+    while child[node]:
+        node = child[node] + (row[term[node]] > number[node])
+    return number[node]
+
+
+@njit(nogil=True, cache=True)
+def total_scores(
+    rows: np.ndarray, terms: np.ndarray, children: np.ndarray, numbers: np.ndarray
+) -> np.ndarray:
+    """The sum over the trees for each of the dense `rows`."""
+    totals = np.zeros(len(rows))
+    for tree in range(len(terms)):
+        term, child, number = terms[tree], children[tree], numbers[tree]
+        for row in range(len(rows)):
+            totals[row] += _leaf_score(rows[row], term, child, number)
+    return totals

@@ -1,0 +1,133 @@
+"""A view of the text as weighted n-grams of one part of it."""
+
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from pipeline.models.stack import ngrams
+
+PART_SIZE = 200  # characters in a title, an opening or a closing
+MAX_FEATURES = 1_000_000
+MAX_ENTRIES = 80_000_000  # n-grams read in a fit; on large corpora long texts are cut to stay below
+BATCH_UNITS = 200_000
+
+
+class NgramView(BaseEstimator):
+    """Unit-length rows over the n-grams that at least two training texts hold.
+
+    An n-gram first seen at position p counts 1 + `lead` / (1 + p / `lead_span`) times.
+    """
+
+    uses_labels = False
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "part": [StrOptions({"all", "title", "opening", "closing"})],
+        "unit": [StrOptions({"words", "characters"})],
+        "shortest": [Interval(Integral, 1, 8, closed="both")],
+        "longest": [Interval(Integral, 1, 8, closed="both")],
+        "gap": [Interval(Integral, 0, 8, closed="both")],
+        "prefix": [Interval(Integral, 1, None, closed="left"), None],
+        "lowercase": ["boolean"],
+        "digits": ["boolean"],
+        "punctuation": ["boolean"],
+        "binary": ["boolean"],
+        "lead": [Interval(Real, 0, None, closed="left")],
+        "lead_span": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __init__(
+        self,
+        part: str = "all",
+        unit: str = "words",
+        shortest: int = 1,
+        longest: int = 2,
+        gap: int = 0,
+        prefix: int | None = None,
+        lowercase: bool = True,
+        digits: bool = False,
+        punctuation: bool = False,
+        binary: bool = False,
+        lead: float = 0.0,
+        lead_span: float = 20.0,
+    ) -> None:
+        self.part = part
+        self.unit = unit
+        self.shortest = shortest
+        self.longest = longest
+        self.gap = gap
+        self.prefix = prefix
+        self.lowercase = lowercase
+        self.digits = digits
+        self.punctuation = punctuation
+        self.binary = binary
+        self.lead = lead
+        self.lead_span = lead_span
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        if self.shortest > self.longest:
+            raise ValueError(f"shortest={self.shortest} must not exceed longest={self.longest}.")
+
+    def fit_transform(self, texts: list[str], targets: object = None) -> sparse.csr_array:
+        kinds = self.longest - self.shortest + 1 + self.gap
+        self.max_units_ = int(np.clip(MAX_ENTRIES // (kinds * len(texts)), 16, ngrams.MAX_UNITS))
+        batches = list(self._batches(texts))
+
+        seen = np.concatenate([found.hashes for _, found in batches])
+        seen.sort()
+        kept = seen[1:][seen[1:] == seen[:-1]]  # an n-gram of k texts stays k - 1 times
+        first, repeats = ngrams.runs(kept)
+        commonest = np.sort(np.argsort(-repeats, kind="stable")[:MAX_FEATURES])
+        # The last column matches nothing: it ends every search, and no matrix is without columns.
+        self.hashes_ = np.append(kept[first[commonest]], np.uint32(2**32 - 1))
+        frequency = np.append(repeats[commonest] + 1, 0)
+        del seen, kept
+
+        self.idf_ = (np.log((1 + len(texts)) / (1 + frequency)) + 1).astype(np.float32)
+        return sparse.vstack([self._weigh(*batches.pop(0)) for _ in range(len(batches))], "csr")
+
+    def transform(self, texts: list[str]) -> sparse.csr_array:
+        return sparse.vstack([self._weigh(*batch) for batch in self._batches(texts)], "csr")
+
+    def _batches(self, texts: list[str]) -> Iterator[tuple[int, ngrams.Occurrences]]:
+        batch: list[np.ndarray] = []
+        size = 0
+        for number, text in enumerate(texts, start=1):
+            batch.append(self._units(text))
+            size += len(batch[-1])
+            if size > BATCH_UNITS or len(batch) == ngrams.MAX_BATCH or number == len(texts):
+                yield len(batch), ngrams.find_ngrams(batch, self.shortest, self.longest, self.gap)
+                batch, size = [], 0
+
+    def _units(self, text: str) -> np.ndarray:
+        text = ngrams.normalise(_part_of(text, self.part), self.lowercase, self.digits)
+        if self.unit == "characters":
+            return ngrams.character_units(text)[: self.max_units_]
+        return ngrams.word_units(text, self.prefix, self.punctuation)[: self.max_units_]
+
+    def _weigh(self, rows: int, found: ngrams.Occurrences) -> sparse.csr_array:
+        columns = np.searchsorted(self.hashes_, found.hashes).astype(np.int32)
+        known = (self.hashes_[columns] == found.hashes) & (columns < len(self.hashes_) - 1)
+        columns, texts = columns[known], found.texts[known].astype(np.int32)
+
+        values = 1 + self.lead / (1 + found.positions[known] / self.lead_span)
+        if not self.binary:
+            values *= (1 + np.log(found.counts[known])) * self.idf_[columns]
+        values /= np.sqrt(np.bincount(texts, values**2))[texts]
+        shape = (rows, len(self.hashes_))
+        return sparse.csr_array((values.astype(np.float32), (texts, columns)), shape)
+
+
+def _part_of(text: str, part: str) -> str:
+    if part == "all":
+        return text
+    if part == "title":
+        text = text.lstrip().partition("\n")[0]
+    # Indentation and line wrapping should not decide how many words a part holds.
+    if part == "closing":
+        return " ".join(text[-8 * PART_SIZE :].split())[-PART_SIZE:]
+    return " ".join(text[: 8 * PART_SIZE].split())[:PART_SIZE]

@@ -1,0 +1,115 @@
+"""Word and character n-grams as 32-bit hashes, so that a batch of texts is a few array steps."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import regex
+
+# A text's number, a position and a count each have 16 bits.
+MAX_BATCH, MAX_UNITS = 1 << 16, (1 << 13) - 1
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+|\d+|[\p{{L}}\p{{So}}]\p{{M}}*"  # So holds the emoji
+# By whether a punctuation mark counts as a word.
+_TOKEN = {
+    False: regex.compile(_WORD, regex.V1),
+    True: regex.compile(rf"{_WORD}|[^\s\x00-\x20]", regex.V1),
+}
+_ASCII_TOKEN = {
+    False: re.compile(rb"[A-Za-z]+|[0-9]+"),
+    True: re.compile(rb"[A-Za-z]+|[0-9]+|[^\x00-\x20]"),
+}
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_START, _END = b" start", b" end"
+_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
+
+
+class Occurrences(NamedTuple):
+    """One entry per n-gram and text that holds it, sorted by hash."""
+
+    hashes: np.ndarray
+    texts: np.ndarray
+    counts: np.ndarray
+    positions: np.ndarray  # of the first occurrence, in units
+
+
+def word_units(text: str, prefix: int | None, punctuation: bool) -> np.ndarray:
+    """A number for each word, cut to `prefix` letters, and for each end of the text.
+
+    In scripts without spaces every character is a word, and n-grams do the segmenting.
+    """
+    if text.isascii():  # several times faster, and the same result
+        tokens = _ASCII_TOKEN[punctuation].findall(text.encode())
+        tokens = [token[:prefix] for token in tokens] if prefix else tokens
+    else:
+        words = _TOKEN[punctuation].findall(text)
+        tokens = [word[:prefix].encode(errors="replace") for word in words]
+    return np.fromiter(map(crc32, [_START, *tokens, _END]), np.uint32, len(tokens) + 2)
+
+
+def character_units(text: str) -> np.ndarray:
+    """Code points, with one space between words and at each end."""
+    spaced = f" {' '.join(text.split())} "
+    return np.frombuffer(spaced.encode("utf-32-le", errors="replace"), np.uint32)
+
+
+def normalise(text: str, lowercase: bool, digits: bool) -> str:
+    """Without `digits` every digit becomes 0, which keeps the shape of a number."""
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    text = text.lower() if lowercase else text
+    return text if digits else text.translate(_ZEROS)
+
+
+def find_ngrams(units: list[np.ndarray], shortest: int, longest: int, gap: int) -> Occurrences:
+    """The runs of `shortest` to `longest` units, and the pairs with 1 to `gap` units between."""
+    sizes = np.array([len(text) for text in units])
+    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    positions = np.arange(len(starts)) - starts
+    remaining = np.repeat(sizes, sizes) - positions
+    places = (np.repeat(np.arange(len(units)), sizes) << 16 | positions).astype(np.uint64)
+
+    # Sorting one key of hash, text and position groups by all three at once.
+    keys = np.concatenate(
+        [
+            (hashes >> 32 << 32 | places[: len(hashes)])[remaining[: len(hashes)] >= span]
+            for span, hashes in _hashes(np.concatenate(units), shortest, longest, gap)
+        ]
+    )
+    keys.sort()
+    first, counts = runs(keys >> 16)
+    keys = keys[first]
+    return Occurrences(
+        hashes=(keys >> 32).astype(np.uint32),
+        texts=(keys >> 16).astype(np.uint16),
+        counts=counts.astype(np.uint16),
+        positions=keys.astype(np.uint16),
+    )
+
+
+def runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of equal values starts, and how long it is."""
+    is_first = np.ones(len(ordered), dtype=bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    first = np.flatnonzero(is_first)
+    return first, np.diff(first, append=len(ordered))
+
+
+def _hashes(
+    units: np.ndarray, shortest: int, longest: int, gap: int
+) -> Iterator[tuple[int, np.ndarray]]:
+    """For each kind of n-gram, how many units it spans and its hash at every start."""
+    units = units.astype(np.uint64) + np.uint64(1)
+    hashes = np.zeros_like(units)
+    for span in range(1, longest + 1):
+        last = units[span - 1 :]
+        hashes = (hashes[: len(last)] + last) * _ODD[0]
+        hashes ^= hashes >> 29
+        if span >= shortest:
+            yield span, hashes
+    for span in range(3, gap + 3):
+        last = units[span - 1 :]
+        yield span, (units[: len(last)] * _ODD[1] + last) * _ODD[0]

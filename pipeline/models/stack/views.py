@@ -1,0 +1,68 @@
+"""From a member's `input` settings to the view that turns texts into its input."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from pipeline.models.stack.ngram_view import NgramView
+from pipeline.text.counts import count_terms
+from pipeline.text.features import Featurizer
+from pipeline.text.tokenizer import Tokenizer
+
+
+class TermView(BaseEstimator):
+    """The features that the member would get in a run of its own."""
+
+    def __init__(self, featurizer: Featurizer, tokenizer: Tokenizer) -> None:
+        self.featurizer = featurizer
+        self.tokenizer = tokenizer
+
+    @property
+    def uses_labels(self) -> bool:
+        selects = self.featurizer.max_features and self.featurizer.selection == "chi2"
+        return bool(selects or self.featurizer.chi2_power)
+
+    def fit_transform(self, texts: list[str], targets: np.ndarray) -> sparse.csr_array:
+        counts = count_terms(map(self.tokenizer, texts))
+        return self.featurizer.fit(counts, targets).transform(counts)
+
+    def transform(self, texts: list[str]) -> sparse.csr_array:
+        return self.featurizer.transform(count_terms(map(self.tokenizer, texts)))
+
+
+class DocumentView(BaseEstimator):
+    """The texts as they are."""
+
+    uses_labels = False
+
+    def fit_transform(self, texts: list[str], targets: object = None) -> list[str]:
+        return texts
+
+    def transform(self, texts: list[str]) -> list[str]:
+        return texts
+
+
+def make_view(settings: Mapping[str, Any]) -> Any:
+    """An unfitted view. A wrong key or value is a ValueError."""
+    options = dict(settings)
+    weighting = options.pop("weighting", "tfidf")
+    try:
+        if weighting in ("tfidf", "counts"):
+            tokenizer = Tokenizer(**options.pop("tokenizer", {}))
+            return TermView(Featurizer(weighting, **options), tokenizer)
+        if weighting == "documents":
+            return DocumentView()
+        if weighting not in _CHECKED_VIEWS:
+            known = ", ".join(["tfidf", "counts", "documents", *_CHECKED_VIEWS])
+            raise ValueError(f"input.weighting={weighting} is unknown. Choose one of {known}.")
+        view = _CHECKED_VIEWS[weighting](**options)
+    except TypeError as error:
+        raise ValueError(f"input has a key that {weighting} does not take: {error}.") from None
+    view._validate_params()
+    return view
+
+
+_CHECKED_VIEWS = {"ngrams": NgramView}
