@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.errors import PipelineError
-from pipeline.evaluation.bootstrap import Draws, bootstrap
+from pipeline.evaluation.bootstrap import LEVEL, Draws, bootstrap
 from pipeline.evaluation.grouping import group_by, is_set, split_of
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import (
@@ -120,8 +120,11 @@ def _key(runs: Sequence[Run], metric: str) -> tuple[str, ...]:
 
 def _scoring(runs: Sequence[Run], metric: str) -> Sequence[Run]:
     """The runs whose test set holds the metric's class: the others' 0 is no measurement."""
-    support = f"support/{metric.partition('/')[2]}"
-    return [run for run in runs if run.metrics.get(support) != 0] or runs
+    return [run for run in runs if run.metrics.get(_support(metric)) != 0] or runs
+
+
+def _support(metric: str) -> str:
+    return f"support/{metric.partition('/')[2]}"
 
 
 def _split_means(runs: Sequence[Run], metric: str) -> np.ndarray:
@@ -146,9 +149,21 @@ def _spread(runs: Sequence[Run], metric: str) -> float:
     return float(np.std([run.metrics[metric] for run in runs], ddof=1)) if len(runs) > 1 else 0.0
 
 
+def _score_interval(
+    runs: Sequence[Run], metric: str, mean: float, bounds: tuple[float, float]
+) -> Interval:
+    low, high = bounds
+    if mean in (0, 1):
+        # All right or all wrong leaves nothing to resample, yet three documents prove little.
+        # Clopper and Pearson's exact bound stands in.
+        documents = runs[0].metrics.get(_support(metric), runs[0].metrics["test_documents"])
+        reach = 1 - (LEVEL / 2) ** (1 / documents) if documents else 1.0
+        low, high = mean - reach, mean + reach
+    return Interval(mean, _spread(runs, metric), max(low, 0.0), min(high, 1.0))
+
+
 def _bootstrap_interval(runs: Sequence[Run], metric: str, draws: Draws) -> Interval:
-    low, high = draws.bounds()
-    return Interval(draws.estimate, _spread(runs, metric), max(low, 0.0), min(high, 1.0))
+    return _score_interval(runs, metric, draws.estimate, draws.bounds())
 
 
 def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
@@ -157,7 +172,7 @@ def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
     if len(values) == 1:  # a class so rare that one split alone tested it
         return Interval(float(values[0]), _spread(runs, metric), 0.0, 1.0)
     mean, low, high, _ = corrected_t_test(values, _test_to_train(runs))
-    return Interval(mean, _spread(runs, metric), max(low, 0.0), min(high, 1.0))
+    return _score_interval(runs, metric, mean, (low, high))
 
 
 def _cost_interval(runs: Sequence[Run], metric: str) -> Interval:

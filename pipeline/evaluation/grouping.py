@@ -10,7 +10,7 @@ Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 
 REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
-NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "experiment"}
+NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "metric"}
 
 
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -32,8 +32,9 @@ def settings(run: Run) -> dict[str, str]:
     return {
         key: value
         for key, value in run.params.items()
-        if key not in REPEAT_KEYS | NO_EFFECT_KEYS
-        and not key.startswith(("model.input.", "model.search."))
+        if key not in REPEAT_KEYS
+        and key not in NO_EFFECT_KEYS
+        and not key.startswith(("model.input.", "model.search.", "download."))
     }
 
 

@@ -26,7 +26,6 @@ LATEX_ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         "±": r"$\pm$",
-        "–": "--",
     }
 )
 CSV_HEADER = [
@@ -52,7 +51,7 @@ def latex(sections: Sequence[Section]) -> str:
         parts.append(rf"\subsection*{{{_latex_text(section.title)}}}")
         parts += map(_latex_text, section.verdicts + section.notes)
         for table in section.tables + section.details:
-            parts += map(_latex_table, table.blocks(LATEX_WIDTH))
+            parts += map(_latex_table, table.blocks(LATEX_WIDTH, folded=False))
     return "\n\n".join(parts) + "\n"
 
 
@@ -89,27 +88,27 @@ def _markdown_text(text: str) -> str:
 
 
 def _markdown_table(table: Table) -> str:
-    header, *rows = ([_markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
-    rule = ["---" if column in table.words else "--:" for column in range(len(header))]
-    lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
-    return "\n".join([f"**{_markdown_text(table.title)}**", "", *lines])
+    table = table.with_cells(_markdown_text)
+    rule = ["---" if column in table.words else "--:" for column in range(len(table.header))]
+    lines = [f"| {' | '.join(row)} |" for row in [table.header, rule, *table.rows]]
+    return "\n".join([f"**{table.title}**", "", *lines])
 
 
 def _latex_text(text: str) -> str:
-    return one_line(text).replace("--", "-\0-").translate(LATEX_ESCAPES).replace("\0", "{}")
+    escaped = one_line(text).translate(LATEX_ESCAPES)
+    return re.sub("-(?=-)", "-{}", escaped).replace("–", "--")  # only a real dash becomes one
 
 
 def _latex_table(table: Table) -> str:
-    header, *rows = (
-        " & ".join(map(_latex_text, row)) + r" \\" for row in [table.header, *table.rows]
-    )
+    table = table.with_cells(_latex_text)
+    header, *rows = (" & ".join(row) + r" \\" for row in [table.header, *table.rows])
     if table.footer:
         rows.insert(-table.footer, r"\midrule")
     columns = "".join("l" if column in table.words else "r" for column in range(len(table.header)))
     return "\n".join(
         [
-            rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
-            rf"\caption{{{_latex_text(table.title)}}} \\",
+            rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{table.title}}} \\",
             rf"\toprule {header} \midrule \endfirsthead",
             rf"\toprule {header} \midrule \endhead",
             *rows,

@@ -1,6 +1,6 @@
 """Tables and sections of plain text, which the terminal and every file format lay out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
@@ -27,13 +27,17 @@ class Table:
             words=tuple(place for place, column in enumerate(kept) if column in self.words),
         )
 
+    def with_cells(self, change: Callable[[str], str]) -> "Table":
+        header, *rows = (list(map(change, row)) for row in [self.header, *self.rows])
+        return replace(self, title=change(self.title), header=header, rows=rows)
+
     def without_empty_columns(self) -> "Table":
         columns = range(len(self.header))
         return self.columns([c for c in columns if any(row[c] for row in self.rows)])
 
-    def blocks(self, room: int) -> Iterator["Table"]:
+    def blocks(self, room: int, folded: bool = True) -> Iterator["Table"]:
         """The table in pieces at most `room` characters wide, each with the rows' names."""
-        widths = [width + GUTTER for width in self._least_widths()]
+        widths = [w + GUTTER for w in (self._least_widths() if folded else self._full_widths())]
         block = repeated = list(range(self.names))
         for column in range(self.names, len(widths)):
             if block != repeated and sum(widths[c] for c in [*block, column]) - GUTTER > room:
@@ -44,14 +48,16 @@ class Table:
 
     def widths(self, room: int) -> list[int]:
         """Room to spare goes first to the columns of words, then to the other headings."""
-        widths = self._least_widths()
+        widths, wanted = self._least_widths(), self._full_widths()
         spare = room - sum(widths) - GUTTER * (len(widths) - 1)
         for column in sorted(range(len(widths)), key=lambda column: column not in self.words):
-            wanted = max(cell_len(row[column]) for row in [self.header, *self.rows])
-            extra = max(min(wanted - widths[column], spare), 0)
+            extra = max(min(wanted[column] - widths[column], spare), 0)
             widths[column] += extra
             spare -= extra
         return widths
+
+    def _full_widths(self) -> list[int]:
+        return [max(map(cell_len, cells)) for cells in zip(self.header, *self.rows, strict=True)]
 
     def _least_widths(self) -> list[int]:
         """Numbers stay on one line, and headings fold at their spaces."""

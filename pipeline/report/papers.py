@@ -120,8 +120,9 @@ def _repeats(entries: list[Entry]) -> str:
 def _method(findings: list[Finding], family: str) -> list[str]:
     designs = sorted({pair.design for finding in findings for pair in finding.evidence})
     note = (
-        f"Claims are tested at the 5% level by {', or by '.join(designs)}, with Holm's correction over "
-        f"{family}. “Not shown” means that these runs can't tell, not that the claim is false."
+        f"Claims are tested at the 5% level by {', or by '.join(designs)}, with Holm's "
+        f"correction over {family}. “Not shown” means that these runs can't tell, not that the "
+        "claim is false."
     )
     return [note] if designs else []
 

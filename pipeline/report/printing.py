@@ -61,17 +61,17 @@ def print_heading(text: str) -> None:
 
 def print_table(table: Table) -> None:
     print_text(table.title, "italic")
-    for block in table.blocks(console.width):
+    for block in table.with_cells(one_line).blocks(console.width):
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for column, width in enumerate(block.widths(console.width)):
             grid.add_column(
-                one_line(block.header[column]),
+                block.header[column],
                 justify="left" if column in block.words else "right",
                 overflow="fold",
                 width=width,
             )
         for number, row in enumerate(block.rows):
             sums_up = number >= len(block.rows) - block.footer
-            grid.add_row(*map(one_line, row), style="bold" if sums_up else None)
+            grid.add_row(*row, style="bold" if sums_up else None)
         console.print(grid)
         console.print()
