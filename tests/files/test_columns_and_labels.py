@@ -24,6 +24,7 @@ def labels_of(path, **settings):
         ["C++", "R&D", "Billing, other", "खेल", "C#", "F#", "[urgent]"],
         ["Billing", "Billing, other", "Shipping"],
         ["Credit", "Credit, repair, or reports", "Loan", "Loan, title loan, or personal loan"],
+        ["C", "C# basics", "Issue #1", "Issue"],
         ["very good", "good", "bad", "very bad"],
     ],
 )
@@ -67,6 +68,7 @@ def test_a_cell_that_could_be_one_label_or_two_needs_the_setting(labelled):
         ["earn", "crude, gas", "corn, grain", "grain, wheat", "oil, crude"],
         ["FOOD#PRICE", "FOOD#QUALITY", "DRINK#PRICE"],
         ["a", "b", "c", "a b", "b c", "a c"],
+        ["3", "3,5", "4", "4,5", "5"],
     ],
 )
 def test_weak_signs_of_several_labels_stop_the_run(labelled, cells):

@@ -163,9 +163,9 @@ def test_backslash_escaped_quotes(write, read, tickets):
 
 def test_malformed_lines_are_reported_and_the_counts_add_up(write, read, notes, tickets):
     lines = write("a.csv", [HEADER, *tickets]).read_text().split("\n")
-    lines[3:3] = ["", "too, many, cells,login", '"never closed,login', "no label yet,", ",login"]
+    lines[3:3] = ["", "too, many, cells,login", '"Hi" I said,login', "no label yet,", ",login"]
     path = write("a.csv", "\n".join([*lines, "text,label"]))
-    assert read(path) == [*tickets[:2], ('"never closed', "login"), ("", "login"), *tickets[2:]]
+    assert read(path) == [*tickets[:2], ('"Hi" I said', "login"), ("", "login"), *tickets[2:]]
     for expected in (
         "17 rows read = 3 left out + 14 used",
         "malformed: 1 (line 5)",
@@ -175,6 +175,20 @@ def test_malformed_lines_are_reported_and_the_counts_add_up(write, read, notes, 
         "repeating the header: 1",
     ):
         assert expected in notes(path)
+
+
+def test_a_quote_that_never_closes_costs_one_line(write, read, notes, tickets):
+    lines = write("a.csv", [HEADER, *tickets]).read_text().splitlines(keepends=True)
+    path = write("a.csv", "".join([*lines[:2], '"cut off, here\n', *lines[2:], '"and, here']))
+    assert read(path) == tickets
+    assert "malformed: 2 (lines 3, 15)" in notes(path)
+
+
+def test_a_survey_question_could_be_a_header_or_a_document(write, read, tickets):
+    path = write("a.csv", [("What did you think of our service?", "Mood"), *tickets * 2])
+    with pytest.raises(PipelineError, match=r"data\.header=true"):
+        read_files(path)
+    assert read(path, header=True) == tickets * 2
 
 
 def test_mostly_malformed_rows_stop_the_run(write):

@@ -79,7 +79,9 @@ def test_files_that_unpack_without_end(tmp_path, write, monkeypatch, reader):
             reader(path)
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_FIELD", "MAX_COLUMNS"])
+@pytest.mark.parametrize(
+    "limit", ["MAX_BYTES", "MAX_ROWS", "MAX_LINES", "MAX_FIELD", "MAX_COLUMNS"]
+)
 def test_size_limits(write, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(PipelineError, match="past the limit of 1 "):

@@ -58,7 +58,7 @@ def wide_encoding(head: bytes) -> str | None:
 
 
 def is_binary(head: bytes) -> bool:
-    controls = len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:4096]))
+    controls = len(re.findall(rb"[\x00-\x07\x0e-\x1a]", head[:4096]))
     return controls > max(4, len(head[:4096]) / 20) and not wide_encoding(head)
 
 

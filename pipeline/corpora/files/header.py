@@ -88,7 +88,10 @@ def _is_header(cells: Cells, below: list[Profile], settings: Settings) -> bool |
         return True
     named = [column for column in below if column.name]
     if not all(_is_name(column.name) for column in named):
-        return False
+        # A survey's question above its answers, or a document in a class of its own?
+        short = [one for one in named if _is_name(one.name) and one.words and len(one.values) >= 20]
+        is_odd = any(not _share_of_one_offs(column) for column in short)
+        return None if is_odd and len(named) > 1 else False
     if known_names(cells, settings):
         return True
     if any(NUMBER.fullmatch(column.name) for column in named):

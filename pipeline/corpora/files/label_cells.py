@@ -102,15 +102,19 @@ def _parts_labels(cells: list[str], separator: str, is_plural: bool) -> bool | N
         return None if len(joined) > (2 if alone >= 0.8 else 4) and alone >= 0.5 else False
     if any(CONJUNCTION.match(part) for part in pieces):
         return False
-    if separator == "," and any(", " in cell for cell in cells):
-        # In "Billing, other" and "Shipping, other", a qualifier recurs but never comes first.
-        firsts = {parts[0] for parts in joined}
-        moves = any(not firsts.isdisjoint(parts[1:]) for parts in joined)
-        is_proven = len(joined) > 1 and recurring >= 0.6 and (alone == 1 or moves)
+    if separator == "#" and any("# " in cell or " #" in cell for cell in cells):
+        return False
+    # In "Billing, other" and "Shipping, other", a qualifier recurs but never comes first.
+    firsts = {parts[0] for parts in joined}
+    moves = any(not firsts.isdisjoint(parts[1:]) for parts in joined)
+    is_proven = len(joined) > 1 and recurring >= 0.6 and (alone == 1 or moves)
+    if separator in ",;" and any(f"{separator} " in cell for cell in cells):
         if is_proven or (is_plural and recurring >= 0.5):
             return True
         return None if alone > 0.5 or (len(joined) > 2 and recurring > 0.25) else False
-    is_numbers = all(part.isdecimal() for part in pieces) and len(joined) > 2
-    if is_plural or (alone and (recurring >= 0.6 or is_numbers)):
+    if all(part.isdecimal() for part in pieces):
+        is_half_stars = separator == "," and all(parts[1:] == ("5",) for parts in joined)
+        return None if is_half_stars else True
+    if is_proven or is_plural or alone:
         return True
-    return None if recurring or separator == "|" else False
+    return False if separator == "#" and not recurring else None

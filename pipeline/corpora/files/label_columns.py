@@ -103,6 +103,7 @@ def _the_one(candidates: list[Profile], settings: Settings) -> list[Profile]:
     for other in candidates[1:]:
         pairs = set(zip(first.values, other.values, strict=False))
         is_same = len(pairs) == len(first.counts) == len(other.counts)
-        if not is_same or len(first.values) != len(other.values) or first.is_varied:
+        is_same = is_same and len(first.values) == len(other.values) and not first.is_varied
+        if not is_same or first.name.isdecimal():
             raise ambiguous("label", candidates, settings)
     return [min(candidates, key=lambda column: column.looks_like(NUMBER))]

@@ -2,9 +2,10 @@
 
 from pipeline.errors import PipelineError
 
-# These two bound what training holds in memory; a stream may be of any length.
+# These bound what training holds in memory; a stream may be of any length.
 MAX_BYTES = 2 * 1024**3
 MAX_ROWS = 5_000_000
+MAX_LINES = 50_000_000
 
 MAX_FIELD = 50_000_000
 MAX_COLUMNS = 20_000
@@ -30,11 +31,13 @@ def too_long() -> PipelineError:
     return past_limit(MAX_FIELD, "characters in one line, field or document")
 
 
-def check_size(size: int = 0, rows: int = 0) -> None:
+def check_size(size: int = 0, rows: int = 0, lines: int = 0) -> None:
     if size > MAX_BYTES:
         raise past_limit(MAX_BYTES, "bytes, unpacked", "Train on a sample of it.")
     if rows > MAX_ROWS:
         raise past_limit(MAX_ROWS, "rows", "Train on a sample of it.")
+    if lines > MAX_LINES:
+        raise past_limit(MAX_LINES, "lines", "Train on a sample of it.")
 
 
 def check_expansion(packed: int, unpacked: int) -> None:

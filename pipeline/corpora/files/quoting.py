@@ -119,6 +119,9 @@ def _split_loosely(line: str, dialect: Dialect) -> list[str]:
             wrapped = separator.join(pieces[start : closing[0] + 1]).strip()
             cells.append(wrapped[1:-1].replace(quote * 2, quote))
             start = closing[0] + 1
+        elif separator == "," and piece.startswith(quote) and piece.count(quote) == 1:
+            # A text cut short holds commas of its own, and what follows one is no label.
+            return [line]
         else:
             cells.append(piece)
             start += 1

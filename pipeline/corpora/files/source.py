@@ -33,17 +33,21 @@ class Source:
         with self._open() as stream:
             self.head = stream.read(4096)
 
-    def check_size(self, size: int, rows: int = 0) -> None:
+    def check_size(self, size: int, rows: int = 0, lines: int = 0) -> None:
         if not self.settings.streaming:
-            limits.check_size(size, rows)
+            limits.check_size(size, rows, lines)
 
     def chunks(self) -> Iterator[bytes]:
-        size = 0
+        size = lines = 0
+        has_quotes = False
         with self._open() as stream:
             while chunk := stream.read(CHUNK):
                 size += len(chunk)
                 limits.check_expansion(self.packed_size, size)
-                self.check_size(size)
+                lines += chunk.count(b"\n") or chunk.count(b"\r")
+                has_quotes = has_quotes or b'"' in chunk
+                # Without quotes no row spans lines, so too many rows show before any is parsed.
+                self.check_size(size, 0 if has_quotes else lines, lines)
                 yield chunk
 
     @cached_property
@@ -52,7 +56,7 @@ class Source:
         given = self.settings.encoding
         encoding = Encoding(given) if given else detect_encoding(chunks)
         # However the encoding was found, no reader starts on a file that is past the limits.
-        for _ in chunks if self.is_gzipped else ():
+        for _ in chunks:
             pass
         return encoding
 
