@@ -1,7 +1,9 @@
-# Unit-length tf-idf of 2,000 terms, as in the rectifier paper.
+# Unit-length tf-idf of 2,000 terms, as in the rectifier paper. docs/networks.md has the evidence
+# for what the paper leaves open.
 defaults:
   - tfidf
   - _self_
 
 max_features: 2000
-selection: chi2
+selection: frequency
+chi2_power: 0.25  # terms that tell the classes apart weigh more; 0 is plain tf-idf

@@ -1,5 +1,6 @@
 """Counts to a model's input: a vocabulary and weights, learned from training documents alone."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ class Featurizer:
     selection: str = "frequency"  # or "chi2": how to rank terms for `max_features`
     min_df: int = 1
     sublinear_tf: bool = True
+    chi2_power: float = 0.0  # above 0, tf-idf is multiplied by (1 + χ²) to this power
 
     def fit(self, counts: Counts, targets: np.ndarray) -> "Featurizer":
         """`targets` is a boolean matrix of shape (documents, classes)."""
@@ -31,6 +33,9 @@ class Featurizer:
         self.terms_ = [counts.terms[column] for column in kept]
         documents = counts.matrix.shape[0]
         self.idf_ = (np.log((1 + documents) / (1 + frequency[kept])) + 1).astype(np.float32)
+        if self.chi2_power:
+            present = (counts.matrix[:, kept] > 0).astype(np.float64)
+            self.idf_ *= (1 + chi_squared(present, targets)) ** self.chi2_power
         return self
 
     def transform(self, counts: Counts) -> sparse.csr_array:
@@ -44,6 +49,13 @@ class Featurizer:
             matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
         return matrix
 
+    def knows(self, term: str) -> bool:
+        return self._column(term) >= 0
+
+    def _column(self, term: str) -> int:
+        column = bisect_left(self.terms_, term)
+        return column if column < len(self.terms_) and self.terms_[column] == term else -1
+
     def _rank(self, matrix: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
         """Columns, best first. Ties stay in alphabetical order."""
         present = (matrix > 0).astype(np.float64)
@@ -51,8 +63,7 @@ class Featurizer:
         return np.argsort(-merit, kind="stable")
 
     def _in_vocabulary(self, counts: Counts) -> sparse.csr_array:
-        column_of = {term: column for column, term in enumerate(self.terms_)}
-        columns = np.array([column_of.get(term, -1) for term in counts.terms], dtype=np.int32)
+        columns = np.array([self._column(term) for term in counts.terms], dtype=np.int32)
         known = counts.matrix[:, np.flatnonzero(columns >= 0)]
         matrix = sparse.csr_array(
             (known.data, columns[columns >= 0][known.indices], known.indptr.astype(np.int32)),
