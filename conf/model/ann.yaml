@@ -15,7 +15,7 @@ patience: 2
 validation_fraction: 0.1
 min_epoch_steps: 300  # a small corpus is passed over several times in an epoch
 sampling_lambda: 0.0  # 0 keeps the class frequencies, 1 makes them equal
-skip_below: 0.001  # documents with a smaller output error get no gradient; 0 is exact
+skip_below: 0.0  # documents with a smaller output error get no gradient; 0 is exact
 shared: false  # true: one network for all labels, with a two-way head for each
 backend: fast  # or torch, the reference
 search:

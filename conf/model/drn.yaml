@@ -5,7 +5,7 @@ defaults:
 
 _target_: pipeline.models.DeepRectifierNetwork
 hidden: [1000, 1000, 1000]
-input_scale: 5.0  # the length that documents are scaled to
+input_scale: 4.0  # the length that documents are scaled to
 l1_rescale: true  # restore each layer's initial L1 norm after every epoch
 learning_rate: 0.04
 batch_size: 10
@@ -15,7 +15,7 @@ patience: 2
 validation_fraction: 0.1
 min_epoch_steps: 300  # a small corpus is passed over several times in an epoch
 sampling_lambda: 0.0  # 0 keeps the class frequencies, 1 makes them equal
-skip_below: 0.001  # documents with a smaller output error get no gradient; 0 is exact
+skip_below: 0.01  # documents with a smaller output error get no gradient; 0 is exact
 shared: false  # true: one network for all labels, with a two-way head for each
 backend: fast  # or torch, the reference
 search:

@@ -25,6 +25,7 @@ class Network(ClassifierMixin, BaseEstimator):
     hidden: Sequence[int]
     input_scale: float
     l1_rescale: bool
+    skip_below: float
     learning_rate: float = 0.04
     batch_size: int = 10
     weight_decay: float = 1e-4
@@ -33,7 +34,6 @@ class Network(ClassifierMixin, BaseEstimator):
     validation_fraction: float = 0.1
     min_epoch_steps: int = 300
     sampling_lambda: float = 0.0
-    skip_below: float = 1e-3
     shared: bool = False
     backend: str = "fast"
     device: str = "cpu"
@@ -181,11 +181,12 @@ class DeepRectifierNetwork(Network):
     """
 
     hidden: Sequence[int] = (1000, 1000, 1000)
-    input_scale: float = 5.0
+    input_scale: float = 4.0
     l1_rescale: bool = True
+    skip_below: float = 0.01
 
     _rectified = True
-    _initialisation = Initialisation(first=0.2, middle=1.41, output=1.41, bias=0.0)
+    _initialisation = Initialisation(first=0.03, middle=2**0.5, output=4.0, bias=0.0)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -198,6 +199,7 @@ class SigmoidNetwork(Network):
     hidden: Sequence[int] = (3000,)
     input_scale: float = 25.0
     l1_rescale: bool = False
+    skip_below: float = 0.0
 
     _rectified = False
     _initialisation = Initialisation(first=0.3, middle=4.0, output=4.0, bias=-2.0)
