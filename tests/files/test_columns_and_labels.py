@@ -107,6 +107,10 @@ def test_a_label_column_with_something_other_than_0_or_1(write, read, notes, tic
     assert "neither 0 nor 1: 1 (line 14)" in notes(path, label=["a", "b"])
 
 
+def test_invisible_padding_makes_no_new_label(labelled):
+    assert read_files(labelled(["ham\0", "ham\u200b", "ham", "spam"])).classes == ["ham", "spam"]
+
+
 def test_a_full_stop_makes_another_label_with_a_note(labelled, notes):
     assert "'ham.' and 'ham' are kept as two labels" in notes(labelled(["ham", "ham.", "spam"]))
 

@@ -58,8 +58,10 @@ def wide_encoding(head: bytes) -> str | None:
 
 
 def is_binary(head: bytes) -> bool:
-    controls = len(re.findall(rb"[\x00-\x07\x0e-\x1a]", head[:4096]))
-    return controls > max(4, len(head[:4096]) / 20) and not wide_encoding(head)
+    """Text may hold a control character or two, even often; binary files hold zeros or many."""
+    controls = re.findall(rb"[\x00-\x08\x0e-\x1a]", head)
+    is_mixed = b"\0" in controls or len(set(controls)) > 3
+    return len(controls) > max(4, len(head) / 20) and is_mixed and not wide_encoding(head)
 
 
 def detect_encoding(chunks: Iterable[bytes]) -> Encoding:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Literal
 
 from pipeline.corpora.files.label_cells import split_cells
 from pipeline.corpora.files.profile import FLAGS, OFF, ON, Profile
@@ -21,7 +22,9 @@ def read_labels(
 ) -> tuple[list[Labels | str], list[str]]:
     """Each row's labels, or the reason why it has none, and notes for the user."""
     if len(columns) > 1 and any(column.is_mostly_flag for column in columns):
-        return _from_flags(rows, columns, settings), ["each 0/1 column is a label"]
+        has_blanks = len({len(column.values) for column in columns}) > 1
+        note = "each 0/1 column is a label" + "; a blank cell counts as 0" * has_blanks
+        return _from_flags(rows, columns, settings), [note]
     cells = dict.fromkeys(cell for column in columns for cell in column.counts)
     parts, notes = split_cells(cells, columns[0].name, settings)
 
@@ -39,11 +42,11 @@ def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     counts = Counter(labels)
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for label, _ in counts.most_common():
-        groups[" ".join(unicodedata.normalize("NFKC", label).casefold().split())].append(label)
+        groups[" ".join(_tidy(label, "NFKC").casefold().split())].append(label)
     spelling: dict[str, str] = {}
     notes = []
     for group in groups.values():
-        kept = unicodedata.normalize("NFC", group[0].strip())
+        kept = _tidy(group[0], "NFC")
         spelling |= dict.fromkeys(group, kept)
         if len(group) > 1:
             others = listing(repr(label) for label in group if label != kept)
@@ -52,6 +55,11 @@ def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         if key.endswith(".") and key[:-1] in groups:
             notes.append(f"{group[0]!r} and {groups[key[:-1]][0]!r} are kept as two labels")
     return spelling, notes
+
+
+def _tidy(label: str, form: Literal["NFC", "NFKC"]) -> str:
+    """Without outer spaces, or the invisible padding of fixed-width exports and web pages."""
+    return unicodedata.normalize(form, label).strip("\0\u200b\ufeff ").strip() or label
 
 
 def _from_flags(rows: list[Row], columns: list[Profile], settings: Settings) -> list[Labels | str]:
