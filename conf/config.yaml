@@ -4,7 +4,42 @@ defaults:
   - tokenizer: words
   - split: holdout
   - features: declared
-  - data: reuters_top10
+  - data: reuters_top10  # after tokenizer and split, since a corpus may bring its own
   - model: drn
   - experiment: null
+
 seed: 0
+n_jobs: -1  # all cores; results do not depend on it
+device: cpu
+output_dir: outputs
+resume: false
+keep_model: auto  # auto keeps the model unless the run is one of several seeds or folds
+metric: null      # what the verdict is about: micro_f1, macro_f1 or accuracy; null picks by corpus
+
+split:
+  train_size: null   # train on only this many documents
+  validation: false  # score on a fifth of the training side, and leave the test side unseen
+
+tune: false
+tuning:
+  trials: 20
+  seconds: null      # start no trial after this long
+  folds: 1           # inner folds; 1 holds out a fifth of the training side
+  thresholds: false  # choose each class's decision threshold, with or without tune=true
+
+download:
+  timeout: 30  # seconds
+  conda: true  # fall back on conda-forge's nltk_data when the publisher can't be reached
+
+# What `dvc repro` runs.
+dvc:
+  models: [drn, ann, bayes]
+  files: {}      # your own documents, such as {path: tickets.csv, test_path: later.csv}
+  overrides: []  # as on the command line, such as [split=official, seed=1]
+
+hydra:
+  job:
+    name: pipeline
+  output_subdir: null
+  sweep:
+    dir: ${output_dir}/sweeps

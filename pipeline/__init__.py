@@ -1,1 +1,6 @@
-"""A text-classification experiment pipeline."""
+"""Find out which text classifier is better, by how much, and whether to believe it."""
+
+from pipeline.api import load_model, run
+from pipeline.errors import PipelineError
+
+__all__ = ["PipelineError", "load_model", "run"]

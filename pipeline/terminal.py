@@ -25,6 +25,10 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
     return tqdm(items, description, total, leave=False, disable=None)
 
 
+def progress_bar(description: str, total: int | None, unit: str, done: int = 0) -> tqdm:
+    return tqdm(desc=description, total=total, unit=unit, initial=done, leave=False, disable=None)
+
+
 def printable(text: str) -> str:
     """Without control characters, and without the credentials that a URI may hold."""
     text = re.sub(r"(?<=://)[^/\s]*@", "***@", text)

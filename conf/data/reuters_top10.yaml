@@ -1,9 +1,4 @@
 # Reuters ApteMod's ten largest topics: 9,034 stories, multi-label.
-defaults:
-  - override /split@_global_.split: holdout
-  - override /tokenizer@_global_.tokenizer: words
-
-# Called with the archive's path, if there is an archive, and with every key below but `archive`.
 _target_: pipeline.corpora.reuters.read_reuters
 top: 10
 archive:

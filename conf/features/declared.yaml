@@ -4,3 +4,4 @@ max_features: ${model.input.max_features}
 selection: ${model.input.selection}
 min_df: ${model.input.min_df}
 sublinear_tf: ${model.input.sublinear_tf}
+chi2_power: ${model.input.chi2_power}

@@ -4,3 +4,4 @@ max_features: null
 selection: frequency
 min_df: 1
 sublinear_tf: true
+chi2_power: 0.0

@@ -9,6 +9,8 @@ import numpy as np
 from pipeline.corpora.document import Corpus, Document
 from pipeline.errors import PipelineError
 
+VALIDATION_SHARE = 0.2
+
 
 class Split(NamedTuple):
     """Row numbers into a corpus. Only `per_category` repeats a row."""
@@ -46,6 +48,12 @@ def per_category(corpus: Corpus, test_size: float = 0.3, seed: int = 0) -> Split
         test.append(rows[:cut])
         train.append(rows[cut:])
     return Split(np.sort(np.concatenate(train)), np.sort(np.concatenate(test)))
+
+
+def within_training(corpus: Corpus, split: Split, share: float, seed: int) -> Split:
+    """Divide the training side again, with `share` of it held out."""
+    inner = holdout(corpus.subset(split.train), share, seed)
+    return Split(split.train[inner.train], split.train[inner.test])
 
 
 def text_groups(documents: Sequence[Document]) -> np.ndarray:

@@ -21,6 +21,8 @@ def scores_of(estimator: Any, X: Any) -> np.ndarray:
 
 def margins_of(estimator: Any, X: Any) -> np.ndarray:
     """Scores on a scale that does not flatten out near certainty."""
+    if hasattr(estimator, "predict_log_odds"):
+        return estimator.predict_log_odds(X)
     if not hasattr(estimator, "decision_function"):
         return logit(np.clip(estimator.predict_proba(X), 1 - _ALMOST_CERTAIN, _ALMOST_CERTAIN))
     margins = np.asarray(estimator.decision_function(X), dtype=np.float64)

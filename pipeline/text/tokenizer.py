@@ -15,7 +15,7 @@ from pipeline.text.stop_words import ENGLISH
 _UNSPACED = (
     r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]&&[\p{L}\p{M}]]"
 )
-_UNSPACED_RUN = regex.compile(f"{_UNSPACED}+", regex.V1)
+UNSPACED = regex.compile(f"{_UNSPACED}+", regex.V1)
 _CHARACTER = regex.compile(r"\X")  # a letter with its combining marks
 _ASCII_WORD = {False: re.compile("[a-z]+"), True: re.compile("[a-z0-9]+")}
 _WORD = {
@@ -56,7 +56,7 @@ class Tokenizer:
 
 
 def _segment(run: str) -> Iterator[str]:
-    if not _UNSPACED_RUN.match(run):
+    if not UNSPACED.match(run):
         yield run
         return
     characters = _CHARACTER.findall(run)

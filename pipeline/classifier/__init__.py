@@ -1,0 +1,1 @@
+"""A whole classifier, text in and labels out: fitting, tuning, saving and explaining it."""

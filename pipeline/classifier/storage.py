@@ -1,0 +1,79 @@
+"""A classifier's folder. docs/formats.md describes the layout."""
+
+import sys
+import zlib
+from pathlib import Path
+
+from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.plugins import copy_sources, plugin_modules
+from pipeline.classifier.state import load_state, save_state
+from pipeline.errors import PipelineError
+from pipeline.files import check_format, link_tree, read_json, write_json
+from pipeline.models.one_vs_rest import OneVsRest
+
+FORMAT_VERSION = 1
+MANIFEST = "classifier.json"
+
+
+def save_classifier(classifier: Classifier, folder: Path, checkpoints: Path | None = None) -> None:
+    """`checkpoints` may hold one-vs-rest classes already saved, which are linked and not copied."""
+    estimator, binaries = classifier.estimator, []
+    if isinstance(estimator, OneVsRest):
+        estimator, binaries = OneVsRest(estimator.estimator), estimator.estimators_
+    save_state(vars(classifier) | {"estimator": estimator}, folder / "main")
+    for number, binary in enumerate(binaries):
+        if checkpoints and (checkpoints / str(number)).is_dir():
+            link_tree(checkpoints / str(number), folder / "classes" / str(number))
+        else:
+            save_state(binary, folder / "classes" / str(number))
+    for source in plugin_modules(estimator).values():
+        copy_sources(source, folder / "code")
+
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "crc32": checksums})
+
+
+def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
+    _verify(folder)
+    classifier = load_outline(folder)
+    estimator = classifier.estimator
+    if isinstance(estimator, OneVsRest):
+        numbers = range(len(classifier.classes))
+        estimator.estimators_ = [load_state(folder / "classes" / str(k)) for k in numbers]
+    if type(estimator).__module__.startswith("pipeline.") and hasattr(estimator, "n_jobs"):
+        estimator.n_jobs = n_jobs
+    return classifier
+
+
+def load_outline(folder: Path) -> Classifier:
+    """The classifier without its one-vs-rest classes, which are most of its size."""
+    if (folder / "code").is_dir() and str(folder / "code") not in sys.path:
+        sys.path.insert(0, str(folder / "code"))
+    try:
+        return Classifier(**load_state(folder / "main"))
+    except ImportError as error:
+        raise PipelineError(f"This model needs {error.name or error}. Install it.") from error
+
+
+def _verify(folder: Path) -> None:
+    name = MANIFEST
+    try:
+        manifest = read_json(folder / MANIFEST)
+        check_format(manifest, FORMAT_VERSION, folder)
+        for name, checksum in manifest["crc32"].items():
+            if _checksum(folder / name) != checksum:
+                raise ValueError(name)
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise PipelineError(
+            f"The model in {folder} is damaged: {name} is missing or changed. "
+            "Restore it from a copy, or train again."
+        ) from error
+
+
+def _checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as content:
+        while block := content.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

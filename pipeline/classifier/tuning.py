@@ -1,0 +1,121 @@
+"""Choosing settings and thresholds. This module is only ever given the training side."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pipeline.classifier.dataset import Dataset
+from pipeline.classifier.fitting import fit_classifier
+from pipeline.config.estimators import build_estimator
+from pipeline.config.search import Options, Range, search_space
+from pipeline.config.settings import Settings
+from pipeline.corpora.splits import VALIDATION_SHARE, holdout, kfold
+from pipeline.errors import PipelineError
+from pipeline.evaluation.metrics import overall_scores
+from pipeline.evaluation.thresholds import best_threshold
+from pipeline.models.scores import gives_probabilities
+from pipeline.terminal import progress_bar, say
+
+
+@dataclass
+class Tuning:
+    changes: dict[str, Any] = field(default_factory=dict)  # the best trial's settings
+    thresholds: np.ndarray | None = None
+    trials: list[dict[str, Any]] = field(default_factory=list)
+
+
+def tune(settings: Settings, training: Dataset) -> Tuning:
+    if settings.tuning.thresholds and not training.corpus.multilabel:
+        raise PipelineError(
+            "tuning.thresholds=true needs multi-label data: here the best-scoring class wins."
+        )
+    validator = _Validator(settings, training)
+    tuning = Tuning()
+    if settings.tune:
+        tuning.trials = _search(settings, validator)
+        tuning.changes = max(tuning.trials, key=lambda trial: trial["score"])["params"]
+        say(f"Best on validation data: {tuning.changes or 'the settings as given'}")
+    if settings.tuning.thresholds:
+        true, scores, _ = validator.predict(tuning.changes)
+        default = 0.5 if gives_probabilities(build_estimator(settings)) else 0.0
+        columns = zip(true.T, scores.T, strict=True)
+        tuning.thresholds = np.array([best_threshold(*column, default) for column in columns])
+    return tuning
+
+
+class _Validator:
+    """Inner folds, each with a vocabulary and a term selection of its own."""
+
+    def __init__(self, settings: Settings, training: Dataset) -> None:
+        self.settings, self.classes = settings, training.corpus.classes
+        count, corpus = settings.tuning.folds, training.corpus
+        splits = (
+            [kfold(corpus, count, fold, settings.seed) for fold in range(count)]
+            if count > 1
+            else [holdout(corpus, VALIDATION_SHARE, settings.seed)]
+        )
+        if not all(len(split.test) for split in splits):
+            raise PipelineError("There are too few training documents to tune on. Turn it off.")
+        self.true = corpus.targets()[np.concatenate([split.test for split in splits])]
+        self.folds = []
+        for split in splits:
+            fitted, held = training.rows(split.train), training.rows(split.test)
+            featurizer = fitted.fit_featurizer(settings.features)
+            inputs = fitted.model_input(featurizer), held.model_input(featurizer)
+            self.folds.append((fitted.corpus, featurizer, *inputs))
+
+    def predict(self, changes: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The true classes, scores and chosen classes of every held-out document."""
+        outputs = [
+            fit_classifier(self.settings, corpus, featurizer, X, changes).decide(held, self.classes)
+            for corpus, featurizer, X, held in self.folds
+        ]
+        scores, chosen = map(np.vstack, zip(*outputs, strict=True))
+        return self.true, scores, chosen
+
+    def trial(self, changes: dict[str, Any]) -> dict[str, Any]:
+        started = time.monotonic()
+        true, _, chosen = self.predict(changes)
+        score = overall_scores(true, chosen)["micro_f1"]
+        return {"params": changes, "score": score, "seconds": time.monotonic() - started}
+
+
+def _search(settings: Settings, validator: _Validator) -> list[dict[str, Any]]:
+    """The first trial is the settings as given, so tuning never picks worse ones."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    space, budget = search_space(settings), settings.tuning
+    sampler = optuna.samplers.TPESampler(seed=settings.seed, n_startup_trials=5)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    deadline = time.monotonic() + (budget.seconds or np.inf)
+    trials = []
+    with progress_bar("Tuning", budget.trials, "trial") as bar:
+        trials.append(validator.trial({}))
+        for _ in range(budget.trials - 1):
+            bar.update()
+            if time.monotonic() > deadline:
+                break
+            attempt = study.ask()
+            changes = {key: _suggest(attempt, key, entry) for key, entry in space.items()}
+            earlier = next((trial for trial in trials if trial["params"] == changes), None)
+            try:
+                result = earlier or validator.trial(changes)
+            except PipelineError as error:  # such as a learning rate that diverges
+                say(f"Skipping {changes}: {error}")
+                study.tell(attempt, 0.0)
+                continue
+            study.tell(attempt, result["score"])
+            if not earlier:
+                trials.append(result)
+    return trials
+
+
+def _suggest(attempt: Any, key: str, dimension: Range | Options) -> Any:
+    if isinstance(dimension, Options):  # by position, since Optuna can't store a list
+        return dimension.choices[attempt.suggest_categorical(key, range(len(dimension.choices)))]
+    whole = isinstance(dimension.low, int) and isinstance(dimension.high, int)
+    suggest = attempt.suggest_int if whole else attempt.suggest_float
+    return suggest(key, dimension.low, dimension.high, log=dimension.log)

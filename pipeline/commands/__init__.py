@@ -1,0 +1,55 @@
+"""The commands, and what they share: reading options and ending without a traceback."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pipeline.config.settings import describe_invalid
+from pipeline.errors import EXPECTED, PipelineError, describe
+from pipeline.terminal import say
+
+
+class Options(BaseModel):
+    """A command's key=value options. The docstring and the descriptions are its --help."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+Kind = TypeVar("Kind", bound=Options)
+
+
+def parse_options(kind: type[Kind], arguments: list[str]) -> Kind:
+    if {"-h", "--help"} & set(arguments):
+        print(kind.__doc__, end="\n\n")
+        for name, field in kind.model_fields.items():
+            default = "" if field.default is None else str(field.default).replace("False", "false")
+            print(f"  {f'{name}={default}':<22} {field.description}")
+        sys.exit()
+    pairs = [argument.partition("=") for argument in arguments]
+    for key, equals, _ in pairs:
+        if not equals or key not in kind.model_fields:
+            known = ", ".join(f"{name}=" for name in kind.model_fields)
+            raise PipelineError(f"'{key}' is not an option of this command. It takes {known}.")
+    try:
+        return kind(**{key: value for key, _, value in pairs})
+    except ValidationError as error:
+        raise PipelineError(describe_invalid(error)) from error
+
+
+def guarded(main: Callable[[list[str]], None], arguments: list[str]) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        main(arguments)
+    except BrokenPipeError:  # such as `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + 13)
+    except EXPECTED as error:
+        say(f"Error: {describe(error)}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        say("Interrupted. To go on with a run or a sweep, repeat the command with resume=true.")
+        sys.exit(130)

@@ -1,0 +1,79 @@
+"""`cache`: what is on disk, and pruning it. Nothing that MLflow or DVC holds is touched."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+from rich import box
+from rich.filesize import decimal
+from rich.table import Table
+
+from pipeline.commands import Options, parse_options
+from pipeline.files import PARTIAL, remove_folder
+from pipeline.sweep.locks import unused
+from pipeline.terminal import console
+
+
+class Cache(Options):
+    """Show what is cached, or prune it: python -m pipeline cache prune=true"""
+
+    prune: Literal["false", "true", "all"] = Field(
+        "false", description="true frees what can be computed again; all, downloads as well"
+    )
+    output_dir: Path = Field(Path("outputs"), description="the folder that the runs wrote to")
+
+
+@dataclass(frozen=True)
+class Holding:
+    name: str
+    paths: list[Path]
+    pruned_by: Literal["true", "all"] | None
+
+
+def main(arguments: list[str]) -> None:
+    options = parse_options(Cache, arguments)
+    folder = options.output_dir.expanduser()
+    if options.prune != "false" and folder.is_dir():
+        with unused(folder):
+            doomed = [
+                path
+                for holding in _holdings(folder)
+                if holding.pruned_by in ("true", options.prune)
+                for path in holding.paths
+            ]
+            console.print(f"Freed {decimal(_size(doomed))}.")
+            for path in doomed:
+                remove_folder(path) if path.is_dir() else path.unlink()
+
+    table = Table(f"in {folder}", "items", "size", "removed by", box=box.SIMPLE_HEAD)
+    for holding in _holdings(folder):
+        remedy = f"prune={holding.pruned_by}" if holding.pruned_by else "nothing: run `sync`"
+        table.add_row(holding.name, str(len(holding.paths)), decimal(_size(holding.paths)), remedy)
+    console.print(table)
+
+
+def _holdings(folder: Path) -> list[Holding]:
+    from pipeline.sweep.results import all_results
+
+    def cached(stage: str) -> list[Path]:
+        return list(folder.glob(f"cache/{stage}/[!.]*"))
+
+    fits = all_results(folder)
+    unfinished = [fit.path for fit in fits if not fit.logged and not fit.waiting]
+    leftovers = [*folder.glob(f"cache/*/.*{PARTIAL}"), *folder.glob(f"runs/.*{PARTIAL}")]
+    return [
+        Holding("corpus archives", cached("archives"), "all"),
+        Holding("documents", cached("download"), "true"),
+        Holding("term counts", cached("tokenize"), "true"),
+        Holding("splits and features", cached("tfidf"), "true"),
+        Holding("copies of logged results", [fit.path for fit in fits if fit.logged], "true"),
+        Holding("unfinished fits, for resume=true", unfinished, "true"),
+        Holding("scraps of killed jobs", leftovers, "true"),
+        Holding("results not yet logged", [fit.path for fit in fits if fit.waiting], None),
+    ]
+
+
+def _size(paths: list[Path]) -> int:
+    files = (file for path in paths for file in [path, *path.rglob("*")] if file.is_file())
+    return sum(file.stat().st_size for file in files)

@@ -1,0 +1,42 @@
+"""The default command: one run, or a sweep."""
+
+from argparse import ArgumentParser
+from contextlib import closing
+
+from omegaconf import OmegaConf
+
+from pipeline.commands.help import print_help
+from pipeline.config.compose import Composer
+from pipeline.config.plan import make_plan
+from pipeline.sweep.launch import run_sweep
+from pipeline.sweep.worker import start_worker
+
+
+def main(arguments: list[str]) -> None:
+    parser = ArgumentParser("python -m pipeline", add_help=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("-m", "--multirun", action="store_true")  # a comma list is enough
+    parser.add_argument("-cd", "--config-dir")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    parser.add_argument("--resolve", action="store_true")
+    given = parser.parse_intermixed_args(arguments)
+
+    if given.help:
+        print_help(Composer(given.config_dir), given.overrides)
+    elif given.cfg:
+        _print_config(Composer(given.config_dir), given.overrides, given.cfg)
+    else:
+        with closing(start_worker()) as worker:
+            composer = Composer(given.config_dir)
+            run_sweep(composer, make_plan(composer, given.overrides), worker)
+
+
+def _print_config(composer: Composer, overrides: list[str], part: str) -> None:
+    plan = make_plan(composer, overrides)
+    if part != "job":
+        config = composer.config([*plan.hydra_overrides, *plan.jobs[0].overrides])
+        print(OmegaConf.to_yaml({"hydra": config.hydra}), end="")
+    for job in plan.jobs if part != "hydra" else []:
+        print(f"---\n# {job.name}\n" * (len(plan.jobs) > 1), end="")
+        print(OmegaConf.to_yaml(job.settings.resolved()), end="")

@@ -1,0 +1,129 @@
+"""Hydra's composition, with its errors put in a user's terms."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, cast
+
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from pydantic import ValidationError
+from yaml import YAMLError
+
+from pipeline.config.settings import Settings, describe_invalid, flatten
+from pipeline.digests import PACKAGE
+from pipeline.errors import PipelineError
+
+# A wheel holds conf/ inside the package; a clone has it beside the package.
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+GROUPS = ("model", "data", "split", "tokenizer", "features", "experiment")
+
+
+class UnknownKeyError(PipelineError):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(f"There is no setting {key}.{suggestion(key, known)} See --help.")
+        self.key = key
+
+
+class Composer:
+    """Composes conf/, and a user's own folder of configs, without touching Hydra's globals."""
+
+    def __init__(self, config_dir: str | Path | None = None) -> None:
+        version.setbase("1.3")
+        setup_globals()
+        self.folders = [CONF]
+        self.plugin_dirs: tuple[str, ...] = ()
+        search_path = create_config_search_path(f"file://{CONF}")
+        if config_dir is not None and (folder := Path(config_dir).resolve()) != CONF.resolve():
+            if not folder.is_dir():
+                raise PipelineError(f"--config-dir {config_dir} is not a folder. Check the path.")
+            search_path.prepend("command-line", f"file://{folder}", anchor="schema")
+            self.folders.append(folder)
+            self.plugin_dirs = (str(folder), str(folder.parent))
+        self.loader = ConfigLoaderImpl(search_path)
+
+    def options(self, group: str) -> dict[str, Path]:
+        files = (file for folder in self.folders for file in (folder / group).glob("*.yaml"))
+        return {file.stem: file for file in sorted(files, key=lambda file: file.stem)}
+
+    def config(self, overrides: Sequence[str]) -> DictConfig:
+        try:
+            config = self.loader.load_configuration("config", list(overrides), RunMode.RUN)
+        except MissingConfigException as error:
+            raise self._missing_option(error) from error
+        except (HydraException, YAMLError) as error:
+            if unknown := re.match(r"Could not override '([\w.]+)'", str(error)):
+                raise self._unknown_key(unknown[1], overrides) from error
+            raise PipelineError(f"The settings can't be composed: {_cause(error)}") from error
+        self._refuse_shadowed(config.hydra.runtime.choices)
+        return config
+
+    def settings(self, overrides: Sequence[str]) -> Settings:
+        config = self.config(overrides)
+        choices = {name: config.hydra.runtime.choices[name] for name in ("model", "data", "split")}
+        try:
+            values = _resolve(config)
+            values["output_dir"] = Path(str(values["output_dir"])).expanduser().absolute()
+            return Settings(choices=choices, plugin_dirs=self.plugin_dirs, **values)
+        except MissingMandatoryValue as error:
+            raise PipelineError(f"{error.full_key} is needed. Add {error.full_key}=...") from error
+        except OmegaConfBaseException as error:
+            raise PipelineError(f"{error.full_key}: {_cause(error)}") from error
+        except ValidationError as error:
+            raise PipelineError(describe_invalid(error)) from error
+
+    def _missing_option(self, error: MissingConfigException) -> PipelineError:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        if name.startswith("submitit"):
+            return PipelineError(
+                f'{name} needs an extra. In the project folder, run: pip install ".[slurm]"'
+            )
+        options = self.loader.get_group_options(group)
+        return PipelineError(
+            f"There is no {group}={name}.{suggestion(name, options)} "
+            f"Choose from: {', '.join(options)}."
+        )
+
+    def _unknown_key(self, key: str, overrides: Sequence[str]) -> UnknownKeyError:
+        groups = [override for override in overrides if override.partition("=")[0] in GROUPS]
+        known = flatten(cast(dict[str, Any], OmegaConf.to_container(self.config(groups))))
+        return UnknownKeyError(key, [*GROUPS, *known])
+
+    def _refuse_shadowed(self, choices: DictConfig) -> None:
+        for folder in self.folders[1:]:
+            for name in (f"{group}/{choices.get(group)}.yaml" for group in GROUPS):
+                if (folder / name).exists() and (CONF / name).exists():
+                    raise PipelineError(
+                        f"{folder / name} has the name of a built-in choice, which Hydra would "
+                        "use instead. Rename your file."
+                    )
+
+
+def allow_plugins(settings: Settings) -> None:
+    """Let `_target_` name a module in the user's config folder, or beside it."""
+    sys.path.extend(folder for folder in settings.plugin_dirs if folder not in sys.path)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    return "".join(f" Did you mean {match}?" for match in get_close_matches(name, list(known), 1))
+
+
+def _resolve(config: DictConfig) -> dict[str, Any]:
+    ours = [str(key) for key in config if key not in ("hydra", "dvc", "sweeps")]
+    values = OmegaConf.to_container(
+        OmegaConf.masked_copy(config, ours), resolve=True, throw_on_missing=True
+    )
+    return cast(dict[str, Any], values)
+
+
+def _cause(error: BaseException) -> str:
+    lines = str(error.__cause__ or error).split("full_key")[0].split("\nSee https")[0]
+    return " ".join(lines.split())

@@ -1,0 +1,63 @@
+"""Reading `key=value` arguments, where a comma list gives a key several values."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+
+from pipeline.errors import PipelineError
+
+Grid = dict[str, list[str]]  # each key's values, as they would be typed
+
+_PATH_KEYS = ("data.path", "data.test_path", "output_dir")
+
+
+def parse_grid(arguments: Sequence[str]) -> Grid:
+    parser, grid = OverridesParser.create(), {}
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        if not equals:
+            raise PipelineError(f"'{argument}' is neither a command nor key=value. See --help.")
+        if key in _PATH_KEYS and value[:1] not in ("'", '"') and _is_one_path(value):
+            grid[key] = [quoted(value)]
+            continue
+        try:
+            override = parser.parse_override(argument)
+        except HydraException as error:
+            if not _is_plain_text(value) or not re.fullmatch(r"[\w.]+", key):
+                raise PipelineError(
+                    f"Can't read {argument}. Put unusual text in quotes: \"{key}='...'\""
+                ) from error
+            grid[key] = [quoted(value)]
+            continue
+        if override.is_sweep_override() and not override.is_discrete_sweep():
+            raise PipelineError(f"Can't sweep {argument}. List the values, or use tune=true.")
+        sweep = override.is_sweep_override()
+        grid[key] = list(override.sweep_string_iterator()) if sweep else [value]
+    return grid
+
+
+def quoted(text: str) -> str:
+    """Text that Hydra will take literally."""
+    escaped = re.sub(r"(\\*)('|\$\{)", r"\1\1\\\2", text)
+    return "'" + re.sub(r"(\\+)$", r"\1\1", escaped) + "'"
+
+
+def _is_one_path(value: str) -> bool:
+    return (
+        value not in ("", "null")
+        and "${" not in value
+        and ("," not in value or Path(value).exists())
+    )
+
+
+def _is_plain_text(value: str) -> bool:
+    """Such as a column name with accents or brackets, which Hydra's grammar refuses."""
+    return value[:1] not in ("[", "{", "'", '"') and ("," not in value or value == ",")
+
+
+def product(grid: Grid) -> Iterator[tuple[str, ...]]:
+    return itertools.product(*([f"{key}={value}" for value in grid[key]] for key in grid))

@@ -1,0 +1,161 @@
+"""A command line becomes a list of jobs: comma lists, an experiment's grids, and folds."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pipeline.config.compose import Composer, UnknownKeyError
+from pipeline.config.grid import Grid, parse_grid, product
+from pipeline.config.settings import Settings
+from pipeline.digests import digest
+from pipeline.errors import PipelineError
+
+_PLAIN_KEYS = ("model", "data", "split", "seed", "split.seed", "split.fold")
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    overrides: tuple[str, ...]
+    swept: tuple[str, ...] = ()  # the overrides, beyond plain choices, that other jobs lack
+
+    @property
+    def name(self) -> str:
+        choices, split = self.settings.choices, self.settings.split
+        words = [choices.model, *self.swept, choices.data, choices.split]
+        words.append(f"seed={self.settings.seed}")
+        if split.seed not in (None, self.settings.seed):
+            words.append(f"split.seed={split.seed}")
+        if split.fold is not None:
+            words.append(f"fold={split.fold}")
+        return " ".join(words)
+
+
+@dataclass(frozen=True)
+class Plan:
+    jobs: list[Job]
+    experiment: str | None
+    hydra_overrides: list[str]
+
+
+def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
+    typed = parse_grid(arguments)
+    for_hydra = {key: typed.pop(key) for key in list(typed) if re.match(r"\W*hydra[./]", key)}
+    experiments = typed.get("experiment", [None])
+    if len(experiments) > 1:
+        raise PipelineError("Run one experiment at a time.")
+    grids = _experiment_grids(composer, typed) if experiments[0] else [typed]
+
+    jobs = list(_compose_all(composer, [row for grid in grids for row in product(grid)]))
+    if experiments[0]:  # narrowing an experiment may leave pairs that it never meant
+        jobs = [job for job in jobs if not _mismatch(job.settings)] or jobs
+    for job in jobs:
+        if reason := _mismatch(job.settings):
+            raise PipelineError(reason)
+    jobs = _distinct([fold for job in jobs for fold in _folds(job)])
+    common = {f"{key}={values[0]}" for key, values in typed.items() if len(values) == 1}
+    return Plan(_finish(jobs, common), experiments[0], list(next(product(for_hydra))))
+
+
+def _experiment_grids(composer: Composer, typed: Grid) -> list[Grid]:
+    """A typed model or corpus that the experiment has narrows it. Any other value replaces."""
+    config = composer.config([f"experiment={typed['experiment'][0]}"])
+    grids = [parse_grid(str(line).split()) for line in config.get("sweeps", [""])]
+    typed = dict(typed)
+    for key in ("model", "data"):
+        listed = {value for grid in grids for value in grid.get(key, [])}
+        if key in typed and listed.issuperset(typed[key]):
+            wanted = typed.pop(key)
+            for grid in grids:
+                grid[key] = [value for value in grid.get(key, wanted) if value in wanted]
+    if not any(all(grid.values()) for grid in grids):
+        raise PipelineError("The experiment never pairs that model with that corpus.")
+    return [grid | typed for grid in grids]
+
+
+def _compose_all(composer: Composer, rows: list[tuple[str, ...]]) -> Iterator[Job]:
+    """`model.max_epochs=2` applies to the models that have that key, and one must have it."""
+    unknown: dict[str, UnknownKeyError] = {}
+    used: set[str] = set()
+    for row in rows:
+        overrides = {override.partition("=")[0]: override for override in row}
+        while True:
+            try:
+                job = _compose(composer, tuple(overrides.values()))
+                break
+            except UnknownKeyError as error:
+                if not error.key.startswith(("model.", "split.")):
+                    raise
+                unknown.setdefault(error.key, error)
+                del overrides[error.key]
+        used.update(overrides)
+        yield job
+    for key in unknown.keys() - used:
+        raise unknown[key]
+
+
+def _compose(composer: Composer, overrides: tuple[str, ...]) -> Job:
+    settings = composer.settings(overrides)
+    split_chosen = any(override.startswith("split=") for override in overrides)
+    if not split_chosen and settings.choices.split == "holdout" and _has_own_test_set(settings):
+        return _compose(composer, (*overrides, "split=official"))
+    return Job(settings, overrides)
+
+
+def _has_own_test_set(settings: Settings) -> bool:
+    files = settings.user_files
+    if len(files) == 1 and files[0].is_dir():
+        return {"train", "test"} <= {entry.name.lower() for entry in files[0].iterdir()}
+    return len(files) > 1
+
+
+def _mismatch(settings: Settings) -> str | None:
+    model, data = settings.choices.model, settings.choices.data
+    if settings.data.get("numeric") and settings.features.weighting != "tfidf":
+        return (
+            f"model={model} reads words, and data={data} holds points in a plane. "
+            "Use model=gaussian_bayes, or a text corpus."
+        )
+    return None
+
+
+def _folds(job: Job) -> Iterator[Job]:
+    split = job.settings.split
+    if split.folds is None:
+        yield job
+    elif split.fold is None:
+        for fold in range(split.folds):
+            settings = job.settings.model_copy(
+                update={"split": split.model_copy(update={"fold": fold})}
+            )
+            yield Job(settings, (*job.overrides, f"split.fold={fold}"))
+    elif split.fold < split.folds:
+        yield job
+    else:
+        raise PipelineError(f"split.fold={split.fold} is not allowed: use 0 to {split.folds - 1}.")
+
+
+def _distinct(jobs: list[Job]) -> list[Job]:
+    first: dict[str, Job] = {}
+    for job in jobs:
+        first.setdefault(digest(job.settings.choices, job.settings.decisive()), job)
+    return list(first.values())
+
+
+def _finish(jobs: list[Job], common: set[str]) -> list[Job]:
+    """Settle what depends on the other jobs: a job's name, and whether it keeps its model."""
+    repeats = Counter(digest(job.settings.variant()) for job in jobs)
+    finished = []
+    for job in jobs:
+        settings = job.settings
+        if settings.keep_model == "auto":
+            alone = repeats[digest(settings.variant())] == 1
+            settings = settings.model_copy(update={"keep_model": alone})
+        swept = (
+            override
+            for override in job.overrides
+            if override not in common and override.partition("=")[0] not in _PLAIN_KEYS
+        )
+        finished.append(replace(job, settings=settings, swept=tuple(swept)))
+    return finished

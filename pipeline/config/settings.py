@@ -1,0 +1,147 @@
+"""One job's resolved settings, with the type and range of each. The values live in conf/."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Choices(Section):
+    """The names picked from conf/."""
+
+    model: str
+    data: str
+    split: str
+
+
+class TokenizerSettings(Section):
+    stop_words: bool
+    digits: bool
+    stemmer: str | None
+    ngrams: Annotated[int, Field(ge=1, le=5)]
+
+
+class FeatureSettings(Section):
+    weighting: Literal["tfidf", "counts", "documents"]
+    max_features: PositiveInt | None
+    selection: Literal["frequency", "chi2"]
+    min_df: PositiveInt
+    sublinear_tf: bool
+    chi2_power: Annotated[float, Field(ge=0, le=2)]
+
+
+class SplitSettings(Section):
+    target: str = Field(alias="_target_")
+    train_size: Annotated[int, Field(ge=2)] | None
+    validation: bool
+    # Each kind of split has only some of these.
+    test_size: Annotated[float, Field(gt=0, lt=1)] | None = None
+    folds: Annotated[int, Field(ge=2)] | None = None
+    fold: Annotated[int, Field(ge=0)] | None = None
+    seed: Seed | None = None
+
+
+class TuningSettings(Section):
+    trials: PositiveInt
+    seconds: PositiveFloat | None
+    folds: PositiveInt
+    thresholds: bool
+
+
+class DownloadSettings(Section):
+    timeout: PositiveFloat
+    conda: bool
+
+
+class Settings(Section):
+    choices: Choices
+    data: dict[str, Any]
+    split: SplitSettings
+    tokenizer: TokenizerSettings
+    features: FeatureSettings
+    model: dict[str, Any]
+    seed: Seed
+    device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+    tune: bool
+    tuning: TuningSettings
+
+    # None of these changes a result.
+    n_jobs: Annotated[int, Field(ge=-1)]
+    output_dir: Annotated[Path, Field(strict=False)]
+    resume: bool
+    keep_model: bool | Literal["auto"]
+    metric: Literal["micro_f1", "macro_f1", "accuracy"] | None
+    download: DownloadSettings
+    plugin_dirs: tuple[str, ...]
+
+    @field_validator("n_jobs")
+    @classmethod
+    def _some_cores(cls, cores: int) -> int:
+        if cores == 0:
+            raise ValueError("should be a number of cores, or -1 for all")
+        return cores
+
+    @property
+    def user_files(self) -> list[Path]:
+        return [Path(str(self.data[key])) for key in ("path", "test_path") if self.data.get(key)]
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, as plain values laid out like the config."""
+        return self.model_dump(
+            mode="json", by_alias=True, exclude_unset=True, exclude={"choices", "plugin_dirs"}
+        )
+
+    def decisive(self) -> dict[str, Any]:
+        """The settings that can change the result."""
+        ignored = {"n_jobs", "output_dir", "resume", "keep_model", "metric", "download"}
+        settings = {key: value for key, value in self.resolved().items() if key not in ignored}
+        del settings["model"]["input"]  # `features` holds what came of it
+        if not self.tune:
+            settings["model"].pop("search", None)
+        if not (self.tune or self.tuning.thresholds):
+            del settings["tuning"]
+        return settings
+
+    def variant(self) -> dict[str, Any]:
+        """What repeats have in common: the decisive settings without seeds and fold."""
+        settings = self.decisive()
+        del settings["seed"]
+        for key in ("seed", "fold"):
+            settings["split"].pop(key, None)
+        return settings | {"choices": self.choices.model_dump()}
+
+
+def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under dotted names."""
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def describe_invalid(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(str(part) for part in problem["loc"] if part != "bool")
+    if problem["type"] == "extra_forbidden":
+        return f"There is no setting {key}. See --help."
+    if problem["type"] == "missing":
+        return f"{key} is needed. Add {key}=..."
+    reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{key}={problem['input']} is not allowed: {reason}."

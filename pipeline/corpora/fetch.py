@@ -1,0 +1,115 @@
+"""Finding a corpus archive: cache, mirror, NLTK's data folders, publisher, conda-forge."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.errors import PipelineError
+from pipeline.files import PARTIAL, whole_file
+from pipeline.terminal import say
+
+CONDA_TIMEOUT = 3600  # the package is 500 MB
+
+
+@dataclass(frozen=True)
+class Archive:
+    file: str
+    urls: list[str]
+    checksum: str  # the publisher's, such as "md5:c2ac..."
+    nltk_corpus: str | None = None
+
+
+def fetch(archive: Archive, cache: Path, timeout: float, conda: bool) -> Path:
+    """The first copy found: an archive, or a folder that NLTK has unzipped."""
+    for path in _local_copies(archive, cache):
+        if path.exists():
+            return path
+    failures: list[str] = []
+    if _from_publisher(archive, cache, timeout, failures):
+        return cache / archive.file
+    if conda and archive.nltk_corpus and _from_conda(archive, cache, failures):
+        return cache / archive.file
+    raise PipelineError(
+        f"Can't get {archive.file} ({'; '.join(failures)}). Download it from {archive.urls[0]} "
+        f"and put it in {cache}, or in a folder that PIPELINE_MIRROR names."
+    )
+
+
+def keep(source: Path, archive: Archive, cache: Path) -> None:
+    """Put a copy that has been read without fault into the cache."""
+    if source == cache / archive.file:
+        return
+    with whole_file(cache / archive.file) as scratch:
+        if source.is_dir():
+            Path(shutil.make_archive(str(scratch), "zip", source.parent, source.name)).replace(
+                scratch
+            )
+        else:
+            shutil.copyfile(source, scratch)
+
+
+def _local_copies(archive: Archive, cache: Path) -> Iterator[Path]:
+    yield cache / archive.file
+    if mirror := os.environ.get("PIPELINE_MIRROR"):
+        yield Path(mirror).expanduser() / archive.file
+    if archive.nltk_corpus:
+        from nltk.data import path as nltk_folders
+
+        for folder in nltk_folders:
+            yield Path(folder, "corpora", archive.file)
+            yield Path(folder, "corpora", archive.nltk_corpus)
+
+
+def _from_publisher(archive: Archive, cache: Path, timeout: float, failures: list[str]) -> bool:
+    import pooch
+    from requests import HTTPError, RequestException
+
+    pooch.get_logger().setLevel("WARNING")
+    for url in archive.urls:
+        say(f"Downloading {url}")
+        downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout)
+        try:
+            pooch.retrieve(url, archive.checksum, archive.file, cache, downloader=downloader)
+            return True
+        except HTTPError as error:
+            failures.append(f"the publisher answered {error.response.status_code}")
+        except RequestException:
+            failures.append("the publisher can't be reached")
+        except ValueError:
+            failures.append("the download was damaged: its checksum is not the published one")
+    return False
+
+
+def _from_conda(archive: Archive, cache: Path, failures: list[str]) -> bool:
+    program = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if program is None:
+        return False
+    say(
+        f"The publisher failed, so {Path(program).name} will take the same files from "
+        "conda-forge's nltk_data (500 MB, several minutes). download.conda=false turns this off."
+    )
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(suffix=PARTIAL, prefix=".conda", dir=cache) as scratch:
+        prefix = Path(scratch, "env")
+        command = [program, "create", "--yes", "--quiet", "--no-deps", "--prefix", str(prefix)]
+        command += ["--override-channels", "--channel", "conda-forge", "nltk_data"]
+        # A package cache of its own, so that nothing but our corpus stays on disk.
+        environment = os.environ | {"CONDA_PKGS_DIRS": str(Path(scratch, "packages"))}
+        try:
+            subprocess.run(
+                command, env=environment, stdout=sys.__stderr__, timeout=CONDA_TIMEOUT, check=True
+            )
+        except subprocess.SubprocessError:
+            failures.append(f"{Path(program).name} could not install nltk_data")
+            return False
+        for name in (archive.file, archive.nltk_corpus):
+            for found in prefix.glob(f"*/nltk_data/corpora/{name}"):
+                keep(found, archive, cache)
+                return True
+    failures.append("conda-forge's nltk_data does not hold it")
+    return False

@@ -1,0 +1,152 @@
+"""The DVC driver: dvc.yaml calls `python -m pipeline.repro STEP [MODEL]`."""
+
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import yaml
+
+from pipeline.commands import guarded
+from pipeline.config.compose import Composer
+from pipeline.config.grid import quoted
+from pipeline.config.plan import Job, make_plan
+from pipeline.digests import code_digest, digest, files_digest
+from pipeline.errors import PipelineError
+from pipeline.files import read_json, remove_folder, whole_folder, write_json
+from pipeline.stages import Folders
+from pipeline.terminal import say
+from pipeline.tracking.address import probe, tracking_uri
+
+OUTPUTS = Path("outputs")
+STAGES = OUTPUTS / "dvc"
+SETTINGS = OUTPUTS / "settings"
+
+
+def main(arguments: list[str]) -> None:
+    match arguments:
+        case ["settings"]:
+            write_settings()
+        case ["watch", key]:
+            path = Path(Composer().config([]).dvc.files[key])
+            write_json(SETTINGS / "files" / f"{key}.json", files_digest([path]))
+        case ["download" | "tokenize" as stage]:
+            run_stage(stage, _job(_models()[0]))
+        case ["tfidf" | "train" | "evaluate" as stage, model]:
+            run_stage(stage, _job(model))
+        case ["table"]:
+            print_table()
+        case _:
+            raise PipelineError("This module serves dvc.yaml. Run `dvc repro`.")
+
+
+def write_settings() -> None:
+    """Each stage's resolved settings, in a file of its own for DVC to watch.
+
+    Watching conf/ itself would miss inherited values, or rerun everything after any edit.
+    """
+    from pipeline.stages.checks import check_job
+
+    files: dict[str, dict[str, Any]] = {}
+    for model in _models():
+        settings = _job(model).settings
+        check_job(settings)
+        rest = settings.decisive()
+        files["download"] = {"data": rest.pop("data")}
+        files["tokenize"] = {"tokenizer": rest.pop("tokenizer")}
+        files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
+        files[f"train-{model}"] = rest
+    (SETTINGS / "files").mkdir(parents=True, exist_ok=True)
+    with whole_folder(SETTINGS / "resolved") as folder:
+        for name, values in files.items():
+            text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+            (folder / f"{name}.yaml").write_text(text, "utf-8")
+
+
+def run_stage(stage: str, job: Job) -> None:
+    folders = _folders(job.settings.choices.model)
+    if stage == "train":
+        from pipeline.report.single_run import data_lines
+
+        probe(tracking_uri())
+        say("\n".join(data_lines(job.settings.choices.data, folders.download, folders.tfidf)))
+        remove_folder(folders.checkpoints)
+    with whole_folder(getattr(folders, stage)) as out:
+        resolve_name(f"pipeline.stages.{stage}:{stage}")(job.settings, folders, out)
+        if stage != "evaluate":  # so that an edit to a stage's code reruns all that follows
+            write_json(out / "code.json", code_digest())
+    remove_folder(folders.checkpoints)
+    if stage == "evaluate":
+        _publish(job, folders)
+
+
+def print_table() -> None:
+    from pipeline.report import compare, print_comparisons
+    from pipeline.tracking.address import how_to_view
+    from pipeline.tracking.reading import existing_store, fits_by_id
+
+    ids = [read_json(STAGES / "runs" / f"{model}.json") for model in _models()]
+    print_comparisons(compare(fits_by_id(existing_store(), ids)))
+    print(f"To see the runs: {how_to_view(tracking_uri())}")
+
+
+def _publish(job: Job, folders: Folders) -> None:
+    """Log the run, and write the small files that `dvc metrics` and `dvc plots` read."""
+    from pipeline.evaluation.metrics import class_scores
+    from pipeline.evaluation.predictions import Predictions
+    from pipeline.report.single_run import print_class_scores
+    from pipeline.stages.download import data_digest
+    from pipeline.tracking.reading import fits_by_id
+    from pipeline.tracking.record import make_record
+    from pipeline.tracking.store import open_store
+    from pipeline.tracking.writing import log_fit
+
+    model, store = job.settings.choices.model, open_store(tracking_uri())
+    # DVC runs its stages one by one, so its "sweep" is all that share data and split.
+    sweep = f"dvc-{digest(data_digest(folders.download), job.settings.split)}"
+    record = make_record(job, folders, sweep)
+    run_id = log_fit(store, record, folders.evaluate, folders.train / "classifier")
+    write_json(STAGES / "runs" / f"{model}.json", run_id)
+
+    overall = ("micro_f1", "micro_precision", "micro_recall", "macro_f1", "accuracy")
+    write_json(OUTPUTS / f"metrics/{model}.json", {key: record.metrics[key] for key in overall})
+    predictions = Predictions.load(folders.evaluate / "predictions.parquet")
+    f1 = class_scores(predictions.true, predictions.predicted).f1.tolist()
+    rows = [
+        {"class": name, "f1": value} for name, value in zip(predictions.classes, f1, strict=True)
+    ]
+    write_json(OUTPUTS / f"metrics/per_class/{model}.json", rows)
+    print_class_scores(fits_by_id(store, [run_id])[0])
+
+
+def _models() -> list[str]:
+    return list(Composer().config([]).dvc.models)
+
+
+def _job(model: str) -> Job:
+    composer = Composer()
+    chosen = composer.config([]).dvc
+    files = [f"data.{key}={quoted(str(path))}" for key, path in chosen.files.items()]
+    overrides = [*["data=files"] * bool(files), *files, *chosen.overrides]
+    plan = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"])
+    jobs = [job for job in plan.jobs if job.settings.choices.model == model]
+    if len(jobs) != 1:
+        raise PipelineError(
+            "`dvc repro` runs one fit per model. For several seeds or folds, use "
+            "`python -m pipeline`."
+        )
+    if jobs[0].settings.user_files != [Path(chosen.files[key]) for key in sorted(chosen.files)]:
+        raise PipelineError(
+            "For DVC to notice edits to your documents, name them in conf/config.yaml under dvc, "
+            f"as `files: {{path: {jobs[0].settings.user_files[0]}}}`."
+        )
+    return jobs[0]
+
+
+def _folders(model: str) -> Folders:
+    own = [STAGES / stage / model for stage in ("tfidf", "train", "evaluate", "checkpoints")]
+    return Folders(STAGES / "download", STAGES / "tokenize", *own)
+
+
+if __name__ == "__main__":
+    guarded(main, sys.argv[1:])

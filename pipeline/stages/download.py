@@ -1,0 +1,76 @@
+"""Stage 1: a corpus from wherever it is, as one table of documents."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.config.estimators import locate
+from pipeline.config.settings import Settings
+from pipeline.corpora.document import Corpus, Document
+from pipeline.corpora.fetch import Archive, fetch, keep
+from pipeline.digests import LENGTH
+from pipeline.files import read_json, write_json
+from pipeline.stages import Folders
+
+_COLUMNS = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.large_string(),
+        "labels": pa.list_(pa.string()),
+        "title": pa.large_string(),
+        "features": pa.list_(pa.float64()),
+        "side": pa.string(),
+    }
+)
+
+
+def download(settings: Settings, folders: Folders, out: Path) -> None:
+    corpus = _read(settings)
+    columns = {
+        name: [getattr(document, name) for document in corpus.documents] for name in _COLUMNS.names
+    }
+    pq.write_table(pa.table(columns, _COLUMNS), out / "documents.parquet")
+    about = {key: value for key, value in vars(corpus).items() if key != "documents"}
+    write_json(out / "corpus.json", about | {"digest": _digest(corpus)})
+
+
+def read_corpus(folder: Path) -> Corpus:
+    columns = pq.ParquetFile(folder / "documents.parquet").read().to_pydict().values()
+    documents = [
+        Document(name, text, tuple(labels), title, tuple(features), side)
+        for name, text, labels, title, features, side in zip(*columns, strict=True)
+    ]
+    about = read_json(folder / "corpus.json")
+    return Corpus(documents, about["multilabel"], about["notes"], about["text_columns"])
+
+
+def data_digest(folder: Path) -> str:
+    return read_json(folder / "corpus.json")["digest"]
+
+
+def reader_arguments(settings: Settings) -> dict[str, Any]:
+    ours = ("_target_", "archive", "numeric")
+    return {key: value for key, value in settings.data.items() if key not in ours}
+
+
+def _read(settings: Settings) -> Corpus:
+    reader, arguments = locate(settings.data["_target_"]), reader_arguments(settings)
+    if "archive" not in settings.data:
+        return reader(**arguments)
+    archive, cache = Archive(**settings.data["archive"]), settings.output_dir / "cache/archives"
+    source = fetch(archive, cache, settings.download.timeout, settings.download.conda)
+    corpus = reader(source, **arguments)
+    keep(source, archive, cache)
+    return corpus
+
+
+def _digest(corpus: Corpus) -> str:
+    """Of the content, so that it is the same from every source and library version."""
+    checksum = hashlib.sha256(str(corpus.multilabel).encode())
+    for document in corpus.documents:
+        checksum.update(json.dumps([getattr(document, name) for name in _COLUMNS.names]).encode())
+    return checksum.hexdigest()[:LENGTH]

@@ -1,0 +1,82 @@
+"""Stage 5: score the test side, once, and write everything that a run logs."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.describe import readable_forms
+from pipeline.classifier.storage import load_classifier
+from pipeline.config.settings import Settings
+from pipeline.corpora.document import Corpus
+from pipeline.errors import PipelineError
+from pipeline.evaluation import figures
+from pipeline.evaluation.metrics import compute_metrics, overall_scores
+from pipeline.evaluation.predictions import Predictions
+from pipeline.files import read_json, write_json
+from pipeline.models.scores import gives_probabilities
+from pipeline.stages import Folders
+from pipeline.stages.tfidf import read_side
+
+
+def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
+    classifier = load_classifier(folders.train / "classifier", settings.n_jobs)
+    corpus, X = read_side(folders, "test")
+    fit, check = read_json(folders.train / "fit.json"), read_json(folders.tfidf / "data_check.json")
+    predictions = _predict(classifier, corpus, X)
+
+    predictions.save(out / "predictions.parquet")
+    predictions.save_csv(out / "predictions.csv")
+    write_json(
+        out / "metrics.json", compute_metrics(predictions) | _context(predictions, check, fit)
+    )
+    shutil.copyfile(folders.tfidf / "data_check.json", out / "data_check.json")
+    config = yaml.safe_dump(settings.resolved(), sort_keys=False, allow_unicode=True)
+    for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
+        (out / name).write_text(text, "utf-8")
+    if classifier.thresholds is not None:
+        thresholds = zip(classifier.classes, classifier.thresholds.tolist(), strict=True)
+        write_json(out / "thresholds.json", dict(thresholds))
+
+    title = f"{settings.choices.model} on {settings.choices.data}"
+    figures.draw_run(predictions, fit["history"], title, out / "figures")
+    if corpus.numeric and X.shape[1] == 2:
+        path = out / "figures/decision_boundary.png"
+        figures.decision_boundary(
+            lambda grid: classifier.decide(grid)[1], X, predictions, title, path
+        )
+
+
+def _predict(classifier: Classifier, corpus: Corpus, X: Any) -> Predictions:
+    classes = sorted({*classifier.classes, *corpus.classes})
+    scores, chosen = classifier.decide(X, classes)
+    if np.isnan(scores[:, np.isin(classes, classifier.classes)]).any():
+        raise PipelineError("The model's scores are not numbers. Check its settings.")
+    return Predictions(
+        ids=[document.id for document in corpus.documents],
+        classes=classes,
+        true=corpus.targets(classes),
+        predicted=chosen,
+        scores=scores,
+        texts=[document.full_text for document in corpus.documents],
+        multilabel=corpus.multilabel,
+        probabilities=gives_probabilities(classifier.estimator),
+    )
+
+
+def _context(
+    predictions: Predictions, check: dict[str, Any], fit: dict[str, Any]
+) -> dict[str, float]:
+    """Sizes, steps, and the scores of always answering the largest training class."""
+    largest = np.argmax([check["classes"][name]["train"] for name in predictions.classes])
+    majority = np.zeros_like(predictions.true)
+    majority[:, largest] = True
+    baseline = overall_scores(predictions.true, majority)
+    return {
+        **{key: check[key] for key in ("train_documents", "test_documents", "test_rows_in_train")},
+        **{f"majority_{key}": baseline[key] for key in ("micro_f1", "macro_f1", "accuracy")},
+        **({"sgd_steps": fit["sgd_steps"]} if fit["sgd_steps"] else {}),
+    }

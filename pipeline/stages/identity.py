@@ -1,0 +1,23 @@
+"""What makes two fits the same: their settings, data, code and fold."""
+
+from pipeline.classifier.plugins import plugin_modules
+from pipeline.config.estimators import build_estimator, locate
+from pipeline.config.settings import Settings
+from pipeline.digests import code_digest, digest, files_digest
+
+
+def fit_identity(settings: Settings, data_digest: str) -> str:
+    return digest(settings.choices, settings.decisive(), data_digest, model_code(settings))
+
+
+def model_code(settings: Settings) -> str:
+    """Our code and libraries, and the user's if the model is theirs."""
+    return digest(code_digest(), plugin_digest(build_estimator(settings)))
+
+
+def reader_code(settings: Settings) -> str:
+    return plugin_digest(locate(settings.data["_target_"]))
+
+
+def plugin_digest(plugin: object) -> str:
+    return files_digest(plugin_modules(plugin).values(), "*.py")

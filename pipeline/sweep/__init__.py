@@ -1,0 +1,1 @@
+"""The Hydra driver: many jobs, on one cache, that survive faults."""

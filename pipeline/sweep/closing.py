@@ -1,0 +1,77 @@
+"""After the last job: the side-by-side table, the verdict, plots and summary runs."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline import report
+from pipeline.config.plan import Plan
+from pipeline.errors import PipelineError, TrackingError
+from pipeline.evaluation.run import Run
+from pipeline.report.printing import print_text
+from pipeline.report.verdict import verdict
+from pipeline.sweep.results import Results
+from pipeline.sweep.sweep import Outcome, Sweep
+from pipeline.tracking.address import how_to_view
+from pipeline.tracking.reading import fits_by_id
+from pipeline.tracking.store import open_store
+from pipeline.tracking.writing import log_summary
+
+
+def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
+    """Raises, after showing what did finish, if any job failed."""
+    if runs := _finished_runs(sweep, outcomes):
+        comparisons = report.compare(runs, plan.jobs[0].settings.metric)
+        if len(outcomes) == 1:
+            print_text(verdict(comparisons[0]), "bold")
+        else:
+            report.print_comparisons(comparisons)
+        if plan.experiment in ("rectifier_paper", "bayes_paper"):
+            report.print_paper(plan.experiment, runs)
+        for plot in report.plot_sweeps(runs, sweep.folder):
+            print_text(f"Plot: {plot}")
+        if all(outcome.run_id for outcome in outcomes if outcome.results):
+            _log_summaries(sweep, comparisons)
+        if len(outcomes) == 1 and outcomes[0].run_id:
+            print_text(f"Run id: {outcomes[0].run_id}")
+        print_text(f"To see the runs: {how_to_view(sweep.uri)}")
+    _raise_failures(outcomes)
+
+
+def _finished_runs(sweep: Sweep, outcomes: list[Outcome]) -> list[Run]:
+    runs = []
+    reachable = True
+    for outcome in outcomes:
+        if outcome.run_id and reachable:
+            try:
+                runs += fits_by_id(open_store(sweep.uri), [outcome.run_id])
+                continue
+            except TrackingError:
+                reachable = False
+        if outcome.results:
+            runs.append(Results(Path(outcome.results)).as_run())
+    return runs
+
+
+def _log_summaries(sweep: Sweep, comparisons: list[report.Comparison]) -> None:
+    with suppress(TrackingError):  # they can be made again from the runs, by resume=true
+        store = open_store(sweep.uri)
+        store.close_dead_runs()
+        for comparison in comparisons:
+            for entry in comparison.entries:
+                if len(entry.runs) > 1:
+                    log_summary(store, entry, sweep.id, verdict(comparison))
+
+
+def _raise_failures(outcomes: list[Outcome]) -> None:
+    failed = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.error:
+            failed[outcome.error].append(outcome.name)
+    if failed and len(outcomes) == 1:
+        raise PipelineError(outcomes[0].error)
+    if failed:
+        lines = [f"{sum(map(len, failed.values()))} of {len(outcomes)} jobs failed."]
+        for cause, names in failed.items():
+            lines += [*(f"  {name}" for name in names), f"    {cause}"]
+        raise PipelineError("\n".join([*lines, "resume=true repeats only what is unfinished."]))

@@ -1,0 +1,101 @@
+"""One job: the five stages, then the store. It reports a failure and never raises one."""
+
+import traceback
+from contextlib import suppress
+from functools import cache
+
+from pipeline.config.compose import allow_plugins
+from pipeline.config.plan import Job
+from pipeline.digests import digest
+from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
+from pipeline.files import remove_folder, whole_folder
+from pipeline.report.single_run import data_lines, print_class_scores
+from pipeline.stages import Folders
+from pipeline.stages.download import data_digest
+from pipeline.stages.evaluate import evaluate
+from pipeline.stages.identity import fit_identity
+from pipeline.stages.train import train
+from pipeline.sweep.cache import cached_documents, cached_features
+from pipeline.sweep.locks import exclusive, using
+from pipeline.sweep.results import Results
+from pipeline.sweep.sweep import Outcome, Sweep
+from pipeline.terminal import printable, say
+from pipeline.tracking.record import make_record
+
+# A corpus that failed once in a sweep is not fetched again for each of its jobs.
+_unreadable: dict[str, PipelineError] = {}
+
+
+def run_job(job: Job, sweep: Sweep) -> Outcome:
+    try:
+        allow_plugins(job.settings)
+        with using(job.settings.output_dir):
+            return _run(job, sweep)
+    except EXPECTED as error:
+        return Outcome(job.name, error=describe(error))
+    except (Exception, SystemExit) as error:  # a bug, perhaps in a user's own model
+        log = sweep.folder / f"error-{digest(job.name)}.log"
+        with suppress(OSError):
+            log.parent.mkdir(parents=True, exist_ok=True)
+            log.write_text(printable(traceback.format_exc()), "utf-8")
+        return Outcome(job.name, error=f"{describe(error)} (the traceback is in {log})")
+
+
+def _run(job: Job, sweep: Sweep) -> Outcome:
+    settings = job.settings
+    folders = _documents(job, sweep)
+    identity = fit_identity(settings, data_digest(folders.download))
+    name = f"{settings.choices.model}-{settings.choices.data}-{identity}".replace("/", "-")
+    results = Results(settings.output_dir / "runs" / name)
+    with exclusive(results.path):
+        if settings.resume and (run_id := _join_if_finished(job, sweep, identity)):
+            if results.waiting:
+                results.mark_logged(run_id)
+            say("Already finished.")
+            return Outcome(job.name, run_id)
+        if results.logged or not (settings.resume or results.waiting):
+            remove_folder(results.path)
+
+        folders = results.complete(cached_features(settings, folders))
+        for line in data_lines(settings.choices.data, folders.download, folders.tfidf):
+            _say_once(line, sweep.id, folders.download)
+        for stage, path in ((train, folders.train), (evaluate, folders.evaluate)):
+            if not path.exists():
+                with whole_folder(path) as out:
+                    stage(settings, folders, out)
+        results.write_record(make_record(job, folders, sweep.id))
+        print_class_scores(results.as_run(), brief=not sweep.detailed)
+        try:
+            return Outcome(job.name, results.log(sweep.uri), str(results.path))
+        except (TrackingError, OSError) as error:
+            remedy = "The results are on disk: `python -m pipeline sync` will log them."
+            return Outcome(job.name, None, str(results.path), f"{describe(error)} {remedy}")
+
+
+@cache
+def _say_once(line: str, *_: object) -> None:
+    say(line)
+
+
+def _documents(job: Job, sweep: Sweep) -> Folders:
+    key = digest(sweep.id, job.settings.data)
+    if key in _unreadable:
+        raise _unreadable[key]
+    try:
+        return cached_documents(job.settings)
+    except PipelineError as error:
+        _unreadable[key] = error
+        raise
+
+
+def _join_if_finished(job: Job, sweep: Sweep, identity: str) -> str | None:
+    from pipeline.tracking.reading import finished_fit
+    from pipeline.tracking.store import open_store
+    from pipeline.tracking.writing import join_sweep
+
+    with suppress(TrackingError):  # if the store went away, train on and log later
+        store = open_store(sweep.uri)
+        if run := finished_fit(store, identity, with_model=bool(job.settings.keep_model)):
+            join_sweep(store, run, sweep.id, " ".join(job.swept))
+            return run.info.run_id
+    return None

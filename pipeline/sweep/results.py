@@ -1,0 +1,60 @@
+"""A fit's folder under outputs/runs, from its first checkpoint until a store has taken it."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from pipeline.evaluation.run import Run
+from pipeline.files import check_format, read_json, remove_folder, write_json
+from pipeline.stages import Folders
+from pipeline.tracking.record import FORMAT_VERSION, Record
+
+
+@dataclass(frozen=True)
+class Results:
+    path: Path
+
+    def complete(self, folders: Folders) -> Folders:
+        stages = {name: self.path / name for name in ("train", "evaluate", "checkpoints")}
+        return replace(folders, **stages)
+
+    @property
+    def logged(self) -> bool:
+        return (self.path / "logged.json").exists()
+
+    @property
+    def waiting(self) -> bool:
+        """Trained and evaluated, but in no store yet."""
+        return (self.path / "record.json").exists() and not self.logged
+
+    def write_record(self, record: Record) -> None:
+        write_json(self.path / "record.json", asdict(record))
+
+    def record(self) -> Record:
+        fields = read_json(self.path / "record.json")
+        check_format(fields, FORMAT_VERSION, self.path)
+        return Record(**fields)
+
+    def log(self, uri: str) -> str:
+        """Hand the results to the store, which from then on holds the only copy of the model."""
+        from pipeline.tracking.store import open_store
+        from pipeline.tracking.writing import log_fit
+
+        classifier = self.path / "train" / "classifier"
+        run_id = log_fit(open_store(uri), self.record(), self.path / "evaluate", classifier)
+        self.mark_logged(run_id)
+        return run_id
+
+    def mark_logged(self, run_id: str) -> None:
+        write_json(self.path / "logged.json", {"run_id": run_id})
+        remove_folder(self.path / "train")
+        remove_folder(self.path / "checkpoints")
+
+    def as_run(self) -> Run:
+        record, artifact = self.record(), (self.path / "evaluate").joinpath
+        return Run(
+            self.path.name, record.name, record.params, record.metrics, record.tags, artifact
+        )
+
+
+def all_results(output_dir: Path) -> list[Results]:
+    return [Results(path) for path in sorted((output_dir / "runs").glob("[!.]*"))]

@@ -1,0 +1,89 @@
+"""A process for the heavy work, so that a crash or an out-of-memory kill costs one job.
+
+Functions are named as "module:function": the caller never has to import them.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import warnings
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pkgutil import resolve_name
+from typing import Any
+
+from pipeline.errors import EXPECTED, PipelineError, describe
+from pipeline.processes import exit_with_parent
+
+GRACE_SECONDS = 3
+
+
+class InProcess:
+    """No isolation: for notebooks, whose output and classes live in this process."""
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        return resolve_name(function)(*arguments)
+
+    def close(self) -> None:
+        pass
+
+
+class Worker(InProcess):
+    """Starts at once, and imports scikit-learn while the caller is still planning."""
+
+    def __init__(self) -> None:
+        self._connection, theirs = Pipe()
+        command = [sys.executable, "-m", __name__, str(theirs.fileno()), str(os.getpid())]
+        with theirs:
+            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        try:
+            self._connection.send((function, arguments))
+            result, error = self._connection.recv()
+        except (EOFError, ConnectionError):
+            status = self._process.wait()
+            Worker.__init__(self)
+            cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+            hint = " If memory ran out, lower n_jobs." if status == -signal.SIGKILL else ""
+            raise PipelineError(f"The job's process died ({cause}).{hint}") from None
+        if error:
+            raise PipelineError(error)
+        return result
+
+    def close(self) -> None:
+        self._process.terminate()
+        try:
+            self._process.wait(GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+def start_worker() -> InProcess:
+    return Worker() if os.name == "posix" else InProcess()
+
+
+def _serve(connection: Connection, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's, which then stops us
+    exit_with_parent(parent)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    with suppress(KeyboardInterrupt, EOFError):
+        import sklearn.base  # noqa: F401
+
+        # An exception, so that an open run is closed and scratch files are removed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        while True:
+            function, arguments = connection.recv()
+            try:
+                answer = resolve_name(function)(*arguments), None
+            except EXPECTED as error:
+                answer = None, describe(error)
+            sys.stdout.flush()
+            connection.send(answer)
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))

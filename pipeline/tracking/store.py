@@ -1,0 +1,139 @@
+"""A connection to the MLflow store, and our experiment in it."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.store.db.utils import _initialize_tables
+from requests import RequestException
+from sqlalchemy import create_engine, event
+from sqlalchemy.exc import SQLAlchemyError
+
+from pipeline.errors import PipelineError, TrackingError
+from pipeline.files import whole_file
+from pipeline.processes import is_alive
+from pipeline.terminal import printable
+from pipeline.tracking.address import probe, sqlite_file
+
+EXPERIMENT = "topicbench"
+PAGE_SIZE = 1000
+FINISHED = "attributes.status = 'FINISHED'"
+
+
+@contextmanager
+def tracking_errors() -> Iterator[None]:
+    try:
+        yield
+    except (MlflowException, RequestException, SQLAlchemyError) as error:
+        reason = printable(" ".join(str(error).split()))[:300]
+        raise TrackingError(f"MLflow failed: {reason}") from None  # the cause may hold a password
+
+
+@dataclass(frozen=True)
+class Store:
+    uri: str
+    client: Any
+    experiment_id: str
+
+    def search(self, *conditions: str, limit: int | None = None) -> Iterator[Any]:
+        """MLflow's runs that meet every condition, the latest to end first, over all pages."""
+        token = None
+        while True:
+            page = self.client.search_runs(
+                [self.experiment_id],
+                " and ".join(conditions),
+                max_results=limit or PAGE_SIZE,
+                order_by=["attributes.end_time DESC"],
+                page_token=token,
+            )
+            yield from page
+            if limit or not (token := page.token):
+                return
+
+    @contextmanager
+    def new_run(
+        self, name: str, tags: dict[str, str], started: float | None = None
+    ) -> Iterator[Any]:
+        """A run that is open only while it is written, so that little can leave it RUNNING."""
+        owner = {"writer": f"{os.getpid()}@{socket.gethostname()}"}
+        start_time = int(started * 1000) if started else None
+        run = self.client.create_run(self.experiment_id, start_time, tags | owner, name)
+        try:
+            yield run.info
+        except BaseException as error:
+            with suppress(Exception):  # the store may be what failed
+                self.client.set_terminated(
+                    run.info.run_id, "FAILED" if isinstance(error, Exception) else "KILLED"
+                )
+            raise
+        self.client.set_terminated(run.info.run_id, "FINISHED")
+
+    @tracking_errors()
+    def close_dead_runs(self, identity: str | None = None) -> None:
+        """End runs whose writer on this host is gone, or that wrote the fit now being redone."""
+        for run in list(self.search("attributes.status = 'RUNNING'", "tags.writer LIKE '%@%'")):
+            pid, _, host = run.data.tags["writer"].partition("@")
+            here = host == socket.gethostname()
+            redone = identity is not None and run.data.tags.get("identity") == identity
+            if not is_alive(int(pid)) if here else redone:
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
+
+@cache
+def open_store(uri: str) -> Store:
+    probe(uri)
+    file = sqlite_file(uri)
+    if file:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    # Processes that create one SQLite store at the same time crash each other.
+    with tracking_errors(), FileLock(f"{file}.lock") if file else nullcontext():
+        if file and not file.exists():
+            _create_database(file)
+        client = MlflowClient(uri)
+        return Store(uri, client, _experiment(client, file))
+
+
+def local_folder(artifact_uri: str) -> Path | None:
+    address = urlparse(artifact_uri)
+    if address.scheme == "file":
+        return Path(url2pathname(address.path))
+    return Path(artifact_uri) if len(address.scheme) < 2 else None  # one letter is a Windows drive
+
+
+def _create_database(file: Path) -> None:
+    """Under another name at first: a store whose creation was cut short can't be opened."""
+    with whole_file(file) as scratch:
+        engine = create_engine(f"sqlite:///{scratch}")
+        # Nothing needs to reach the disk until the file is whole, and that is most of the time.
+        event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
+        _initialize_tables(engine)
+        engine.dispose()
+
+
+def _experiment(client: Any, file: Path | None) -> str:
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+    if (experiment := client.get_experiment_by_name(name)) is None:
+        artifacts = (file.parent / "mlruns").as_uri() if file else None
+        # Without this tag, the UI opens on its pages for generative models.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        try:
+            return client.create_experiment(name, artifacts, tags)
+        except MlflowException:
+            if (experiment := client.get_experiment_by_name(name)) is None:
+                raise  # it was not a race with another sweep
+    if experiment.lifecycle_stage != "active":
+        raise PipelineError(
+            f"The MLflow experiment {name} was deleted. Restore it with `mlflow experiments "
+            f"restore -x {experiment.experiment_id}`, or set MLFLOW_EXPERIMENT_NAME to a new name."
+        )
+    return experiment.experiment_id
