@@ -11,7 +11,7 @@ from pipeline.evaluation.run import Run
 from pipeline.report.layout import Table
 from pipeline.report.papers import paper_sections
 from pipeline.report.tables import class_table, leaderboard
-from pipeline.report.verdict import caveats, verdict
+from pipeline.report.verdict import caveats, majority_baseline, verdict
 from pipeline.report.wording import one_line
 from pipeline.terminal import console
 
@@ -28,7 +28,7 @@ def print_comparisons(comparisons: Iterable[Comparison]) -> None:
             title = f"{board.title}: the best {LEADERBOARD_ROWS} of {len(board.rows):,}"
             board = replace(board, title=title, rows=board.rows[:LEADERBOARD_ROWS])
         print_table(board)
-        for note in caveats(comparison):
+        for note in majority_baseline(comparison) + caveats(comparison):
             print_text(note, "dim")
         print_text(f"Verdict: {verdict(comparison)}", "bold")
 

@@ -8,7 +8,7 @@ from pipeline.evaluation.metrics import metric_name
 from pipeline.report import wording
 from pipeline.report.layout import Section, Table
 from pipeline.report.published import citation, published_for
-from pipeline.report.verdict import caveats, standing, verdict
+from pipeline.report.verdict import caveats, majority_baseline, standing, verdict
 
 SIDE_BY_SIDE = 16  # the most models in a per-class table
 
@@ -19,7 +19,7 @@ def comparison_section(comparison: Comparison) -> Section:
         tables=[leaderboard(comparison, published=True), class_table(comparison)],
         verdicts=[f"Verdict: {verdict(comparison)}"],
         details=[pair_table(comparison)] if comparison.pairs else [],
-        notes=caveats(comparison) + sources(comparison),
+        notes=majority_baseline(comparison) + caveats(comparison) + sources(comparison),
     )
 
 

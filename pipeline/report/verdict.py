@@ -74,6 +74,15 @@ def caveats(comparison: Comparison) -> list[str]:
     return notes + leak_warning([run for entry in entries for run in entry.runs])
 
 
+def majority_baseline(comparison: Comparison) -> list[str]:
+    key = f"majority_{comparison.metric}"
+    scores = [run.metrics[key] for run in comparison.leader.runs if key in run.metrics]
+    if not scores:
+        return []
+    score = f"{METRICS[comparison.metric]} {wording.percent(sum(scores) / len(scores))}"
+    return [f"Majority-class baseline, which always answers the largest class: {score}."]
+
+
 def leak_warning(runs: list[Run]) -> list[str]:
     share = sum(run.metrics.get("test_rows_in_train", 0.0) for run in runs) / len(runs)
     warning = f"This split leaks: {share:.1%} of the test rows are also training rows."

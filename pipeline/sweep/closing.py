@@ -9,7 +9,7 @@ from pipeline.config.plan import Plan
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.run import Run
 from pipeline.report.printing import print_text
-from pipeline.report.verdict import verdict
+from pipeline.report.verdict import majority_baseline, verdict
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.tracking.address import how_to_view
@@ -23,6 +23,7 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
     if runs := _finished_runs(sweep, outcomes):
         comparisons = report.compare(runs, plan.jobs[0].settings.metric)
         if len(outcomes) == 1:
+            print_text(" ".join(majority_baseline(comparisons[0])), "dim")
             print_text(verdict(comparisons[0]), "bold")
         else:
             report.print_comparisons(comparisons)

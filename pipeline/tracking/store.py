@@ -98,7 +98,7 @@ def open_store(uri: str) -> Store:
     # Processes that create one SQLite store at the same time crash each other.
     with tracking_errors(), FileLock(f"{file}.lock") if file else nullcontext():
         if file and not file.exists():
-            _create_database(file)
+            create_database(file)
         client = MlflowClient(uri)
         return Store(uri, client, _experiment(client, file))
 
@@ -110,7 +110,7 @@ def local_folder(artifact_uri: str) -> Path | None:
     return Path(artifact_uri) if len(address.scheme) < 2 else None  # one letter is a Windows drive
 
 
-def _create_database(file: Path) -> None:
+def create_database(file: Path) -> None:
     """Under another name at first: a store whose creation was cut short can't be opened."""
     with whole_file(file) as scratch:
         engine = create_engine(f"sqlite:///{scratch}")
