@@ -1,4 +1,6 @@
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,3 +12,35 @@ def mirror():
     if not folder or not Path(folder, "reuters.zip").exists():
         pytest.skip("needs the real corpora: set PIPELINE_MIRROR to a folder of their archives")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_store():
+    """No test may log to the developer's own tracking server."""
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "DVC_ROOT"):
+        os.environ.pop(name, None)
+    os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DVC_NO_ANALYTICS="true")
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    """Makes a folder with an empty MLflow store, copied since creating one takes seconds."""
+    from pipeline.tracking.store import create_database
+
+    template = tmp_path_factory.mktemp("template") / "mlflow.db"
+    create_database(template)
+
+    def make():
+        folder = tmp_path_factory.mktemp("project")
+        shutil.copyfile(template, folder / "mlflow.db")
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def project(new_project, monkeypatch):
+    folder = new_project()
+    monkeypatch.chdir(folder)
+    return folder

@@ -1,0 +1,41 @@
+"""Tiny classifiers of every family. As a script, saves the fixture of any family that has none."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.classifier.dataset import Dataset
+from pipeline.classifier.fitting import fit_classifier
+from pipeline.classifier.storage import FORMAT_VERSION, save_classifier
+from pipeline.config.compose import Composer
+from pipeline.corpora.document import Corpus, Document
+from pipeline.files import write_json
+from pipeline.text.counts import count_terms
+from pipeline.text.tokenizer import Tokenizer
+from tests.support import tickets
+
+SAVED = Path(__file__).parent / "saved"
+MODELS = [name for name in Composer().options("model") if name != "stack_embeddings"]
+TEXTS = ["Please help, my invoice!", "urgent password problem", "parcel and invoice", "", "日本語"]
+
+
+def fit_tiny(name, multilabel, *overrides):
+    if name.startswith(("drn", "ann")):
+        overrides += ("model.hidden=[16,16]" if name.startswith("drn") else "model.hidden=[16]",)
+        overrides += ("model.max_epochs=4",)
+    settings = Composer().settings([f"model={name}", "n_jobs=1", *overrides])
+    rows = tickets(90, multilabel)
+    corpus = Corpus([Document("", text, tuple(labels)) for text, labels in rows], multilabel)
+    dataset = Dataset(corpus, count_terms(Tokenizer()(text) for text, _ in rows))
+    featurizer = dataset.fit_featurizer(settings.features)
+    return fit_classifier(settings, corpus, featurizer, dataset.model_input(featurizer))
+
+
+if __name__ == "__main__":
+    for number, name in enumerate(name for name in MODELS if not name.endswith("_ps")):
+        folder = SAVED / f"v{FORMAT_VERSION}" / name
+        if not folder.exists():
+            classifier = fit_tiny(name, multilabel=number % 2 == 0)
+            save_classifier(classifier, folder)
+            scores = np.asarray(classifier.scores(TEXTS)).tolist()
+            write_json(folder / "expected.json", [TEXTS, classifier.predict(TEXTS), scores])

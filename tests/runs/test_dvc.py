@@ -1,0 +1,108 @@
+"""`dvc repro` in a copy of the project, on a small file."""
+
+import json
+import re
+import shutil
+
+import pandas as pd
+import pytest
+
+import pipeline
+from tests.support import ROOT, artifacts, shell, tickets, tracked, write_tickets
+
+OVERRIDES = ["model.hidden=[8]", "n_jobs=1"]
+GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+
+
+def edit(path, pattern, replacement):
+    text, count = re.subn(pattern, replacement, path.read_text(), count=1)
+    assert count
+    path.write_text(text)
+
+
+def repro(folder):
+    return set(re.findall(r"Running stage '(.+)'", shell("dvc", "repro", cwd=folder).stdout))
+
+
+def stale(folder):
+    return set(json.loads(shell("dvc", "status", "--json", cwd=folder).stdout))
+
+
+@pytest.fixture(scope="module")
+def clone(new_project):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    folder = new_project()
+    for name in ("conf", "pipeline"):
+        shutil.copytree(ROOT / name, folder / name)
+    (folder / ".dvc").mkdir()
+    for name in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+        shutil.copyfile(ROOT / name, folder / name)
+    (folder / "outputs/settings/files").mkdir(parents=True)
+    write_tickets(folder / "tickets.csv", tickets(multilabel=True))
+    config = folder / "conf/config.yaml"
+    edit(config, r"models: \[.*\]", "models: [drn, naive_bayes]")
+    edit(config, r"files: \{\}", "files: {path: tickets.csv}")
+    edit(config, r"overrides: \[\]", f"overrides: {json.dumps(OVERRIDES)}")
+    shell("git", "init", "-q", cwd=folder)
+    assert len(repro(folder)) == 10
+    shell("git", "add", ".", cwd=folder)
+    shell(*GIT, "commit", "-qm", "First results", cwd=folder)
+    return folder
+
+
+def test_a_second_repro_runs_nothing(clone):
+    assert repro(clone) == set()
+    assert [run.data.params["model"] for run in tracked(clone)] == ["drn", "naive_bayes"]
+
+
+def test_hydra_gives_the_same_numbers(clone, project):
+    shutil.copy(clone / "tickets.csv", project)
+    table = pipeline.run("model=drn,naive_bayes", "data=files", "data.path=tickets.csv", *OVERRIDES)
+    for runs in zip(tracked(clone), tracked(project), strict=True):
+        frames = (pd.read_parquet(artifacts(run) / "predictions.parquet") for run in runs)
+        pd.testing.assert_frame_equal(*frames, check_exact=True)
+    shown = json.loads(shell("dvc", "metrics", "show", "--json", cwd=clone).stdout)[""]["data"]
+    assert shown["outputs/metrics/drn.json"]["data"]["micro_f1"] == table.micro_f1[0]
+    shell("dvc", "plots", "show", cwd=clone)
+    assert "billing" in (clone / "dvc_plots/index.html").read_text()
+
+
+def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
+    remote, second = str(tmp_path / "remote"), tmp_path / "second"
+    shell("git", "clone", "-q", str(clone), str(second))
+    for folder, transfer in ((clone, "push"), (second, "pull")):
+        shell("dvc", "remote", "add", "--local", "--default", "shared", remote, cwd=folder)
+        shell("dvc", transfer, cwd=folder)
+    assert stale(second) == {"evaluate@drn", "evaluate@naive_bayes"}  # they log to the new store
+    model = pipeline.load_model(second / "outputs/dvc/train/naive_bayes")
+    assert model.predict("invoice") == [["billing"]]
+
+
+@pytest.mark.parametrize(
+    ("file", "stages"),
+    [
+        ("tickets.csv", {"watch@path"}),
+        ("pipeline/text/tokenizer.py", {"tokenize"}),
+        ("pipeline/models/network/sgd.py", {"train@drn", "train@naive_bayes"}),
+    ],
+)
+def test_files_and_code_are_dependencies(clone, file, stages):
+    original = (clone / file).read_text()
+    (clone / file).write_text(original + "\n# edited\n")
+    found = stale(clone)
+    (clone / file).write_text(original)
+    assert found == stages
+
+
+def test_editing_a_model_reruns_only_that_model(clone):
+    before = tracked(clone)[0].info.run_id
+    edit(clone / "conf/model/drn.yaml", r"max_epochs: \d+", "max_epochs: 1")
+    assert "max_epochs" in shell("dvc", "params", "diff", cwd=clone).stdout
+    assert repro(clone) == {"settings", "train@drn", "evaluate@drn"}
+    (first,) = (run for run in tracked(clone) if run.info.run_id == before)
+    assert pipeline.load_model(artifacts(first) / "model").estimator.estimator.max_epochs > 1
+
+    edit(clone / "conf/tokenizer/words.yaml", "ngrams: 1", "ngrams: 2")
+    shell("dvc", "repro", "settings", cwd=clone)
+    assert stale(clone) == {"tokenize"}

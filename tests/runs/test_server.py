@@ -1,0 +1,60 @@
+"""A real `mlflow server` on loopback."""
+
+import os
+import signal
+
+import pytest
+
+import pipeline
+from pipeline.__main__ import main
+from pipeline.stages import evaluate as evaluate_stage
+from tests.support import free_port, server, tracked
+
+SECRET = "s3cret-word"
+
+
+@pytest.fixture
+def address(project, monkeypatch):
+    port = free_port()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:{SECRET}@127.0.0.1:{port}")
+    return port
+
+
+def test_a_server_that_is_down_is_reported_before_any_work(address, project):
+    with pytest.raises(pipeline.PipelineError, match="can't be reached") as error:
+        pipeline.run(data="demo")
+    assert SECRET not in str(error.value)
+    assert not (project / "outputs").exists()
+
+
+def test_results_outlive_the_server(address, project, monkeypatch, capfd):
+    arguments = f"mlflow server --host 127.0.0.1 --port {address} --workers 1".split()
+    arguments += ["--backend-store-uri", "sqlite:///mlflow.db"]
+    environment = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
+    environment["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    with server(arguments, f"http://127.0.0.1:{address}/health", env=environment) as process:
+        pipeline.run(data="demo", model="naive_bayes")
+        assert pipeline.load_model().predict("oil barrel refinery") == [["energy"]]
+        main(["report"])
+
+        def go_away(*_):
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            return {}
+
+        monkeypatch.setattr(evaluate_stage, "readable_forms", go_away)
+        with pytest.raises(pipeline.PipelineError, match="pipeline sync") as error:
+            pipeline.run(data="demo", model="j48")
+
+    main(["cache", "prune=all"])
+    assert not list(project.glob("outputs/cache/*/[!.]*"))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
+    main(["sync"])
+    main(["sync"])
+    (run,) = tracked(uri=f"sqlite:///{project}/other.db")
+    assert (run.data.params["model"], run.info.status) == ("j48", "FINISHED")
+    assert pipeline.load_model().classes
+
+    assert SECRET not in "".join([*capfd.readouterr(), str(error.value)])
+    files = [file for file in project.rglob("*") if file.is_file()]
+    assert not [file for file in files if SECRET.encode() in file.read_bytes()]

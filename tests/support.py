@@ -1,0 +1,98 @@
+"""Small corpora, commands and loopback servers that several test files use."""
+
+import csv
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import requests
+
+ROOT = Path(__file__).parents[1]
+SMALL_NETWORK = ["model.hidden=[24,24]", "model.max_epochs=4"]
+KEYWORD = {"billing": "invoice", "login": "password", "shipping": "parcel"}
+FILLER = ["please", "help", "today", "account", "order", "problem", "thanks", "urgent", "team"]
+
+
+def tickets(count=150, multilabel=False, seed=0):
+    """Pairs of text and labels, in which one planted word gives away each label."""
+    draw = random.Random(seed)
+    rows = []
+    for _ in range(count):
+        labels = sorted(draw.sample(list(KEYWORD), draw.choice([1, 1, 2]) if multilabel else 1))
+        words = draw.choices(FILLER, k=8) + [KEYWORD[label] for label in labels]
+        draw.shuffle(words)
+        rows.append((" ".join(words), labels))
+    return rows
+
+
+def write_tickets(path, rows):
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "text", "label"])
+        writer.writerows([f"t{k}", text, "|".join(labels)] for k, (text, labels) in enumerate(rows))
+    return path
+
+
+def command(*arguments, check=True, **options):
+    return shell(sys.executable, "-m", "pipeline", *arguments, check=check, **options)
+
+
+def shell(*arguments, check=True, **options):
+    done = subprocess.run(arguments, capture_output=True, text=True, timeout=500, **options)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def tracked(folder=".", kind="fit", uri=None):
+    from mlflow import MlflowClient
+
+    client = MlflowClient(uri or f"sqlite:///{Path(folder).absolute()}/mlflow.db")
+    experiment = client.get_experiment_by_name("topicbench")
+    runs = (
+        client.search_runs([experiment.experiment_id], f"tags.kind = '{kind}'")
+        if experiment
+        else []
+    )
+    return sorted(runs, key=lambda run: run.info.start_time)
+
+
+def artifacts(run):
+    return Path(run.info.artifact_uri.removeprefix("file://"))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+
+
+@contextmanager
+def server(arguments, health, **options):
+    """A program that serves on loopback, with all its children, for the length of the block."""
+    process = subprocess.Popen(arguments, start_new_session=True, **options)
+
+    def answers():
+        assert process.poll() is None, "the server ended"
+        with suppress(requests.RequestException):
+            return requests.get(health, timeout=2).ok
+
+    try:
+        wait_until(answers)
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
