@@ -25,7 +25,8 @@ members:
     _target_: pipeline.models.stack.WeightedSVM
     bayes_power: 1.0
     balance: 0.0
-    input: {weighting: ngrams, longest: 3, binary: true, digits: true, punctuation: true}
+    input:
+      {weighting: ngrams, longest: 3, gap: 2, prefix: 6, binary: true, digits: true, punctuation: true}
   keywords:
     _target_: pipeline.models.stack.WeightedSVM
     bayes_power: 1.0

@@ -10,7 +10,14 @@ from pipeline.models.stack.weighted_svm import WeightedSVM
 def default_members() -> dict[str, dict[str, Any]]:
     words = {"longest": 1, "lead": 3.0}
     stems = {"prefix": 5, "lead": 3.0}
-    phrases = {"longest": 3, "binary": True, "digits": True, "punctuation": True}
+    phrases = {
+        "longest": 3,
+        "gap": 2,
+        "prefix": 6,
+        "binary": True,
+        "digits": True,
+        "punctuation": True,
+    }
     title = {"part": "title", "unit": "characters", "shortest": 3, "longest": 5, "lead": 3.0}
     opening = {"part": "opening", "gap": 3, "lowercase": False, "lead": 10.0, "lead_span": 2.0}
     members = {

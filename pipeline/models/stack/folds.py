@@ -2,7 +2,7 @@
 
 import numpy as np
 
-ENOUGH_HELD_OUT = 10_000  # documents; the combiner has few parameters
+ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
 
 
 def held_out_folds(texts: list[str], targets: np.ndarray, folds: int) -> list[np.ndarray]:

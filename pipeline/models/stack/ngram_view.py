@@ -12,7 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from pipeline.models.stack import ngrams
 
 PART_SIZE = 200  # characters in a title, an opening or a closing
-MAX_FEATURES = 1_000_000
+MAX_WEIGHTS, MIN_COLUMNS = 16_000_000, 200_000  # a member has a weight per column and class
 MAX_ENTRIES = 80_000_000  # n-grams read in a fit; on large corpora long texts are cut to stay below
 BATCH_UNITS = 200_000
 
@@ -72,16 +72,16 @@ class NgramView(BaseEstimator):
         if self.shortest > self.longest:
             raise ValueError(f"shortest={self.shortest} must not exceed longest={self.longest}.")
 
-    def fit_transform(self, texts: list[str], targets: object = None) -> sparse.csr_array:
-        kinds = self.longest - self.shortest + 1 + self.gap
-        self.max_units_ = int(np.clip(MAX_ENTRIES // (kinds * len(texts)), 16, ngrams.MAX_UNITS))
+    def fit_transform(self, texts: list[str], targets: np.ndarray) -> sparse.csr_array:
+        self.max_units_ = self._affordable_length(texts)
         batches = list(self._batches(texts))
 
         seen = np.concatenate([found.hashes for _, found in batches])
         seen.sort()
         kept = seen[1:][seen[1:] == seen[:-1]]  # an n-gram of k texts stays k - 1 times
         first, repeats = ngrams.runs(kept)
-        commonest = np.sort(np.argsort(-repeats, kind="stable")[:MAX_FEATURES])
+        columns = max(MAX_WEIGHTS // max(targets.shape[1], 4), MIN_COLUMNS)
+        commonest = np.sort(np.argsort(-repeats, kind="stable")[:columns])
         # The last column matches nothing: it ends every search, and no matrix is without columns.
         self.hashes_ = np.append(kept[first[commonest]], np.uint32(2**32 - 1))
         frequency = np.append(repeats[commonest] + 1, 0)
@@ -93,11 +93,20 @@ class NgramView(BaseEstimator):
     def transform(self, texts: list[str]) -> sparse.csr_array:
         return sparse.vstack([self._weigh(*batch) for batch in self._batches(texts)], "csr")
 
+    def _affordable_length(self, texts: list[str]) -> int:
+        """How many units of each text can be read within MAX_ENTRIES, judging by a sample."""
+        sizes = np.array([len(self._units(text)) for text in texts[:: len(texts) // 500 + 1]])
+        kinds = self.longest - self.shortest + 1 + self.gap
+        length = ngrams.MAX_UNITS
+        while length > 16 and sizes.clip(max=length).mean() * len(texts) * kinds > MAX_ENTRIES:
+            length = length * 9 // 10
+        return length
+
     def _batches(self, texts: list[str]) -> Iterator[tuple[int, ngrams.Occurrences]]:
         batch: list[np.ndarray] = []
         size = 0
         for number, text in enumerate(texts, start=1):
-            batch.append(self._units(text))
+            batch.append(self._units(text)[: self.max_units_])
             size += len(batch[-1])
             if size > BATCH_UNITS or len(batch) == ngrams.MAX_BATCH or number == len(texts):
                 yield len(batch), ngrams.find_ngrams(batch, self.shortest, self.longest, self.gap)
@@ -106,8 +115,8 @@ class NgramView(BaseEstimator):
     def _units(self, text: str) -> np.ndarray:
         text = ngrams.normalise(_part_of(text, self.part), self.lowercase, self.digits)
         if self.unit == "characters":
-            return ngrams.character_units(text)[: self.max_units_]
-        return ngrams.word_units(text, self.prefix, self.punctuation)[: self.max_units_]
+            return ngrams.character_units(text)
+        return ngrams.word_units(text, self.prefix, self.punctuation)
 
     def _weigh(self, rows: int, found: ngrams.Occurrences) -> sparse.csr_array:
         columns = np.searchsorted(self.hashes_, found.hashes).astype(np.int32)

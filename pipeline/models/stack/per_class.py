@@ -57,6 +57,8 @@ class PerClassScorer(ClassifierMixin, BaseEstimator):
 
 def read_targets(y: np.ndarray) -> tuple[bool, np.ndarray, np.ndarray]:
     """Whether y is a label matrix, its classes, and y as booleans of documents by classes."""
+    if y.shape[1:] == (1,) and not np.isin(y, (0, 1)).all():
+        y = y.ravel()
     if y.ndim == 1:
         classes = np.unique(y)
         return False, classes, y[:, None] == classes

@@ -25,7 +25,8 @@ BATCH = 2000  # documents scored at once
 class Stack(ClassifierMixin, BaseEstimator):
     """A stacked ensemble that takes a list of texts, each with its title as the first line.
 
-    `members` maps a name to {"estimator": a classifier, "input": the settings of its view}.
+    `members` maps a name to {"estimator": a classifier, "input": the settings of its view}, or to
+    a bare classifier, which gets tf-idf.
     """
 
     fits_label_matrix = True
@@ -109,7 +110,11 @@ class Stack(ClassifierMixin, BaseEstimator):
 
     def _members(self) -> dict[str, Any]:
         members = default_members() if self.members is None else self.members
-        return {name: member for name, member in members.items() if member is not None}
+        return {
+            name: member if isinstance(member, Mapping) else {"estimator": member, "input": {}}
+            for name, member in members.items()
+            if member is not None
+        }
 
     def _seeded_members(self) -> dict[str, Any]:
         """The stack's seed goes to every member, and part of one, that has none of its own."""
@@ -146,11 +151,9 @@ def _as_texts(X: Iterable[str]) -> list[str]:
     return cast(list[str], texts)
 
 
-def _check_member(member: Any) -> None:
-    if not isinstance(member, Mapping) or set(member) != {"estimator", "input"}:
-        raise ValueError(
-            "a member needs `_target_` and `input` in YAML, or `estimator` and `input` in Python."
-        )
+def _check_member(member: Mapping[str, Any]) -> None:
+    if set(member) != {"estimator", "input"}:
+        raise ValueError("a member needs `_target_` in YAML, or `estimator` and `input` in Python.")
     make_view(member["input"])
     estimator = member["estimator"]
     if not hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba"):

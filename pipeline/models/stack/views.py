@@ -7,10 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from pipeline.models.stack.embedding_view import EmbeddingView
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
+
+
+_CHECKED_VIEWS = {"ngrams": NgramView, "embeddings": EmbeddingView}
 
 
 class TermView(BaseEstimator):
@@ -63,6 +67,3 @@ def make_view(settings: Mapping[str, Any]) -> Any:
         raise ValueError(f"input has a key that {weighting} does not take: {error}.") from None
     view._validate_params()
     return view
-
-
-_CHECKED_VIEWS = {"ngrams": NgramView}

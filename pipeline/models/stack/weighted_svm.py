@@ -11,7 +11,8 @@ from pipeline.models.stack.per_class import PerClassScorer, term_frequencies
 
 TOLERANCE = 0.1
 NEGLIGIBLE_WEIGHT = 2e-3  # next to a margin of 1; dropping these makes the model much smaller
-SPARSE_VARIANCE = 0.3
+MIN_RATIO = 0.01  # a feature that every document has can still tell by its value
+SPARSE_VARIANCE = 0.3  # of the first fit's, since few terms are left to carry it
 
 
 class WeightedSVM(PerClassScorer):
@@ -70,7 +71,7 @@ class WeightedSVM(PerClassScorer):
             variances *= share * energy.sum() / max((variances * energy).sum(), 1e-12)
             return solve(*matrix, signs, costs, variances, TOLERANCE)
 
-        ratios = np.abs(log_count_ratios(*frequencies)) if self.bayes_power else energy
+        ratios = np.abs(log_count_ratios(*frequencies)).clip(min=MIN_RATIO)
         weights, intercept = solve_with(ratios ** (2 * self.bayes_power), 1.0)
         for _ in range(self.sparse_rounds):
             weights, intercept = solve_with(np.abs(weights), SPARSE_VARIANCE)
