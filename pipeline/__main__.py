@@ -3,9 +3,7 @@
 import sys
 from importlib import import_module
 
-from pipeline.commands import guarded
-
-COMMANDS = ("predict", "report", "sync", "cache")
+from pipeline.commands import COMMANDS, guarded
 
 
 def main(arguments: list[str]) -> None:

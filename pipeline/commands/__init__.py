@@ -12,6 +12,8 @@ from pipeline.config.settings import describe_invalid
 from pipeline.errors import EXPECTED, PipelineError, describe
 from pipeline.terminal import say
 
+COMMANDS = ("predict", "report", "sync", "cache")  # besides the default, which runs experiments
+
 
 class Options(BaseModel):
     """A command's key=value options. The docstring and the descriptions are its --help."""

@@ -91,7 +91,8 @@ def _from_conda(archive: Archive, cache: Path, failures: list[str]) -> bool:
         return False
     say(
         f"The publisher failed, so {Path(program).name} will take the same files from "
-        "conda-forge's nltk_data (500 MB, several minutes). download.conda=false turns this off."
+        "conda-forge's nltk_data (a 500 MB download, about 5 GB while unpacked, several minutes). "
+        "download.conda=false turns this off."
     )
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(suffix=PARTIAL, prefix=".conda", dir=cache) as scratch:

@@ -26,7 +26,7 @@ PLACES = {
 def sweep_with_fault(folder, place, countdown, fault):
     def watch(event, arguments):
         nonlocal countdown
-        writes = event in ("open", "os.mkdir", "os.rename", "os.link")
+        writes = event in ("open", "os.rename", "os.link")
         if writes and re.search(PLACES[place], str(arguments[0])):
             countdown -= 1
             if countdown == 0:

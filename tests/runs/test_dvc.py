@@ -88,10 +88,10 @@ def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
     ],
 )
 def test_files_and_code_are_dependencies(clone, file, stages):
-    original = (clone / file).read_text()
-    (clone / file).write_text(original + "\n# edited\n")
+    original = (clone / file).read_bytes()
+    (clone / file).write_bytes(original + b"\n# edited\n")
     found = stale(clone)
-    (clone / file).write_text(original)
+    (clone / file).write_bytes(original)
     assert found == stages
 
 

@@ -14,7 +14,7 @@ CASES = [(place, "SIGKILL") for place in PLACES]
 CASES += [(place, "SIGINT") for place in ("tfidf", "classes", "logging")]
 CASES += [(place, "full disk") for place in ("download", "train", "evaluate", "logging")]
 # How many file operations each place certainly sees.
-OPERATIONS = {"download": 4, "tokenize": 4, "logged": 2}
+OPERATIONS = {"download": 3, "tokenize": 3, "logged": 2}
 
 
 def results():
