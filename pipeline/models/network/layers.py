@@ -13,7 +13,7 @@ STRIP = 80  # floats handled at once: ten AVX2 registers, enough to hide a multi
 class Initialisation(NamedTuple):
     """How large the first weights are: each layer's standard deviation, given as a gain."""
 
-    first: float  # times 1 / input length: the spread of the first layer's sums
+    first: float  # the spread of the first layer's sums, with 2,000 inputs
     middle: float  # times 1 / sqrt(inputs)
     output: float  # times 1 / sqrt(inputs)
     bias: float  # where every hidden bias starts
@@ -58,7 +58,9 @@ class Layers:
         self, gains: Initialisation, input_length: float, rng: np.random.Generator
     ) -> None:
         """Draw uniform weights around zero."""
-        deviations = [gains.first / input_length]
+        # With few inputs each weight has more to carry, and a small L1 norm would not let it.
+        spread = min(1.0, gains.first * np.sqrt(2000 / self.sizes[0]))
+        deviations = [spread / input_length]
         deviations += [gains.middle / np.sqrt(size) for size in self.sizes[1:-2]]
         deviations += [gains.output / np.sqrt(self.sizes[-2])]
         for weights, deviation in zip(self.weights, deviations, strict=True):

@@ -60,8 +60,8 @@ def run(
 ) -> tuple[float, float]:
     """Pass the rows in `order` through the network, a batch at a time.
 
-    With a `rate` of zero, fill `logits`. Otherwise train, multiplying the weights by `shrink` at
-    each step. Returns the summed loss, and the scale still to be applied to the stored weights.
+    Fill `logits` or, if that is empty, train, multiplying the weights by `shrink` at each step.
+    Returns the summed loss, and the scale still to be applied to the stored weights.
     """
     last, n_outputs, batch_size = len(net.shapes) - 1, net.sizes[-1], len(net.live)
     loss, scale = 0.0, 1.0
@@ -71,7 +71,7 @@ def run(
         n_live = 0
         for document, row in enumerate(batch):
             outputs, deltas = net.outputs[last, document, :n_outputs], net.deltas[last, document]
-            if rate == 0:
+            if len(logits):
                 for output in range(n_outputs):
                     logits[row, output] = outputs[output]
             else:
