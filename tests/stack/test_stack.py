@@ -93,10 +93,14 @@ def test_classes_of_one_document_each():
     assert Stack(CHEAP).fit(texts, range(4)).predict(texts).tolist() == [0, 1, 2, 3]
 
 
-def test_texts_without_words_give_the_class_shares():
-    y = np.arange(200) % 4 == 0
-    probabilities = Stack(random_state=0).fit([""] * 200, y).predict_proba([""])
+def test_texts_that_tell_nothing_give_the_class_shares():
+    texts, y = [""] * 4 + [chr(0x4E00 + k) for k in range(196)], np.arange(200) % 4 == 0
+    probabilities = Stack(random_state=0).fit(texts, y).predict_proba(["油"])
     assert probabilities[0, 1] == pytest.approx(0.25, abs=0.05)
+
+
+def test_copies_of_one_text_leave_no_folds_and_give_the_larger_class():
+    assert Stack(random_state=0).fit([""] * 8, [0, 1, 1, 1] * 2).predict([""]).tolist() == [1]
 
 
 def test_no_label_is_forced_where_some_documents_have_none():

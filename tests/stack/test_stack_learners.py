@@ -7,11 +7,20 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pipeline.models.stack import BoostedTerms, WeightedSVM, boosting, weighted_svm
+from pipeline.models.stack import (
+    BoostedTerms,
+    RadialRidge,
+    WeightedSVM,
+    boosting,
+    radial_ridge,
+    weighted_svm,
+)
 from pipeline.models.stack.boosted_terms import information_gain
 
 
-@parametrize_with_checks([WeightedSVM(), BoostedTerms(n_trees=40, learning_rate=0.5)])
+@parametrize_with_checks(
+    [WeightedSVM(), RadialRidge(), BoostedTerms(n_trees=40, learning_rate=0.5)]
+)
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 
@@ -83,3 +92,19 @@ def test_labels_that_no_document_or_every_document_has(learner):
     X = term_matrix()
     y = np.column_stack([X[:, 0], np.zeros(len(X)), np.ones(len(X))]).astype(int)
     np.testing.assert_array_equal(learner.fit(X, y).predict(X), y)
+
+
+def test_radial_ridge_averages_exact_fits_of_its_shards(monkeypatch):
+    monkeypatch.setattr(radial_ridge, "SHARD", 20)
+    X, new = term_matrix(rows=40, terms=6), term_matrix(rows=5, terms=6, seed=1)
+    signs = 2 * X[:, 0] - 1
+
+    def kernel(a, b):
+        return np.exp(-0.5 * ((a[:, None] - b) ** 2).sum(axis=2))
+
+    def exact_fit(X, residuals):
+        return kernel(new, X) @ np.linalg.solve(kernel(X, X) + 0.1 * np.eye(20), residuals)
+
+    shards = [exact_fit(X[start::2], signs[start::2] - signs.mean()) for start in (0, 1)]
+    scores = RadialRidge().fit(X, signs).decision_function(new)
+    np.testing.assert_allclose(scores, np.mean(shards, axis=0) + signs.mean(), atol=1e-5)

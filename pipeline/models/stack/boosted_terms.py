@@ -71,7 +71,8 @@ class BoostedTerms(PerClassScorer):
     def _cuts(self, chosen: sparse.csc_array, random: np.random.Generator) -> np.ndarray:
         shape = (self.n_trees, chosen.shape[1])
         entries = chosen.indptr[:-1] + random.random(shape) * np.diff(chosen.indptr)
-        cuts = np.append(chosen.data, np.float32(0))[entries.astype(np.int64)].clip(min=0)
+        seen = np.append(chosen.data, np.float32(0))[entries.astype(np.int64)]
+        cuts = np.nextafter(seen.clip(min=0), np.float32(0))  # so that the value itself passes
         cuts[random.random(shape) < PRESENCE_SHARE] = 0
         cuts[random.random(shape) > TERM_SHARE] = np.inf
         return cuts

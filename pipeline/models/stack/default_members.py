@@ -20,7 +20,7 @@ def default_members() -> dict[str, dict[str, Any]]:
     }
     title = {"part": "title", "unit": "characters", "shortest": 3, "longest": 5, "lead": 3.0}
     opening = {"part": "opening", "gap": 3, "lowercase": False, "lead": 10.0, "lead_span": 2.0}
-    members = {
+    members: dict[str, tuple[Any, dict[str, Any]]] = {
         "words": (WeightedSVM(bayes_power=0.0), words),
         "bayes": (NaiveBayes(alpha=0.02), words),
         "stems": (WeightedSVM(), stems),

@@ -63,7 +63,7 @@ def solve(
             step = np.float32(change * signs[row])
             for entry in range(starts[row], starts[row + 1]):
                 weights[columns[entry]] += step * values[entry] * variances[columns[entry]]
-            bias += step
+            bias += float(step)
             worst = max(worst, abs(gradient))
             place += 1
 

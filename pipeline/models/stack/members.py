@@ -112,7 +112,8 @@ class Member(BaseEstimator):
 
 def learnable(targets: np.ndarray) -> np.ndarray:
     """The classes that some documents have and some lack."""
-    return targets.any(axis=0) & ~targets.all(axis=0)
+    sizes = targets.sum(axis=0)
+    return (sizes > 0) & (sizes < len(targets))
 
 
 def _take(X: Any, rows: np.ndarray) -> Any:

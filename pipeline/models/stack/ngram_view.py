@@ -76,18 +76,12 @@ class NgramView(BaseEstimator):
         self.max_units_ = self._affordable_length(texts)
         batches = list(self._batches(texts))
 
-        seen = np.concatenate([found.hashes for _, found in batches])
-        seen.sort()
-        kept = seen[1:][seen[1:] == seen[:-1]]  # an n-gram of k texts stays k - 1 times
-        first, repeats = ngrams.runs(kept)
-        columns = max(MAX_WEIGHTS // max(targets.shape[1], 4), MIN_COLUMNS)
-        commonest = np.sort(np.argsort(-repeats, kind="stable")[:columns])
-        # The last column matches nothing: it ends every search, and no matrix is without columns.
-        self.hashes_ = np.append(kept[first[commonest]], np.uint32(2**32 - 1))
-        frequency = np.append(repeats[commonest] + 1, 0)
-        del seen, kept
-
+        most_columns = max(MAX_WEIGHTS // max(targets.shape[1], 4), MIN_COLUMNS)
+        hashes, frequency = _commonest([found.hashes for _, found in batches], most_columns)
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequency)) + 1).astype(np.float32)
+        # Common n-grams get neighbouring columns, which keeps their weights in the CPU's cache.
+        self.columns_ = np.argsort(hashes, kind="stable").astype(np.int32)
+        self.hashes_ = hashes[self.columns_]
         return sparse.vstack([self._weigh(*batches.pop(0)) for _ in range(len(batches))], "csr")
 
     def transform(self, texts: list[str]) -> sparse.csr_array:
@@ -119,9 +113,9 @@ class NgramView(BaseEstimator):
         return ngrams.word_units(text, self.prefix, self.punctuation)
 
     def _weigh(self, rows: int, found: ngrams.Occurrences) -> sparse.csr_array:
-        columns = np.searchsorted(self.hashes_, found.hashes).astype(np.int32)
-        known = (self.hashes_[columns] == found.hashes) & (columns < len(self.hashes_) - 1)
-        columns, texts = columns[known], found.texts[known].astype(np.int32)
+        places = np.searchsorted(self.hashes_, found.hashes).clip(max=len(self.hashes_) - 1)
+        known = self.hashes_[places] == found.hashes
+        columns, texts = self.columns_[places[known]], found.texts[known].astype(np.int32)
 
         values = 1 + self.lead / (1 + found.positions[known] / self.lead_span)
         if not self.binary:
@@ -129,6 +123,18 @@ class NgramView(BaseEstimator):
         values /= np.sqrt(np.bincount(texts, values**2))[texts]
         shape = (rows, len(self.hashes_))
         return sparse.csr_array((values.astype(np.float32), (texts, columns)), shape)
+
+
+def _commonest(batches: list[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The hashes that occur at least twice, commonest first, and how often each does."""
+    seen = np.concatenate(batches)
+    seen.sort()
+    again = seen[1:][seen[1:] == seen[:-1]]  # a hash that occurs k times stays k − 1 times
+    if not len(again):  # no learner takes a matrix without columns
+        return np.zeros(1, dtype=np.uint32), np.zeros(1)
+    first, repeats = ngrams.runs(again)
+    kept = np.argsort(-repeats, kind="stable")[:limit]
+    return again[first[kept]], repeats[kept] + 1
 
 
 def _part_of(text: str, part: str) -> str:

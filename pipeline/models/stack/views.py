@@ -13,7 +13,6 @@ from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
 
-
 _CHECKED_VIEWS = {"ngrams": NgramView, "embeddings": EmbeddingView}
 
 
