@@ -84,7 +84,7 @@ def test_trees_learn_a_rule_that_no_line_can():
     X, new = term_matrix(terms=10), term_matrix(terms=10, seed=1)
     y, expected = ((terms[:, 0] != terms[:, 1]) for terms in (X, new))
     assert BoostedTerms(random_state=0).fit(X, y).score(new, expected) > 0.97
-    assert WeightedSVM().fit(X, y).score(new, expected) < 0.85
+    assert WeightedSVM().fit(X, y).score(new, expected) < 0.95  # a line misses "both": 9%
 
 
 @pytest.mark.parametrize("learner", [WeightedSVM(), BoostedTerms(random_state=0)])
