@@ -26,7 +26,7 @@ def watched(arguments: list[str], folder: str) -> tuple[float, int]:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.1)
+        time.sleep(0.2)
     if process.returncode:
         sys.exit("The sweep failed.")
     return time.perf_counter() - started, peak

@@ -1,5 +1,7 @@
-"""Keeping worker processes from outliving the command that started them."""
+"""The care of our processes: quick to start and end, and never outliving their parent."""
 
+import atexit
+import gc
 import os
 import threading
 import time
@@ -18,6 +20,12 @@ def exit_with_parent(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def collect_garbage_rarely() -> None:
+    """Imports make a million lasting objects, and by default Python walks them again and again."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def is_alive(pid: int) -> bool:

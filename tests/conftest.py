@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.processes import collect_garbage_rarely
+
+collect_garbage_rarely()
+
 
 @pytest.fixture(scope="session")
 def mirror():

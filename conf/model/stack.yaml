@@ -3,7 +3,7 @@ defaults:
   - /features/documents@input
   - _self_
 
-_target_: pipeline.models.stack.Stack
+_target_: pipeline.models.Stack
 folds: 5
 # Any model's config can be a member; null removes one. docs/stack.md lists the keys of `input`.
 members:

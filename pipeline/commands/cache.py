@@ -19,7 +19,7 @@ class Cache(Options):
     """Show what is cached, or prune it: python -m pipeline cache prune=true"""
 
     prune: Literal["false", "true", "all"] = Field(
-        "false", description="true frees what can be computed again; all, downloads as well"
+        "false", description="true frees what can be computed again; all, downloads and embeddings too"
     )
     output_dir: Path = Field(Path("outputs"), description="the folder that the runs wrote to")
 
@@ -64,6 +64,7 @@ def _holdings(folder: Path) -> list[Holding]:
     leftovers = [*folder.glob(f"cache/*/.*{PARTIAL}"), *folder.glob(f"runs/.*{PARTIAL}")]
     return [
         Holding("corpus archives", cached("archives"), "all"),
+        Holding("sentence embeddings", cached("embeddings"), "all"),
         Holding("documents", cached("download"), "true"),
         Holding("term counts", cached("tokenize"), "true"),
         Holding("splits and features", cached("tfidf"), "true"),

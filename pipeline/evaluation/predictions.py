@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -72,4 +73,4 @@ class Predictions:
 
 
 def label_lists(matrix: np.ndarray, classes: Sequence[str]) -> list[list[str]]:
-    return [[classes[column] for column in np.flatnonzero(row)] for row in matrix]
+    return [list(compress(classes, row)) for row in matrix.tolist()]

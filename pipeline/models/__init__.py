@@ -13,10 +13,10 @@ _MODULE_OF = {
     "Majority": "linear",
     "MaxEnt": "linear",
     "NaiveBayes": "bayes",
-    "OneVsRest": "one_vs_rest",
     "ProductOfSumsBayes": "bayes",
     "SMO": "linear",
     "SigmoidNetwork": "network",
+    "Stack": "stack",
     "ThreeLayerBayes": "bayes",
 }
 

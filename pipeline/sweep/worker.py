@@ -15,7 +15,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pipeline.errors import EXPECTED, PipelineError, describe
-from pipeline.processes import exit_with_parent
+from pipeline.processes import collect_garbage_rarely, exit_with_parent
 
 GRACE_SECONDS = 3
 
@@ -69,6 +69,7 @@ def start_worker() -> InProcess:
 def _serve(connection: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's, which then stops us
     exit_with_parent(parent)
+    collect_garbage_rarely()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     with suppress(KeyboardInterrupt, EOFError):
         import sklearn.base  # noqa: F401

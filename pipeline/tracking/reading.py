@@ -87,11 +87,8 @@ def _artifact(store: Store, info: Any, name: str) -> Path:
         if not (folder / name).exists():
             raise PipelineError(f"Run {info.run_id} has lost {folder / name}. Run it again.")
         return folder / name
-    folder = Path(_downloads().name, info.run_id)
-    if not (folder / name).exists():
-        folder.mkdir(exist_ok=True)
-        store.client.download_artifacts(info.run_id, name, str(folder))
-    return folder / name
+    folder = tempfile.mkdtemp(dir=_downloads().name)
+    return Path(store.client.download_artifacts(info.run_id, name, folder))
 
 
 @cache
