@@ -38,7 +38,8 @@ def rivals(multilabel: bool, threads: int, seed: int) -> list[Rival]:
         {"wordNgrams": longest, "epoch": epochs} for longest in (1, 2) for epochs in (25, 100)
     ]
     svm_settings = [{"longest": longest, "C": C} for longest in (1, 2) for C in (1, 8)]
-    methods = ["1vsrest", "thresholding", "cost_sensitive_micro"] if multilabel else ["1vsrest"]
+    # Its thresholding method fails with SciPy 1.17.
+    methods = ["1vsrest", "cost_sensitive_micro"] if multilabel else ["1vsrest"]
     return [
         Rival("fastText", partial(fasttext, fixed=fixed), fasttext_settings, no_fasttext),
         *(
