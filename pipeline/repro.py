@@ -82,12 +82,11 @@ def run_stage(stage: str, job: Job) -> None:
 
 def print_table() -> None:
     from pipeline.report import compare, print_comparisons
-    from pipeline.tracking.address import how_to_view
     from pipeline.tracking.reading import existing_store, fits_by_id
 
     ids = [read_json(STAGES / "runs" / f"{model}.json") for model in _models()]
     print_comparisons(compare(fits_by_id(existing_store(), ids)))
-    print(f"To see the runs: {how_to_view(tracking_uri())}")
+    print(existing_store().how_to_view)
 
 
 def _publish(job: Job, folders: Folders) -> None:

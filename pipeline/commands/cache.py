@@ -19,7 +19,8 @@ class Cache(Options):
     """Show what is cached, or prune it: python -m pipeline cache prune=true"""
 
     prune: Literal["false", "true", "all"] = Field(
-        "false", description="true frees what can be computed again; all, downloads and embeddings too"
+        "false",
+        description="true frees what can be computed again; all, downloads and embeddings too",
     )
     output_dir: Path = Field(Path("outputs"), description="the folder that the runs wrote to")
 

@@ -12,7 +12,6 @@ from pipeline.report.printing import print_text
 from pipeline.report.verdict import majority_baseline, verdict
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
-from pipeline.tracking.address import how_to_view
 from pipeline.tracking.reading import fits_by_id
 from pipeline.tracking.store import open_store
 from pipeline.tracking.writing import log_summary
@@ -35,7 +34,8 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
             _log_summaries(sweep, comparisons)
         if len(outcomes) == 1 and outcomes[0].run_id:
             print_text(f"Run id: {outcomes[0].run_id}")
-        print_text(f"To see the runs: {how_to_view(sweep.uri)}")
+        with suppress(TrackingError):
+            print(open_store(sweep.uri).how_to_view)
     _raise_failures(outcomes)
 
 

@@ -1,7 +1,6 @@
 """Where runs are tracked, and whether that place answers. This does not import MLflow."""
 
 import os
-import shlex
 from pathlib import Path
 
 from pipeline.errors import PipelineError, TrackingError
@@ -23,14 +22,6 @@ def tracking_uri() -> str:
 def sqlite_file(uri: str) -> Path | None:
     prefix = "sqlite:///"
     return Path(uri.removeprefix(prefix)).absolute() if uri.startswith(prefix) else None
-
-
-def how_to_view(uri: str) -> str:
-    if uri.startswith("http"):
-        return printable(uri)
-    if sqlite_file(uri) == Path.cwd() / "mlflow.db":
-        return "mlflow ui"
-    return f"mlflow ui --backend-store-uri {shlex.quote(printable(uri))}"
 
 
 def probe(uri: str) -> None:

@@ -24,6 +24,7 @@ from pipeline.files import whole_file
 from pipeline.processes import is_alive
 from pipeline.terminal import printable
 from pipeline.tracking.address import probe, sqlite_file
+from pipeline.tracking.view import experiment_tags, how_to_view
 
 EXPERIMENT = "topicbench"
 PAGE_SIZE = 1000
@@ -44,6 +45,10 @@ class Store:
     uri: str
     client: Any
     experiment_id: str
+
+    @property
+    def how_to_view(self) -> str:
+        return how_to_view(self.uri, self.experiment_id)
 
     def search(self, *conditions: str, limit: int | None = None) -> Iterator[Any]:
         """MLflow's runs that meet every condition, the latest to end first, over all pages."""
@@ -124,10 +129,8 @@ def _experiment(client: Any, file: Path | None) -> str:
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
     if (experiment := client.get_experiment_by_name(name)) is None:
         artifacts = (file.parent / "mlruns").as_uri() if file else None
-        # Without this tag, the UI opens on its pages for generative models.
-        tags = {"mlflow.experimentKind": "custom_model_development"}
         try:
-            return client.create_experiment(name, artifacts, tags)
+            return client.create_experiment(name, artifacts, experiment_tags())
         except MlflowException:
             if (experiment := client.get_experiment_by_name(name)) is None:
                 raise  # it was not a race with another sweep

@@ -1,0 +1,40 @@
+"""A saved view that makes the MLflow UI show the runs as a leaderboard.
+
+The UI starts on its pages for generative models, and its table starts with no metric columns.
+"""
+
+import json
+import shlex
+import time
+from pathlib import Path
+
+from pipeline.terminal import printable
+from pipeline.tracking.address import sqlite_file
+
+VIEW = "leaderboard"
+LOCAL_UI = "http://127.0.0.1:5000"
+_METRICS = ("micro_f1", "micro_precision", "micro_recall", "macro_f1", "accuracy", "fit_seconds")
+
+
+def experiment_tags() -> dict[str, str]:
+    state = {
+        "orderByKey": "metrics.`micro_f1`",
+        "orderByAsc": False,
+        "selectedColumns": [f"metrics.`{name}`" for name in _METRICS],
+    }
+    view = {"name": "Leaderboard", "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
+    return {
+        "mlflow.experimentKind": "custom_model_development",
+        "mlflow.note.content": "Choose Model training, top left, to see the runs.",
+        f"mlflow.sharedViewState.{VIEW}": json.dumps(view),
+    }
+
+
+def how_to_view(uri: str, experiment_id: str) -> str:
+    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
+    if uri.startswith("http"):
+        return f"To see the runs, open {printable(uri).replace('***@', '').rstrip('/')}{page}"
+    command = "mlflow ui"
+    if sqlite_file(uri) != Path.cwd() / "mlflow.db":
+        command += f" --backend-store-uri {shlex.quote(printable(uri))}"
+    return f"To see the runs: {command}\nthen open {LOCAL_UI}{page}"
