@@ -56,14 +56,18 @@ stages:
     do:
       cmd: python -m pipeline.repro train ${item}
       params:
+        - outputs/settings/resolved/tokenize.yaml:
         - outputs/settings/resolved/train-${item}.yaml:
       deps:
+        - outputs/dvc/download
+        - outputs/dvc/tokenize
         - outputs/dvc/tfidf/${item}
         - pipeline/stages/train.py
         - pipeline/classifier
         - pipeline/config/estimators.py
         - pipeline/evaluation/thresholds.py
         - pipeline/models
+        - pipeline/text
       outs: ["outputs/dvc/train/${item}"]
 
   evaluate:
@@ -71,6 +75,7 @@ stages:
     do:
       cmd: python -m pipeline.repro evaluate ${item}
       deps:
+        - outputs/dvc/download
         - outputs/dvc/tfidf/${item}
         - outputs/dvc/train/${item}
         - pipeline/stages/evaluate.py

@@ -13,7 +13,7 @@ def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) 
     """Run as `python -m pipeline` does, and return a row of metrics per fit.
 
     `run("model=drn,svm", "model.max_epochs=3", data="demo", seed=[0, 1])`: a keyword is one more
-    override, and a list there is a sweep.
+    override, and a list there is a sweep. A list-valued setting is written as "model.hidden=[8,8]".
     """
     from pandas import DataFrame
 
@@ -41,7 +41,7 @@ def load_model(run: str | Path = "latest") -> "Classifier":
     from pipeline.classifier.storage import load_classifier
 
     folder = Path(run).expanduser()
-    if run != "latest" and folder.is_dir():
+    if run not in ("latest", "") and folder.is_dir():
         return load_classifier(
             folder / "classifier" if (folder / "classifier").is_dir() else folder
         )

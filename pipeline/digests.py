@@ -10,6 +10,7 @@ from typing import Any
 
 PACKAGE = Path(__file__).parent
 LENGTH = 16
+DIGEST_GLOB = "[0-9a-f]" * LENGTH
 
 # What can change a result. An edit elsewhere, to the report for one, spoils no cache.
 _COMPUTING_PACKAGES = ("classifier", "config", "corpora", "evaluation", "models", "stages", "text")

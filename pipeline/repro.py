@@ -55,6 +55,7 @@ def write_settings() -> None:
         files["download"] = {"data": rest.pop("data")}
         files["tokenize"] = {"tokenizer": rest.pop("tokenizer")}
         files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
+        files[f"tfidf-{model}"]["sample_seed"] = settings.sample_seed
         files[f"train-{model}"] = rest
     (SETTINGS / "files").mkdir(parents=True, exist_ok=True)
     with whole_folder(SETTINGS / "resolved") as folder:
@@ -85,7 +86,13 @@ def print_table() -> None:
     from pipeline.tracking.reading import existing_store, fits_by_id
 
     ids = [read_json(STAGES / "runs" / f"{model}.json") for model in _models()]
-    print_comparisons(compare(fits_by_id(existing_store(), ids)))
+    try:
+        runs = fits_by_id(existing_store(), ids)
+    except PipelineError as error:
+        raise PipelineError(
+            f"The store lacks DVC's runs. To log them again, delete {STAGES / 'runs'} and repeat."
+        ) from error
+    print_comparisons(compare(runs))
     print(existing_store().how_to_view)
 
 
@@ -134,7 +141,9 @@ def _job(model: str) -> Job:
             "`dvc repro` runs one fit per model. For several seeds or folds, use "
             "`python -m pipeline`."
         )
-    if jobs[0].settings.user_files != [Path(chosen.files[key]) for key in sorted(chosen.files)]:
+    if jobs[0].settings.user_files != [
+        Path(chosen.files[key]).expanduser() for key in sorted(chosen.files)
+    ]:
         raise PipelineError(
             "For DVC to notice edits to your documents, name them in conf/config.yaml under dvc, "
             f"as `files: {{path: {jobs[0].settings.user_files[0]}}}`."

@@ -31,6 +31,6 @@ def progress_bar(description: str, total: int | None, unit: str, done: int = 0) 
 
 def printable(text: str) -> str:
     """Without control characters, and without the credentials that a URI may hold."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+    text = re.sub(r"(?<=://)\S*@", "***@", text)
     text = re.sub(r"(?i)\b(password|pwd|token)=[^&\s'\"]+", r"\1=***", text)
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

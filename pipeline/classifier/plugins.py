@@ -3,43 +3,61 @@
 import ast
 import shutil
 import sys
-import sysconfig
 from collections.abc import Iterator
-from inspect import getmodule
+from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from pipeline.digests import PACKAGE
+from pipeline.digests import PACKAGE, files_digest
+from pipeline.errors import PipelineError
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+# Python imports a module once, so in a notebook the file may no longer be the code that runs.
+_first_seen: dict[str, tuple[object, str]] = {}
 
 
-def plugin_modules(estimator: Any) -> dict[str, Path]:
-    """Each of the user's top-level modules and packages that the estimator's classes reach."""
+def plugin_modules(plugin: Any) -> dict[str, Path]:
+    """The user's top-level modules and packages that define `plugin`, and those they import."""
     found: dict[str, Path] = {}
-    waiting = [getmodule(part) for part in _parts(estimator)]
-    seen = set()
+    waiting, seen = list(plugin_libraries(plugin)), set()
     while waiting:
-        module = waiting.pop()
-        if module is None or module.__name__ in seen or not _is_users(module):
-            continue
-        seen.add(module.__name__)
-        top = sys.modules[module.__name__.partition(".")[0]]
-        found[top.__name__] = Path(next(iter(getattr(top, "__path__", [top.__file__]))))
-        waiting += [getmodule(value) for value in vars(module).values()]
-        waiting += _imported_by_name(module)
+        name = waiting.pop()
+        if name not in seen and (source := _users_source(name)):
+            found[name] = source
+            waiting += _imports(source)
+        seen.add(name)
     return dict(sorted(found.items()))
 
 
-def plugin_libraries(estimator: Any) -> set[str]:
-    """The top-level modules that define the estimator's classes."""
-    return {type(part).__module__.partition(".")[0] for part in _parts(estimator)}
+def plugin_libraries(plugin: Any) -> set[str]:
+    """The top-level modules that define an estimator's classes and functions."""
+    modules = (getattr(part, "__module__", None) for part in _parts(plugin))
+    return {module.partition(".")[0] for module in modules if module}
+
+
+def plugin_digest(plugin: Any) -> str:
+    sources = plugin_modules(plugin)
+    for name, source in sources.items():
+        require_running(name, source)
+    return files_digest(sources.values(), "*.py")
+
+
+def require_running(name: str, source: Path) -> None:
+    """Refuse to go on if this process has imported another version of the module."""
+    if name not in sys.modules or not (imported := _users_source(name)):
+        return
+    spec = sys.modules[name].__spec__  # a reload makes a new one
+    if name not in _first_seen or _first_seen[name][0] is not spec:
+        _first_seen[name] = spec, files_digest([imported], "*.py")
+    if _first_seen[name][1] != files_digest([source], "*.py"):
+        raise PipelineError(
+            f"{source} is not the version of {name} that this process has imported. Restart Python."
+        )
 
 
 def copy_sources(source: Path, folder: Path) -> None:
     """Copy a module, or a package's Python files, into `folder`."""
-    for file in source.rglob("*.py") if source.is_dir() else [source]:
+    for file in _files(source):
         copy = folder / file.relative_to(source.parent)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
@@ -54,19 +72,24 @@ def _parts(value: Any) -> Iterator[Any]:
             yield from _parts(item)
 
 
-def _imported_by_name(module: ModuleType) -> list[ModuleType | None]:
-    """`from helpers import LIMIT` leaves no trace of `helpers` among the module's values."""
-    tree = ast.parse(Path(str(module.__file__)).read_bytes())
-    imports = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
-    return [sys.modules.get(node.module or "") for node in imports]
+def _files(source: Path) -> list[Path]:
+    return sorted(source.rglob("*.py")) if source.is_dir() else [source]
 
 
-def _is_users(module: ModuleType) -> bool:
-    file = Path(getattr(module, "__file__", None) or "")
-    return (
-        file.suffix == ".py"
-        and module.__name__ != "__main__"
-        and not _LIBRARY_FOLDERS.intersection(file.parts)
-        and not file.is_relative_to(sysconfig.get_path("stdlib"))
-        and not file.is_relative_to(PACKAGE)
-    )
+def _imports(source: Path) -> Iterator[str]:
+    for file in _files(source):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]
+
+
+def _users_source(name: str) -> Path | None:
+    """The module's file or the package's folder, unless it is a library's or ours."""
+    if name == "__main__" or name in sys.stdlib_module_names or not (spec := find_spec(name)):
+        return None
+    source = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))
+    is_source = source.suffix == ".py" or bool(spec.submodule_search_locations)
+    installed = _LIBRARY_FOLDERS.intersection(source.parts)
+    return source if is_source and not installed and source != PACKAGE else None

@@ -6,11 +6,14 @@ Another library's estimator goes through skops, or through its own `save` and `l
 import json
 from importlib import import_module
 from pathlib import Path
+from pickle import PicklingError
 from typing import Any
 
+import joblib
 import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
+from sklearn.base import clone
 
 from pipeline import models
 
@@ -71,6 +74,9 @@ class _Writer:
     def _foreign(self, value: Any) -> dict[str, Any]:
         self.foreign += 1
         if hasattr(value, "save") and hasattr(value, "load"):
+            if _is_unfitted(value):  # a template, such as one-vs-rest's, has nothing to `save`
+                params = self.encode(value.get_params(deep=False))
+                return {"kind": "unfitted", "class": _name(type(value)), "params": params}
             path = self.folder / f"plugin{self.foreign}"
             path.mkdir()
             value.save(path)
@@ -98,6 +104,8 @@ def _decode(node: dict[str, Any], arrays: dict[str, np.ndarray], folder: Path) -
             instance = object.__new__(_class(node["class"]))
             vars(instance).update(node["state"])
             return instance
+        case "unfitted":
+            return _class(node["class"])(**node["params"])
         case "hooks":
             return _class(node["class"]).load(folder / node["path"])
         case "skops":
@@ -106,6 +114,13 @@ def _decode(node: dict[str, Any], arrays: dict[str, np.ndarray], folder: Path) -
             path = folder / node["path"]
             return skops.io.load(path, trusted=skops.io.get_untrusted_types(file=path))
     raise ValueError(f"unknown entry {node['kind']!r}")
+
+
+def _is_unfitted(estimator: Any) -> bool:
+    try:
+        return joblib.hash(vars(estimator)) == joblib.hash(vars(clone(estimator)))
+    except (PicklingError, TypeError):  # state that only its own hooks can store
+        return False
 
 
 def _name(cls: type) -> str:

@@ -1,11 +1,11 @@
-"""A classifier's folder. docs/formats.md describes the layout."""
+"""A classifier's folder. docs/tracking.md describes the layout."""
 
 import sys
 import zlib
 from pathlib import Path
 
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.plugins import copy_sources, plugin_modules
+from pipeline.classifier.plugins import copy_sources, plugin_modules, require_running
 from pipeline.classifier.state import load_state, save_state
 from pipeline.errors import PipelineError
 from pipeline.files import check_format, link_tree, read_json, write_json
@@ -48,8 +48,11 @@ def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
 
 def load_outline(folder: Path) -> Classifier:
     """The classifier without its one-vs-rest classes, which are most of its size."""
-    if (folder / "code").is_dir() and str(folder / "code") not in sys.path:
-        sys.path.insert(0, str(folder / "code"))
+    sources = [path for path in (folder / "code").glob("*") if path.name != "__pycache__"]
+    for source in sources:
+        require_running(source.stem, source)
+    if any(source.stem not in sys.modules for source in sources):
+        sys.path.insert(0, str(folder.absolute() / "code"))
     try:
         return Classifier(**load_state(folder / "main"))
     except ImportError as error:

@@ -10,6 +10,7 @@ from rich.filesize import decimal
 from rich.table import Table
 
 from pipeline.commands import Options, parse_options
+from pipeline.digests import DIGEST_GLOB
 from pipeline.files import PARTIAL, remove_folder
 from pipeline.sweep.locks import unused
 from pipeline.terminal import console
@@ -57,15 +58,15 @@ def main(arguments: list[str]) -> None:
 def _holdings(folder: Path) -> list[Holding]:
     from pipeline.sweep.results import all_results
 
-    def cached(stage: str) -> list[Path]:
-        return list(folder.glob(f"cache/{stage}/[!.]*"))
+    def cached(kind: str, names: str = DIGEST_GLOB) -> list[Path]:
+        return list(folder.glob(f"cache/{kind}/{names}"))
 
     fits = all_results(folder)
     unfinished = [fit.path for fit in fits if not fit.logged and not fit.waiting]
     leftovers = [*folder.glob(f"cache/*/.*{PARTIAL}"), *folder.glob(f"runs/.*{PARTIAL}")]
     return [
-        Holding("corpus archives", cached("archives"), "all"),
-        Holding("sentence embeddings", cached("embeddings"), "all"),
+        Holding("corpus archives", cached("archives", "[!.]*"), "all"),
+        Holding("sentence embeddings", cached("embeddings", "[!.]*"), "all"),
         Holding("documents", cached("download"), "true"),
         Holding("term counts", cached("tokenize"), "true"),
         Holding("splits and features", cached("tfidf"), "true"),

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TextIO
 
@@ -111,8 +111,10 @@ def _opened(output: str) -> Iterator[TextIO]:
     if output == "-":
         yield sys.stdout
         return
+    path = Path(output).expanduser()
+    special = path.exists() and not path.is_file()  # a pipe or a device must not be replaced
     with (
-        whole_file(Path(output).expanduser()) as scratch,
+        nullcontext(path) if special else whole_file(path) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as file,
     ):
         yield file

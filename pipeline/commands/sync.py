@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from pipeline.commands import Options, parse_options
+from pipeline.errors import PipelineError
 from pipeline.terminal import say
 from pipeline.tracking.address import tracking_uri
 
@@ -17,6 +18,8 @@ class Sync(Options):
 
 def main(arguments: list[str]) -> None:
     output_dir = parse_options(Sync, arguments).output_dir.expanduser()
+    if not output_dir.is_dir():
+        raise PipelineError(f"{output_dir} does not exist. Give the sweep's output_dir.")
 
     from pipeline.sweep.locks import exclusive
     from pipeline.sweep.results import all_results

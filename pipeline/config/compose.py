@@ -42,7 +42,10 @@ class Composer:
         self.folders = [CONF]
         self.plugin_dirs: tuple[str, ...] = ()
         search_path = create_config_search_path(f"file://{CONF}")
-        if config_dir is not None and (folder := Path(config_dir).resolve()) != CONF.resolve():
+        if (
+            config_dir is not None
+            and (folder := Path(config_dir).expanduser().resolve()) != CONF.resolve()
+        ):
             if not folder.is_dir():
                 raise PipelineError(f"--config-dir {config_dir} is not a folder. Check the path.")
             search_path.prepend("command-line", f"file://{folder}", anchor="schema")
@@ -71,8 +74,11 @@ class Composer:
         choices = {name: config.hydra.runtime.choices[name] for name in ("model", "data", "split")}
         try:
             values = _resolve(config)
-            values["output_dir"] = Path(str(values["output_dir"])).expanduser().absolute()
-            return Settings(choices=choices, plugin_dirs=self.plugin_dirs, **values)
+            if isinstance(values["output_dir"], str):
+                values["output_dir"] = Path(values["output_dir"]).expanduser().absolute()
+            return Settings.model_validate(
+                {"choices": choices, "plugin_dirs": self.plugin_dirs} | values
+            )
         except MissingMandatoryValue as error:
             raise PipelineError(f"{error.full_key} is needed. Add {error.full_key}=...") from error
         except OmegaConfBaseException as error:

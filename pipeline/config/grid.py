@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import ValueType
 from hydra.errors import HydraException
 
 from pipeline.errors import PipelineError
@@ -33,10 +34,12 @@ def parse_grid(arguments: Sequence[str]) -> Grid:
                 ) from error
             grid[key] = [quoted(value)]
             continue
-        if override.is_sweep_override() and not override.is_discrete_sweep():
+        if override.value_type in (ValueType.INTERVAL_SWEEP, ValueType.GLOB_CHOICE_SWEEP):
             raise PipelineError(f"Can't sweep {argument}. List the values, or use tune=true.")
         sweep = override.is_sweep_override()
         grid[key] = list(override.sweep_string_iterator()) if sweep else [value]
+        if not grid[key]:
+            raise PipelineError(f"{argument} holds no values. List them, such as {key}=0,1,2.")
     return grid
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pipeline.config.compose import Composer, UnknownKeyError
+from pipeline.config.compose import GROUPS, Composer, UnknownKeyError
 from pipeline.config.grid import Grid, parse_grid, product
 from pipeline.config.settings import Settings
 from pipeline.digests import digest
@@ -42,6 +42,7 @@ class Plan:
 def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     typed = parse_grid(arguments)
     for_hydra = {key: typed.pop(key) for key in list(typed) if re.match(r"\W*hydra[./]", key)}
+    _refuse_misplaced(typed)
     experiments = typed.get("experiment", [None])
     if len(experiments) > 1:
         raise PipelineError("Run one experiment at a time.")
@@ -56,6 +57,16 @@ def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     jobs = _distinct([fold for job in jobs for fold in _folds(job)])
     common = {f"{key}={values[0]}" for key, values in typed.items() if len(values) == 1}
     return Plan(_finish(jobs, common), experiments[0], list(next(product(for_hydra))))
+
+
+def _refuse_misplaced(typed: Grid) -> None:
+    if typed.get("experiment") == ["null"]:
+        del typed["experiment"]
+    for key, values in typed.items():
+        if key in GROUPS and not all(re.fullmatch(r"(?!null$)[\w./-]+", name) for name in values):
+            raise PipelineError(f"{key} takes a name, or several as {key}=a,b. See --help.")
+        if key.startswith("dvc."):
+            raise PipelineError(f"{key} is for `dvc repro`. Set it in conf/config.yaml.")
 
 
 def _experiment_grids(composer: Composer, typed: Grid) -> list[Grid]:

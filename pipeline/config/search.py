@@ -21,7 +21,9 @@ class Options(Section):
 
 def search_space(settings: Settings) -> dict[str, Range | Options]:
     """The checked space. An entry set to null is left out of the search."""
-    declared = {key: entry for key, entry in (settings.model.get("search") or {}).items() if entry}
+    search = settings.model.get("search")
+    entries = search.items() if isinstance(search, dict) else ()
+    declared = {key: entry for key, entry in entries if entry}
     if not declared:
         raise PipelineError(
             f"model={settings.choices.model} declares nothing to tune. Add to its file, for "

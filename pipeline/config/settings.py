@@ -97,7 +97,15 @@ class Settings(Section):
 
     @property
     def user_files(self) -> list[Path]:
-        return [Path(str(self.data[key])) for key in ("path", "test_path") if self.data.get(key)]
+        names = (self.data.get(key) for key in ("path", "test_path"))
+        return [Path(str(name)).expanduser() for name in names if name]
+
+    @property
+    def sample_seed(self) -> int | None:
+        """What draws `split.train_size` documents, even from a split that has no seed."""
+        if self.split.train_size is None:
+            return None
+        return self.seed if self.split.seed is None else self.split.seed
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, as plain values laid out like the config."""
@@ -127,7 +135,7 @@ class Settings(Section):
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested settings under dotted names."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= flatten(value, f"{prefix}{key}.")

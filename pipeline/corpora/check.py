@@ -22,6 +22,7 @@ def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, An
             name: {"train": int(train[k]), "test": int(test[k])}
             for k, name in enumerate(corpus.classes)
         },
+        "own_split_ignored": any(corpus.documents[row].side == "test" for row in split.train),
         "without_terms": without_terms,  # documents that are empty or all stop words
         "repeated_texts": len(groups) - len(np.unique(groups)),
         # Shares of the test rows: the very same document, and any document with the same text.
@@ -42,6 +43,8 @@ def data_warnings(check: dict[str, Any]) -> list[str]:
         if names:
             more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
             lines.append(f"{finding}: {', '.join(names[:NAMES_SHOWN])}{more}.")
+    if check["own_split_ignored"]:
+        lines.append("The corpus's own test set is pooled with the rest; split=official keeps it.")
     if count := check["without_terms"]:
         lines.append(f"Documents that are empty or all stop words, and are kept: {count:,}.")
     if share := check["test_rows_in_train"]:

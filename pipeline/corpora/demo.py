@@ -3,6 +3,7 @@
 import random
 
 from pipeline.corpora.document import Corpus, Document
+from pipeline.errors import PipelineError
 
 TOPIC_WORDS = {
     "earnings": "profit dividend quarter revenue loss share margin forecast audit payout",
@@ -16,6 +17,8 @@ COMMON_WORDS = "market report official week price company group plan month year 
 
 def generate_demo(documents: int) -> Corpus:
     """Bags of words on one or two topics, with stray words from the others."""
+    if not isinstance(documents, int) or documents < 10:
+        raise PipelineError(f"data.documents={documents} is not allowed: use 10 or more.")
     draw = random.Random(0)  # the corpus is the same whatever the run's seed
     stray = " ".join(TOPIC_WORDS.values()).split()
     stories = []

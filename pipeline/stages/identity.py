@@ -1,9 +1,9 @@
 """What makes two fits the same: their settings, data, code and fold."""
 
-from pipeline.classifier.plugins import plugin_modules
+from pipeline.classifier.plugins import plugin_digest
 from pipeline.config.estimators import build_estimator, locate
 from pipeline.config.settings import Settings
-from pipeline.digests import code_digest, digest, files_digest
+from pipeline.digests import code_digest, digest
 
 
 def fit_identity(settings: Settings, data_digest: str) -> str:
@@ -17,7 +17,3 @@ def model_code(settings: Settings) -> str:
 
 def reader_code(settings: Settings) -> str:
     return plugin_digest(locate(settings.data["_target_"]))
-
-
-def plugin_digest(plugin: object) -> str:
-    return files_digest(plugin_modules(plugin).values(), "*.py")

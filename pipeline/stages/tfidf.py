@@ -56,7 +56,9 @@ def _split(settings: Settings, corpus: Corpus) -> Split:
         split = within_training(corpus, split, VALIDATION_SHARE, wanted.seed or 0)
     if wanted.train_size and wanted.train_size < len(split.train):
         unused = 1 - wanted.train_size / len(split.train)
-        split = Split(within_training(corpus, split, unused, wanted.seed or 0).train, split.test)
+        split = Split(
+            within_training(corpus, split, unused, settings.sample_seed or 0).train, split.test
+        )
     if not len(split.train) or not len(split.test):
         raise PipelineError(
             f"split={settings.choices.split} leaves {len(split.train)} documents to train on and "

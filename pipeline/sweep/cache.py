@@ -25,7 +25,8 @@ def cached_documents(settings: Settings) -> Folders:
 def cached_features(settings: Settings, folders: Folders) -> Folders:
     inputs = data_digest(folders.download), settings.tokenizer
     folders = _cached(tokenize, settings, folders, *inputs)
-    return _cached(tfidf, settings, folders, *inputs, settings.split, settings.features)
+    split = settings.split, settings.sample_seed
+    return _cached(tfidf, settings, folders, *inputs, split, settings.features)
 
 
 def _cached(stage: Stage, settings: Settings, folders: Folders, *inputs: object) -> Folders:

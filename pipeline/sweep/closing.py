@@ -12,6 +12,7 @@ from pipeline.report.printing import print_text
 from pipeline.report.verdict import majority_baseline, verdict
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
+from pipeline.terminal import say
 from pipeline.tracking.reading import fits_by_id
 from pipeline.tracking.store import open_store
 from pipeline.tracking.writing import log_summary
@@ -51,6 +52,8 @@ def _finished_runs(sweep: Sweep, outcomes: list[Outcome]) -> list[Run]:
                 reachable = False
         if outcome.results:
             runs.append(Results(Path(outcome.results)).as_run())
+        elif outcome.run_id:
+            say(f"{outcome.name} is left out of the table: the store that holds it went away.")
     return runs
 
 

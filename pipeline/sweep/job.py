@@ -64,12 +64,17 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
                 with whole_folder(path) as out:
                     stage(settings, folders, out)
         results.write_record(make_record(job, folders, sweep.id))
+        outcome = _log(job, sweep, results)
         print_class_scores(results.as_run(), brief=not sweep.detailed)
-        try:
-            return Outcome(job.name, results.log(sweep.uri), str(results.path))
-        except (TrackingError, OSError) as error:
-            remedy = "The results are on disk: `python -m pipeline sync` will log them."
-            return Outcome(job.name, None, str(results.path), f"{describe(error)} {remedy}")
+        return outcome
+
+
+def _log(job: Job, sweep: Sweep, results: Results) -> Outcome:
+    try:
+        return Outcome(job.name, results.log(sweep.uri), str(results.path))
+    except (TrackingError, OSError) as error:
+        remedy = "The results are on disk: `python -m pipeline sync` will log them."
+        return Outcome(job.name, None, str(results.path), f"{describe(error)} {remedy}")
 
 
 @cache

@@ -22,7 +22,8 @@ from pipeline.files import read_json, write_json
 from pipeline.processes import exit_with_parent
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.sweep.worker import InProcess, start_worker
-from pipeline.terminal import say
+from pipeline.terminal import printable, say
+from pipeline.tracking.address import tracking_uri
 
 
 def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome]:
@@ -41,7 +42,9 @@ def _launch(composer: Composer, plan: Plan, sweep: Sweep, worker: InProcess) -> 
 
     worker.call("pipeline.sweep.opening:fetch_corpora", plan)  # compute nodes are often offline
     local = config.hydra.runtime.choices["hydra/launcher"] == "joblib"
-    task = partial(_task, _share_cores(plan.jobs, config), sweep, os.getpid() if local else None)
+    # submitit writes the task to disk, so an address with a password travels in the environment.
+    public = sweep if printable(sweep.uri) == sweep.uri else replace(sweep, uri="")
+    task = partial(_task, _share_cores(plan.jobs, config), public, os.getpid() if local else None)
     context = HydraContext(composer.loader, Callbacks(config))
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=context, task_function=task, config=config
@@ -97,7 +100,7 @@ def _task(jobs: list[Job], sweep: Sweep, parent: int | None, _: DictConfig) -> N
     logging.getLogger().setLevel(logging.WARNING)
     if parent and parent != os.getpid():
         exit_with_parent(parent)
-    number = HydraConfig.get().job.num
+    number, sweep = HydraConfig.get().job.num, replace(sweep, uri=sweep.uri or tracking_uri())
     outcome = _attempt(_own_worker(), jobs, number, sweep)
     write_json(sweep.folder / str(number) / "outcome.json", asdict(outcome))
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from pipeline.digests import DIGEST_GLOB
 from pipeline.evaluation.run import Run
 from pipeline.files import check_format, read_json, remove_folder, write_json
 from pipeline.stages import Folders
@@ -57,4 +58,5 @@ class Results:
 
 
 def all_results(output_dir: Path) -> list[Results]:
-    return [Results(path) for path in sorted((output_dir / "runs").glob("[!.]*"))]
+    """Only folders that are named as ours are: `runs` is a name that other tools use too."""
+    return [Results(path) for path in sorted(output_dir.glob(f"runs/[!.]*-{DIGEST_GLOB}"))]

@@ -78,6 +78,7 @@ def _serve(connection: Connection, parent: int) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         while True:
             function, arguments = connection.recv()
+            answer: tuple[Any, str | None]
             try:
                 answer = resolve_name(function)(*arguments), None
             except EXPECTED as error:

@@ -53,6 +53,8 @@ def _probe_database(uri: str) -> None:
         sqlalchemy.create_engine(uri, connect_args=limit).connect().close()
     except ImportError as error:
         raise PipelineError(f"This database needs the driver {error.name}. Install it.") from error
+    except ValueError:
+        raise _down(uri, "the address is malformed") from None
     except sqlalchemy.exc.SQLAlchemyError as error:
         raise _down(uri, str(error).splitlines()[0]) from error
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
+from pipeline.terminal import say
 from pipeline.tracking.address import sqlite_file, tracking_uri
 from pipeline.tracking.store import FINISHED, Store, local_folder, open_store, tracking_errors
 
@@ -30,7 +31,8 @@ def existing_store() -> Store:
 def finished_fit(store: Store, identity: str, with_model: bool) -> Any:
     """MLflow's own record of the fit with this identity, or None."""
     model = ["tags.has_model = 'True'"] if with_model else []
-    return next(store.search(*_FITS, f"tags.identity = '{identity}'", *model, limit=1), None)
+    runs = store.search(*_FITS, f"tags.identity = '{identity}'", *model)
+    return next(filter(_has_predictions, runs), None)
 
 
 @tracking_errors()
@@ -51,7 +53,10 @@ def find_fits(store: Store, sweep: str = "all", condition: str | None = None) ->
         sweep = latest[0].data.tags["sweep"] if latest else "all"
     runs = store.search(*_FITS, *([condition] if condition else []))
     chosen = [run for run in runs if sweep in ("all", *run.data.tags["sweeps"].split())]
-    return [_as_run(store, run) for run in reversed(chosen)]
+    whole = list(filter(_has_predictions, chosen))
+    if len(whole) < len(chosen):
+        say(f"Left out {len(chosen) - len(whole)} runs whose artifacts are gone.")
+    return [_as_run(store, run) for run in reversed(whole)]
 
 
 @tracking_errors()
@@ -70,7 +75,16 @@ def model_folder(store: Store, run: str) -> Path:
         )
     if found.data.tags["has_model"] != "True":
         raise PipelineError(f"Run {run} kept no model. Train it again with keep_model=true.")
+    source = found.data.params.get("data.path")
+    say(f"Using {found.info.run_name}{f' on {source}' if source else ''} ({found.info.run_id}).")
+    if run == "latest" and next(store.search(*_FITS, limit=1)).data.tags["has_model"] != "True":
+        say("Later runs kept no model: seeds and folds keep one only with keep_model=true.")
     return _artifact(store, found.info, "model/classifier")
+
+
+def _has_predictions(run: Any) -> bool:
+    folder = local_folder(run.info.artifact_uri)
+    return folder is None or (folder / "predictions.parquet").exists()
 
 
 def _as_run(store: Store, run: Any) -> Run:
@@ -81,14 +95,11 @@ def _as_run(store: Store, run: Any) -> Run:
 @tracking_errors()
 def _artifact(store: Store, info: Any, name: str) -> Path:
     if folder := local_folder(info.artifact_uri):
-        database = sqlite_file(store.uri)
-        if database and not folder.exists():  # the project's folder was moved
-            folder = database.parent / "mlruns" / info.run_id / "artifacts"
         if not (folder / name).exists():
             raise PipelineError(f"Run {info.run_id} has lost {folder / name}. Run it again.")
         return folder / name
-    folder = tempfile.mkdtemp(dir=_downloads().name)
-    return Path(store.client.download_artifacts(info.run_id, name, folder))
+    target = tempfile.mkdtemp(dir=_downloads().name)
+    return Path(store.client.download_artifacts(info.run_id, name, target))
 
 
 @cache

@@ -2,8 +2,9 @@
 
 import os
 import socket
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,7 @@ from pipeline.files import whole_file
 from pipeline.processes import is_alive
 from pipeline.terminal import printable
 from pipeline.tracking.address import probe, sqlite_file
-from pipeline.tracking.view import experiment_tags, how_to_view
+from pipeline.tracking.view import VIEW_TAG, experiment_tags, how_to_view
 
 EXPERIMENT = "topicbench"
 PAGE_SIZE = 1000
@@ -105,6 +106,8 @@ def open_store(uri: str) -> Store:
         if file and not file.exists():
             create_database(file)
         client = MlflowClient(uri)
+        if file:
+            _follow_move(file)
         return Store(uri, client, _experiment(client, file))
 
 
@@ -123,6 +126,26 @@ def create_database(file: Path) -> None:
         event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
         _initialize_tables(engine)
         engine.dispose()
+
+
+def _follow_move(file: Path) -> None:
+    """MLflow stores absolute paths, which point elsewhere once a project is moved or copied."""
+    here = file.parent / "mlruns"
+    with closing(sqlite3.connect(file, timeout=60)) as database, database:
+        moved = database.execute(
+            "SELECT experiment_id FROM experiments JOIN experiment_tags USING (experiment_id) "
+            "WHERE key = ? AND artifact_location LIKE 'file:%/mlruns' AND artifact_location != ?",
+            (VIEW_TAG, here.as_uri()),
+        )
+        for (experiment,) in moved.fetchall():
+            database.execute(
+                "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
+                (here.as_uri(), experiment),
+            )
+            database.executemany(
+                "UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?",
+                [(path.as_uri(), path.parent.name) for path in here.glob("*/artifacts")],
+            )
 
 
 def _experiment(client: Any, file: Path | None) -> str:

@@ -12,6 +12,7 @@ from pipeline.terminal import printable
 from pipeline.tracking.address import sqlite_file
 
 VIEW = "leaderboard"
+VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
 LOCAL_UI = "http://127.0.0.1:5000"
 _METRICS = ("micro_f1", "micro_precision", "micro_recall", "macro_f1", "accuracy", "fit_seconds")
 
@@ -25,13 +26,14 @@ def experiment_tags() -> dict[str, str]:
     view = {"name": "Leaderboard", "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
     return {
         "mlflow.experimentKind": "custom_model_development",
-        "mlflow.note.content": "Choose Model training, top left, to see the runs.",
-        f"mlflow.sharedViewState.{VIEW}": json.dumps(view),
+        "mlflow.note.content": "Model training, top left, shows the runs; Views has a leaderboard.",
+        VIEW_TAG: json.dumps(view),
     }
 
 
 def how_to_view(uri: str, experiment_id: str) -> str:
-    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
+    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
+    page = f"/#/experiments/{experiment_id}/runs?{query}"
     if uri.startswith("http"):
         return f"To see the runs, open {printable(uri).replace('***@', '').rstrip('/')}{page}"
     command = "mlflow ui"

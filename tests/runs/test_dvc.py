@@ -6,6 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
+import yaml
 
 import pipeline
 from tests.support import ROOT, artifacts, shell, tickets, tracked, write_tickets
@@ -83,7 +84,7 @@ def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
     ("file", "stages"),
     [
         ("tickets.csv", {"watch@path"}),
-        ("pipeline/text/tokenizer.py", {"tokenize"}),
+        ("pipeline/text/tokenizer.py", {"tokenize", "train@drn", "train@naive_bayes"}),
         ("pipeline/models/network/sgd.py", {"train@drn", "train@naive_bayes"}),
     ],
 )
@@ -105,4 +106,10 @@ def test_editing_a_model_reruns_only_that_model(clone):
 
     edit(clone / "conf/tokenizer/words.yaml", "ngrams: 1", "ngrams: 2")
     shell("dvc", "repro", "settings", cwd=clone)
-    assert stale(clone) == {"tokenize"}
+    assert stale(clone) == {"tokenize", "train@drn", "train@naive_bayes"}
+
+
+def test_stages_depend_on_the_documents_whose_labels_they_read():
+    stages = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+    for name in ("tfidf", "train", "evaluate"):
+        assert "outputs/dvc/download" in stages[name]["do"]["deps"]

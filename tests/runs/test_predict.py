@@ -25,11 +25,12 @@ from tests.support import (
 
 PLUGIN = """
 from sklearn.linear_model import LogisticRegression
-from my_constants import STRENGTH
 
 class Mine(LogisticRegression):
     def fit(self, X, y):
-        self.C = STRENGTH
+        import my_constants
+
+        self.C = my_constants.STRENGTH
         return super().fit(X, y)
 """
 WITH_HOOKS = """
@@ -138,6 +139,7 @@ def test_a_plugin_trains_then_serves_from_another_folder(project, tmp_path):
     own.rename(project / "gone")
 
     mine, hooked, stock = (str(artifacts(run) / "model") for run in tracked())
+    assert Path(mine, "classifier/code/my_constants.py").exists()
     assert pipeline.load_model(stock).predict("invoice") == [["billing"]]
     assert ",billing," in command("predict", f"run={hooked}", input="invoice", cwd=tmp_path).stdout
     port = free_port()
@@ -146,3 +148,15 @@ def test_a_plugin_trains_then_serves_from_another_folder(project, tmp_path):
         for body in ({"inputs": ["my invoice"]}, {"dataframe_records": [{"text": "my invoice"}]}):
             answer = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=30)
             assert answer.json()["predictions"][0]["labels"] == ["billing"], answer.text
+
+
+def test_hooks_serve_many_labels_and_an_edit_needs_a_restart(project, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (project / "model").mkdir()
+    (project / "model/edited.yaml").write_text("_target_: edited_later.Centroids\n")
+    (project / "edited_later.py").write_text(WITH_HOOKS)
+    pipeline.run(data="demo", model="edited", n_jobs=1, config_dir=project)
+    assert "energy" in pipeline.load_model().predict("oil barrel refinery")[0]
+    (project / "edited_later.py").write_text(WITH_HOOKS.replace("argmax", "argmin"))
+    with pytest.raises(pipeline.PipelineError, match="Restart Python"):
+        pipeline.run(data="demo", model="edited", config_dir=project)

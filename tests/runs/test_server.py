@@ -8,6 +8,7 @@ import pytest
 import pipeline
 from pipeline.__main__ import main
 from pipeline.stages import evaluate as evaluate_stage
+from pipeline.terminal import printable
 from tests.support import free_port, server, tracked
 
 SECRET = "s3cret-word"
@@ -58,3 +59,8 @@ def test_results_outlive_the_server(address, project, monkeypatch, capfd):
     assert SECRET not in "".join([*capfd.readouterr(), str(error.value)])
     files = [file for file in project.rglob("*") if file.is_file()]
     assert not [file for file in files if SECRET.encode() in file.read_bytes()]
+
+
+@pytest.mark.parametrize("uri", ["mysql://me:a/b@c{}@host/db", "postgresql://host/db?password={}"])
+def test_passwords_are_masked(uri):
+    assert SECRET not in printable(f"Can't reach {uri.format(SECRET)} today")

@@ -1,4 +1,5 @@
 import csv
+import shutil
 from contextlib import chdir
 
 import numpy as np
@@ -76,12 +77,23 @@ def test_the_seed_decides_the_result_and_the_cores_do_not(swept, project):
 
 def test_pruning_spares_the_runs_and_the_folder_can_move(project, capsys, monkeypatch):
     pipeline.run(data="demo", model="naive_bayes")
+    (foreign := project / "outputs/runs/tensorboard").mkdir()
     main(["cache", "prune=true"])
+    assert foreign.exists()
     assert not [
         file for file in project.glob("outputs/**/*.*") if file.suffix != ".lock" and file.is_file()
     ]
     monkeypatch.chdir(project.rename(project.with_name("moved")))
     assert pipeline.load_model().predict("oil barrel refinery") == [["energy"]]
+    pipeline.run(data="demo", model="majority")
+    assert not project.exists()
+    assert all((artifacts(run) / "model").exists() for run in tracked())
+
+
+def test_a_run_that_lost_its_files_is_run_again(project):
+    first = pipeline.run(data="demo", model="majority").run_id[0]
+    shutil.rmtree(project / "mlruns")
+    assert pipeline.run(data="demo", model="majority", resume=True).run_id[0] != first
 
 
 def test_folds_get_a_summary_run_and_a_report(project, capsys):
@@ -146,3 +158,10 @@ def test_the_main_job_on_real_reuters(mirror, project):
     assert table.micro_f1[0] >= 0.94
     assert table.micro_f1[1] >= 0.895
     assert table.filter(like="f1/").iloc[0].min() >= 0.7
+
+
+def test_a_test_file_cannot_make_the_task_multi_label(project):
+    write_tickets("train.csv", tickets())
+    write_tickets("test.csv", tickets(30, multilabel=True))
+    with pytest.raises(pipeline.PipelineError, match="Every training document has one label"):
+        pipeline.run("data.path=train.csv", "data.test_path=test.csv", data="files")

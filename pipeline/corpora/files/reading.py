@@ -63,10 +63,22 @@ def read_files(
         _check_classes(documents, settings)
     return Corpus(
         documents,
-        multilabel=any(len(document.labels) != 1 for document in documents),
+        multilabel=_is_multilabel(documents, settings),
         notes=notes + merged + renamed,
         text_columns=list(train.text_columns),
     )
+
+
+def _is_multilabel(documents: list[Document], settings: Settings) -> bool:
+    """The training side decides, so that no test label changes what is trained."""
+    unusual = [document for document in documents if len(document.labels) != 1]
+    if unusual and all(document.side == "test" for document in unusual):
+        raise PipelineError(
+            f"Every training document has one label, but test document {unusual[0].id} has "
+            f"{len(unusual[0].labels)}. Correct it, or set {settings.key('label_separator')}=none "
+            "if its label only looks like several."
+        )
+    return bool(unusual)
 
 
 def _path(path: str | Path) -> Path:
