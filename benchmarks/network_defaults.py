@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import f1_score
 
-from benchmarks.weka import features
+from benchmarks.inputs import features
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import kfold

@@ -16,8 +16,8 @@ from scipy.sparse import csr_array
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from benchmarks.inputs import features
 from benchmarks.network_rivals import fit_plain_torch, fit_scikit_learn
-from benchmarks.weka import features
 from pipeline.models.network import DeepRectifierNetwork, SigmoidNetwork, fast
 from pipeline.models.network.estimators import Network
 from pipeline.models.network.layers import Layers, aligned_zeros

@@ -6,13 +6,11 @@ training side, and that search is timed apart. Times run from raw texts to test 
 
 import argparse
 import os
-from dataclasses import fields
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
 
+from benchmarks.inputs import sides
 from benchmarks.rival_models import Rival, Setting, rivals
 from pipeline.config.compose import Composer
 from pipeline.config.estimators import build_estimator
@@ -21,10 +19,6 @@ from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import VALIDATION_SHARE, holdout
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import overall_scores
-from pipeline.stages import Folders
-from pipeline.stages.download import download
-from pipeline.stages.tfidf import read_side, tfidf
-from pipeline.stages.tokenize import tokenize
 
 HEADER = """\
 | Model | Micro-F1 | Macro-F1 | Fit and predict, s | Search, s | Chosen |
@@ -37,8 +31,8 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run only the models with this in their name")
     arguments = parser.parse_args()
 
-    settings = Composer().settings(["model=stack", *arguments.overrides])
-    train, test = sides(settings)
+    settings = Composer().settings(["model=stack", "tokenizer=words", *arguments.overrides])
+    (train, _), (test, _) = sides(settings)
     classes = sorted({*train.classes, *test.classes})
     true = test.targets(classes)
     threads = settings.n_jobs if settings.n_jobs > 0 else os.cpu_count() or 1
@@ -63,16 +57,6 @@ def main() -> None:
         searched = perf_counter()
         labels = rival_labels(rival, setting, train, test, classes)
         print_row(rival.name, true, labels, perf_counter() - searched, searched - start, setting)
-
-
-def sides(settings: Settings) -> tuple[Corpus, Corpus]:
-    with TemporaryDirectory() as scratch:
-        folders = Folders(*(Path(scratch, field.name) for field in fields(Folders)))
-        for stage in (download, tokenize, tfidf):
-            out = getattr(folders, stage.__name__)
-            out.mkdir()
-            stage(settings, folders, out)
-        return read_side(folders, "train")[0], read_side(folders, "test")[0]
 
 
 def stack_labels(settings: Settings, train: Corpus, test: Corpus, classes: list[str]) -> np.ndarray:

@@ -5,23 +5,15 @@ Exits with status 1 if a target is missed.
 
 import argparse
 import sys
-from dataclasses import fields
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
 from scipy import sparse
 
 from benchmarks import weka_oracle as weka
-from pipeline.config.compose import Composer
-from pipeline.corpora.document import Corpus
+from benchmarks.inputs import features
 from pipeline.errors import PipelineError
 from pipeline.models import SMO, C45Tree
-from pipeline.stages import Folders
-from pipeline.stages.download import download
-from pipeline.stages.tfidf import read_side, tfidf
-from pipeline.stages.tokenize import tokenize
 
 MODELS = {"j48": (C45Tree, weka.J48), "smo": (SMO, weka.SMO)}
 MIN_AGREEMENT = 0.95
@@ -40,7 +32,7 @@ def main() -> None:
     if weka.weka_jar() is None:
         raise PipelineError(f"This comparison {weka.HOW_TO_INSTALL}.")
 
-    corpus, X, X_test = features(arguments.overrides)
+    corpus, X, X_test = features(["model=j48", *arguments.overrides])
     classes = arguments.classes.split(",")
     if unknown := set(classes) - set(corpus.classes):
         raise PipelineError(
@@ -54,18 +46,6 @@ def main() -> None:
         for name, column in zip(classes, corpus.targets(classes).T, strict=True)
     ]
     sys.exit(0 if all(met) else 1)
-
-
-def features(overrides: list[str]) -> tuple[Corpus, sparse.csr_array, sparse.csr_array]:
-    """The training documents and both sides' matrices, from the pipeline's own stages."""
-    settings = Composer().settings(["model=j48", *overrides])
-    with TemporaryDirectory() as scratch:
-        folders = Folders(*(Path(scratch, field.name) for field in fields(Folders)))
-        for stage in (download, tokenize, tfidf):
-            out = getattr(folders, stage.__name__)
-            out.mkdir()
-            stage(settings, folders, out)
-        return *read_side(folders, "train"), read_side(folders, "test")[1]
 
 
 def compare(
