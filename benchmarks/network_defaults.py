@@ -28,7 +28,7 @@ FAMILIES = {"libsvm": LibSVM, "drn": DeepRectifierNetwork, "ann": SigmoidNetwork
 
 @dataclass
 class Variant:
-    """Changes to the defaults."""
+    """Changes to the default model on plain words."""
 
     terms: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] = field(default_factory=dict)
@@ -37,11 +37,13 @@ class Variant:
 
     def __str__(self) -> str:
         changes = self.terms | self.model | self.initialisation | self.tokenizer
-        return ", ".join(f"`{key}={value}`" for key, value in changes.items()) or "defaults"
+        return ", ".join(f"`{key}={value}`" for key, value in changes.items()) or "none"
 
 
+NEWS = Variant(tokenizer={"stemmer": "english", "title_weight": 3})  # the corpus's default
 VARIANTS = {
     "libsvm": [
+        NEWS,
         Variant(),
         Variant(terms={"chi2_power": 0}),
         Variant(terms={"chi2_power": 0.5}),
@@ -51,6 +53,7 @@ VARIANTS = {
         Variant(tokenizer={"stemmer": "english"}),
     ],
     "drn": [
+        NEWS,
         Variant(),
         Variant(terms={"chi2_power": 0}),
         Variant(tokenizer={"stemmer": "english"}),
@@ -61,6 +64,7 @@ VARIANTS = {
         Variant(model={"skip_below": 0}),
     ],
     "ann": [
+        NEWS,
         Variant(),
         Variant(terms={"chi2_power": 0}),
         Variant(initialisation={"bias": 0.0}),
@@ -88,7 +92,7 @@ def table_row(name: str, variant: Variant) -> str:
 
 def validate(name: str, variant: Variant, fold: int) -> tuple[np.ndarray, np.ndarray]:
     """The true and the predicted labels of one fold."""
-    defaults = Composer().settings([f"model={name}"])
+    defaults = Composer().settings([f"model={name}", "tokenizer=words"])
     counts = counted(Tokenizer(**defaults.tokenizer.model_dump() | variant.tokenizer))
     labels = training_side().targets()
     train, validation = kfold(training_side(), FOLDS, fold)

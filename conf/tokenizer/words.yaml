@@ -3,3 +3,4 @@ stop_words: true  # drop them
 digits: false     # keep them
 stemmer: null     # porter, or a Snowball language such as english
 ngrams: 1         # 2 adds pairs of neighbouring words
+title_weight: 1   # how many times the first line counts

@@ -33,6 +33,7 @@ class TokenizerSettings(Section):
     digits: bool
     stemmer: str | None
     ngrams: Annotated[int, Field(ge=1, le=5)]
+    title_weight: Annotated[int, Field(ge=1, le=20)]
 
 
 class FeatureSettings(Section):

@@ -35,8 +35,14 @@ class Tokenizer:
     digits: bool = False  # keep them
     stemmer: str | None = None  # "porter", or a Snowball language such as "english"
     ngrams: int = 1  # 2 adds pairs of neighbouring words, and so on
+    title_weight: int = 1  # how many times the first line counts, if more lines follow
 
     def __call__(self, text: str) -> list[str]:
+        title, newline, _ = text.partition("\n")
+        repeats = self.title_weight - 1 if newline else 0
+        return self._terms(text) + (self._terms(title) * repeats if repeats else [])
+
+    def _terms(self, text: str) -> list[str]:
         tokens = self.words(text)
         if self.stop_words:
             tokens = [token for token in tokens if token not in ENGLISH]

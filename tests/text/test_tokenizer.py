@@ -28,6 +28,11 @@ def test_options():
     assert tokenizer("The 3 ships") == ["the", "3", "ship", "the 3", "3 ship"]
 
 
+def test_the_title_can_count_more():
+    assert sorted(Tokenizer(title_weight=3)("Corn\nsold")) == ["corn", "corn", "corn", "sold"]
+    assert Tokenizer(title_weight=3)("corn sold") == ["corn", "sold"]
+
+
 def test_unknown_stemmer_lists_the_known():
     with pytest.raises(PipelineError, match="english"):
         Tokenizer(stemmer="klingon")("ships")
