@@ -23,7 +23,7 @@ def fit_tiny(name, multilabel, *overrides):
     if name.startswith(("drn", "ann")):
         overrides += ("model.hidden=[16,16]" if name.startswith("drn") else "model.hidden=[16]",)
         overrides += ("model.max_epochs=4",)
-    settings = Composer().settings([f"model={name}", "n_jobs=1", *overrides])
+    settings = Composer().settings([f"model={name}", "data=demo", "n_jobs=1", *overrides])
     rows = tickets(90, multilabel)
     corpus = Corpus([Document("", text, tuple(labels)) for text, labels in rows], multilabel)
     dataset = Dataset(corpus, count_terms(Tokenizer()(text) for text, _ in rows))
