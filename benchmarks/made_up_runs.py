@@ -30,6 +30,7 @@ class MadeUpRun(Run):
             "train_documents": train,
             "test_documents": test,
             "classes": {name: {"train": 2 * size, "test": size} for name, size in sizes},
+            "own_split_ignored": False,
             "without_terms": 0,
             "repeated_texts": 0,
             "test_rows_in_train": 0.0,
