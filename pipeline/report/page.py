@@ -17,7 +17,7 @@ from pipeline.report import charts, tables, wording
 from pipeline.report.layout import Section
 from pipeline.report.mistakes import confident_mistakes, confusion
 from pipeline.report.sweeps import find_sweeps
-from pipeline.report.verdict import caveats, verdict
+from pipeline.report.verdict import caveats, majority_baseline, verdict
 
 # Leaderboards are always whole. These limits keep the rest small however many runs there are.
 DETAILED_COMPARISONS = 12
@@ -70,7 +70,7 @@ def _summary(comparison: Comparison) -> dict[str, Any]:
         "verdict": verdict(comparison),
         "leaderboard": tables.leaderboard(comparison, published=True),
         "whiskers": _whiskers(comparison),
-        "notes": caveats(comparison) + tables.sources(comparison),
+        "notes": majority_baseline(comparison) + caveats(comparison) + tables.sources(comparison),
     }
 
 
