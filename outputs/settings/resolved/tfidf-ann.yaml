@@ -1,0 +1,14 @@
+split:
+  _target_: pipeline.corpora.splits.holdout
+  train_size: null
+  validation: false
+  test_size: 0.3
+  seed: 0
+features:
+  weighting: tfidf
+  max_features: 2000
+  selection: frequency
+  min_df: 1
+  sublinear_tf: true
+  chi2_power: 0.25
+sample_seed: null

@@ -1,0 +1,20 @@
+model:
+  _target_: pipeline.models.SigmoidNetwork
+  hidden:
+  - 3000
+  input_scale: 25.0
+  l1_rescale: false
+  learning_rate: 0.04
+  batch_size: 10
+  weight_decay: 0.0001
+  max_epochs: 30
+  patience: 2
+  validation_fraction: 0.1
+  min_epoch_steps: 300
+  sampling_lambda: 0.0
+  skip_below: 0.0
+  shared: false
+  backend: fast
+seed: 0
+device: cpu
+tune: false
