@@ -1,10 +1,11 @@
 """A fitted object as a folder with no pickle: JSON for structure, safetensors for arrays.
 
-Another library's estimator goes through skops, or through its own `save` and `load`.
+An object with `save` and `load` hooks stores itself. One of our stored types is its attributes
+under a stable name, and anything else goes through skops.
 """
 
 import json
-from importlib import import_module
+from itertools import count
 from pathlib import Path
 from pickle import PicklingError
 from typing import Any
@@ -15,7 +16,13 @@ from safetensors.numpy import load_file, save
 from scipy import sparse
 from sklearn.base import clone
 
-from pipeline import models
+from pipeline.classifier.stored_types import (
+    FORMAT_VERSION,
+    bring_up_to_date,
+    stored_class,
+    stored_name,
+)
+from pipeline.files import check_format
 
 _PLAIN = (type(None), bool, int, float, str)
 
@@ -23,16 +30,17 @@ _PLAIN = (type(None), bool, int, float, str)
 def save_state(value: Any, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     writer = _Writer(folder)
-    (folder / "state.json").write_text(json.dumps(writer.encode(value)), "utf-8")
+    state = {"format_version": FORMAT_VERSION, "value": writer.encode(value)}
+    (folder / "state.json").write_text(json.dumps(state), "utf-8")
     (folder / "arrays.safetensors").write_bytes(save(writer.arrays))
 
 
 def load_state(folder: Path) -> Any:
-    arrays = load_file(folder / "arrays.safetensors")
-    return json.loads(
-        (folder / "state.json").read_text("utf-8"),
-        object_hook=lambda node: _decode(node, arrays, folder),
-    )
+    state = json.loads((folder / "state.json").read_text("utf-8"))
+    if not isinstance(state, dict) or "format_version" not in state:
+        state = {"format_version": 1, "value": state}  # which had no header
+    check_format(state, FORMAT_VERSION, folder)
+    return _Reader(folder, state["format_version"]).decode(state["value"])
 
 
 class _Writer:
@@ -41,7 +49,7 @@ class _Writer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.arrays: dict[str, np.ndarray] = {}
-        self.foreign = 0
+        self.file_names = map("plugin{}".format, count(1))
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -60,9 +68,7 @@ class _Writer:
             matrix = value.tocsr()
             parts = self.encode([matrix.data, matrix.indices, matrix.indptr])
             return {"kind": "csr", "parts": parts, "shape": matrix.shape}
-        if type(value).__module__.startswith("pipeline."):
-            return {"kind": "ours", "class": _name(type(value)), "state": self.encode(vars(value))}
-        return self._foreign(value)
+        return self._object(value)
 
     def _array(self, array: np.ndarray) -> dict[str, Any]:
         if array.dtype.kind not in "biuf":
@@ -71,49 +77,63 @@ class _Writer:
         self.arrays[key] = np.asarray(array, order="C")
         return {"kind": "array", "key": key}
 
-    def _foreign(self, value: Any) -> dict[str, Any]:
-        self.foreign += 1
+    def _object(self, value: Any) -> dict[str, Any]:
+        module, attribute = type(value).__module__, type(value).__name__
+        name = stored_name(module, attribute)
         if hasattr(value, "save") and hasattr(value, "load"):
+            name = name or f"{module}:{attribute}"
             if _is_unfitted(value):  # a template, such as one-vs-rest's, has nothing to `save`
                 params = self.encode(value.get_params(deep=False))
-                return {"kind": "unfitted", "class": _name(type(value)), "params": params}
-            path = self.folder / f"plugin{self.foreign}"
+                return {"kind": "unfitted", "class": name, "params": params}
+            path = self.folder / next(self.file_names)
             path.mkdir()
             value.save(path)
-            return {"kind": "hooks", "class": _name(type(value)), "path": path.name}
-        import skops.io
+            return {"kind": "hooks", "class": name, "path": path.name}
+        if name:
+            return {"kind": "ours", "class": name, "state": self.encode(vars(value))}
+        from pipeline.classifier.foreign import save_foreign
 
-        path = self.folder / f"plugin{self.foreign}.skops"
-        skops.io.dump(value, path)
+        path = self.folder / f"{next(self.file_names)}.skops"
+        save_foreign(value, path)
         return {"kind": "skops", "path": path.name}
 
 
-def _decode(node: dict[str, Any], arrays: dict[str, np.ndarray], folder: Path) -> Any:
-    match node["kind"]:
-        case "tuple":
-            return tuple(node["items"])
-        case "dict":
-            return dict(node["items"])
-        case "array":
-            return arrays[node["key"]]
-        case "text_array":
-            return np.array(node["items"])
-        case "csr":
-            return sparse.csr_array(tuple(node["parts"]), shape=tuple(node["shape"]))
-        case "ours":
-            instance = object.__new__(_class(node["class"]))
-            vars(instance).update(node["state"])
-            return instance
-        case "unfitted":
-            return _class(node["class"])(**node["params"])
-        case "hooks":
-            return _class(node["class"]).load(folder / node["path"])
-        case "skops":
-            import skops.io
+class _Reader:
+    def __init__(self, folder: Path, version: int) -> None:
+        self.folder, self.version = folder, version
+        self.arrays = load_file(folder / "arrays.safetensors")
 
-            path = folder / node["path"]
-            return skops.io.load(path, trusted=skops.io.get_untrusted_types(file=path))
-    raise ValueError(f"unknown entry {node['kind']!r}")
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [item if type(item) is str else self.decode(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        match node["kind"]:
+            case "tuple":
+                return tuple(self.decode(node["items"]))
+            case "dict":
+                return dict(self.decode(node["items"]))
+            case "array":
+                return self.arrays[node["key"]]
+            case "text_array":
+                return np.array(node["items"])
+            case "csr":
+                return sparse.csr_array(tuple(self.decode(node["parts"])), tuple(node["shape"]))
+            case "skops":
+                from pipeline.classifier.foreign import load_foreign
+
+                return load_foreign(self.folder / node["path"], self.version)
+        return self._object(stored_class(node["class"], self.version), node)
+
+    def _object(self, cls: Any, node: dict[str, Any]) -> Any:
+        if node["kind"] == "hooks":
+            return cls.load(self.folder / node["path"])
+        if node["kind"] == "unfitted":
+            return cls(**self.decode(node["params"]))
+        instance = object.__new__(cls)
+        vars(instance).update(self.decode(node["state"]))
+        bring_up_to_date(instance, self.version)
+        return instance
 
 
 def _is_unfitted(estimator: Any) -> bool:
@@ -121,14 +141,3 @@ def _is_unfitted(estimator: Any) -> bool:
         return joblib.hash(vars(estimator)) == joblib.hash(vars(clone(estimator)))
     except (PicklingError, TypeError):  # state that only its own hooks can store
         return False
-
-
-def _name(cls: type) -> str:
-    """A public class is stored under its public name, so that its file can move."""
-    public = cls.__name__ in models.__all__ and getattr(models, cls.__name__) is cls
-    return f"{models.__name__ if public else cls.__module__}:{cls.__name__}"
-
-
-def _class(name: str) -> Any:
-    module, _, attribute = name.partition(":")
-    return getattr(import_module(module), attribute)

@@ -2,16 +2,17 @@
 
 import sys
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.plugins import copy_sources, plugin_modules, require_running
 from pipeline.classifier.state import load_state, save_state
+from pipeline.classifier.stored_types import FORMAT_VERSION, bring_up_to_date
 from pipeline.errors import PipelineError
 from pipeline.files import check_format, link_tree, read_json, write_json
 from pipeline.models.one_vs_rest import OneVsRest
 
-FORMAT_VERSION = 1
 MANIFEST = "classifier.json"
 
 
@@ -20,7 +21,7 @@ def save_classifier(classifier: Classifier, folder: Path, checkpoints: Path | No
     estimator, binaries = classifier.estimator, []
     if isinstance(estimator, OneVsRest):
         estimator, binaries = OneVsRest(estimator.estimator), estimator.estimators_
-    save_state(vars(classifier) | {"estimator": estimator}, folder / "main")
+    save_state(replace(classifier, estimator=estimator), folder / "main")
     for number, binary in enumerate(binaries):
         if checkpoints and (checkpoints / str(number)).is_dir():
             link_tree(checkpoints / str(number), folder / "classes" / str(number))
@@ -41,7 +42,6 @@ def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
     if isinstance(estimator, OneVsRest):
         numbers = range(len(classifier.classes))
         estimator.estimators_ = [load_state(folder / "classes" / str(k)) for k in numbers]
-    if type(estimator).__module__.startswith("pipeline.") and hasattr(estimator, "n_jobs"):
         estimator.n_jobs = n_jobs
     return classifier
 
@@ -54,9 +54,15 @@ def load_outline(folder: Path) -> Classifier:
     if any(source.stem not in sys.modules for source in sources):
         sys.path.insert(0, str(folder.absolute() / "code"))
     try:
-        return Classifier(**load_state(folder / "main"))
+        saved = load_state(folder / "main")
     except ImportError as error:
         raise PipelineError(f"This model needs {error.name or error}. Install it.") from error
+    if isinstance(saved, Classifier):
+        return saved
+    classifier = object.__new__(Classifier)  # format 1 stored its attributes without its name
+    vars(classifier).update(saved)
+    bring_up_to_date(classifier, 1)
+    return classifier
 
 
 def _verify(folder: Path) -> None:

@@ -23,11 +23,11 @@ def train(settings: Settings, folders: Folders, out: Path) -> None:
     featurizer = load_state(folders.tfidf / "featurizer")
     checkpoints = Checkpoints(folders.checkpoints)
     wants_tuning = settings.tune or settings.tuning.thresholds
-    tuning = checkpoints.get("tuning") if wants_tuning else Tuning()
-    if tuning is None:
+    tuning = Tuning(**checkpoints.get("tuning") or {})
+    if wants_tuning and checkpoints.get("tuning") is None:
         counts = read_counts(folders.tokenize).rows(read_split(folders.tfidf).train)
         tuning = tune(settings, Dataset(corpus, counts))
-        checkpoints.keep("tuning", tuning)  # under a time budget, a second search might differ
+        checkpoints.keep("tuning", vars(tuning))  # under a time budget, another search may differ
 
     checkpoints.start_clock()
     classifier = fit_classifier(settings, corpus, featurizer, X, tuning.changes, checkpoints)

@@ -6,7 +6,8 @@ import numpy as np
 
 from pipeline.classifier.dataset import Dataset
 from pipeline.classifier.fitting import fit_classifier
-from pipeline.classifier.storage import FORMAT_VERSION, save_classifier
+from pipeline.classifier.storage import save_classifier
+from pipeline.classifier.stored_types import FORMAT_VERSION
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.files import write_json

@@ -19,6 +19,7 @@ def test_learns_saves_and_explains(name, multilabel, tmp_path):
     save_classifier(fitted, tmp_path)
     loaded = load_classifier(tmp_path, n_jobs=2)
     assert {file.suffix for file in tmp_path.rglob("*.*")} == {".json", ".safetensors"}
+    assert not any("pipeline" in file.read_text() for file in tmp_path.rglob("*.json"))
 
     scores = fitted.scores(TEXTS).to_numpy()
     assert np.isfinite(scores).all()
