@@ -11,11 +11,11 @@ from sklearn.neural_network import MLPClassifier
 from torch import nn
 
 from pipeline.models.network import DeepRectifierNetwork
-from pipeline.models.network.estimators import Network
+from pipeline.models.network.estimators import NetworkClassifier
 from pipeline.models.network.sampling import validation_split
 
 
-def fit_plain_torch(like: Network, X: csr_array, y: np.ndarray) -> int:
+def fit_plain_torch(like: NetworkClassifier, X: csr_array, y: np.ndarray) -> int:
     """Dense `nn.Linear` layers under `torch.optim.SGD`, with a validation pass per epoch."""
     torch.manual_seed(0)
     activation = nn.ReLU if isinstance(like, DeepRectifierNetwork) else nn.Sigmoid
@@ -28,7 +28,7 @@ def fit_plain_torch(like: Network, X: csr_array, y: np.ndarray) -> int:
     )
     inputs, targets = torch.tensor((X * like.input_scale).toarray()), torch.tensor(y)
     rng = np.random.default_rng(0)
-    train, validation = validation_split(y, like.validation_fraction, rng)
+    train, validation = validation_split(y, np.arange(len(y)), like.validation_fraction, rng)
 
     steps = 0
     for _ in range(like.max_epochs):
@@ -42,7 +42,7 @@ def fit_plain_torch(like: Network, X: csr_array, y: np.ndarray) -> int:
     return steps
 
 
-def fit_scikit_learn(like: Network, X: csr_array, y: np.ndarray) -> int:
+def fit_scikit_learn(like: NetworkClassifier, X: csr_array, y: np.ndarray) -> int:
     """`MLPClassifier` with plain SGD, on the sparse matrix."""
     model = MLPClassifier(
         like.hidden,

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.inputs import features
 from benchmarks.network_rivals import fit_plain_torch, fit_scikit_learn
 from pipeline.models.network import DeepRectifierNetwork, SigmoidNetwork, fast
-from pipeline.models.network.estimators import Network
+from pipeline.models.network.estimators import NetworkClassifier
 from pipeline.models.network.layers import Layers, aligned_zeros
 from pipeline.models.network.sgd import Sgd
 from pipeline.models.one_vs_rest import OneVsRest
@@ -48,7 +48,7 @@ def main() -> None:
             report(name, FAMILIES[name](random_state=0, min_epoch_steps=0), X, labels)
 
 
-def report(name: str, model: Network, X: csr_array, labels: np.ndarray) -> None:
+def report(name: str, model: NetworkClassifier, X: csr_array, labels: np.ndarray) -> None:
     y = labels[:, 0]
     one_epoch = clone(model).set_params(max_epochs=1)
     exact = clone(one_epoch).set_params(skip_below=0)
@@ -74,11 +74,11 @@ def report(name: str, model: Network, X: csr_array, labels: np.ndarray) -> None:
     print(f"Memory floor: {floor:.2f} ms, so that step takes {narrow / floor:.1f}× the floor")
 
 
-def fit_classes(model: Network, X: csr_array, labels: np.ndarray, cores: int) -> int:
+def fit_classes(model: NetworkClassifier, X: csr_array, labels: np.ndarray, cores: int) -> int:
     return sum(one.n_steps_ for one in OneVsRest(model, cores).fit(X, labels).estimators_)
 
 
-def step_cost(model: Network, X: csr_array, y: np.ndarray) -> float:
+def step_cost(model: NetworkClassifier, X: csr_array, y: np.ndarray) -> float:
     """Milliseconds a step in the kernels alone, starting from a network trained for an epoch."""
     model.fit(X, y)
     layers = Layers.holding(model.coefs_, model.intercepts_, model._rectified)
@@ -94,7 +94,7 @@ def widen(X: csr_array) -> csr_array:
     return csr_array((X.data, columns, X.indptr), shape=(X.shape[0], WIDE))
 
 
-def floor_of(model: Network, X: csr_array) -> float:
+def floor_of(model: NetworkClassifier, X: csr_array) -> float:
     """Milliseconds to read a step's weights once, then to read and write them once."""
     starts = range(0, X.shape[0], model.batch_size)
     terms = np.mean([len(set(X[first : first + model.batch_size].indices)) for first in starts])

@@ -28,6 +28,13 @@ def collect_garbage_rarely() -> None:
     atexit.register(gc.freeze)
 
 
+def count_cores(n_jobs: int) -> int:
+    """-1 means all that this process may use, which in a container or a cluster's job is few."""
+    from joblib import cpu_count
+
+    return cpu_count() if n_jobs == -1 else n_jobs
+
+
 def is_alive(pid: int) -> bool:
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE

@@ -2,13 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable
-from typing import TypeVar
 
 from rich.console import Console
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 # Tables keep their full width in a pipe or a log file.
 console = Console(
@@ -19,14 +15,6 @@ console = Console(
 def say(message: str) -> None:
     """Progress and warnings go to standard error, which leaves standard output to results."""
     tqdm.write(printable(message), file=sys.stderr)
-
-
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    return tqdm(items, description, total, leave=False, disable=None)
-
-
-def progress_bar(description: str, total: int | None, unit: str, done: int = 0) -> tqdm:
-    return tqdm(desc=description, total=total, unit=unit, initial=done, leave=False, disable=None)
 
 
 def printable(text: str) -> str:

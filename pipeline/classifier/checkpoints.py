@@ -1,6 +1,8 @@
 """What an unfinished fit has finished, kept so that a resumed one need not repeat it."""
 
+import re
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,30 +10,35 @@ from pipeline.classifier.state import load_state, save_state
 from pipeline.files import read_json, whole_folder, write_json
 
 
-class Checkpoints:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        clock = folder / "seconds.json"
-        self._earlier_seconds = read_json(clock) if clock.exists() else 0.0
-        self.start_clock()
+class FitClock:
+    """Time spent fitting, earlier attempts' kept work included."""
 
-    def start_clock(self) -> None:
-        self._started = time.perf_counter()
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._origin = time.monotonic() - (read_json(file) if file.exists() else 0.0)
 
     def seconds(self) -> float:
-        """Time spent fitting, earlier attempts' finished work included."""
-        return self._earlier_seconds + time.perf_counter() - self._started
+        return time.monotonic() - self._origin
 
-    def classes(self) -> dict[int, Any]:
-        return {int(folder.name): load_state(folder) for folder in self.folder.glob("[0-9]*")}
 
-    def keep_class(self, number: int, binary: Any) -> None:
-        self.keep(str(number), binary)
-        write_json(self.folder / "seconds.json", self.seconds())
+@dataclass(frozen=True)
+class Checkpoints:
+    folder: Path
+    clock: FitClock | None = None
 
     def get(self, name: str) -> Any:
-        return load_state(self.folder / name) if (self.folder / name).exists() else None
+        return load_state(self._path(name)) if self._path(name).exists() else None
 
     def keep(self, name: str, value: Any) -> None:
-        with whole_folder(self.folder / name) as folder:
+        with whole_folder(self._path(name)) as folder:
             save_state(value, folder)
+        if self.clock:
+            write_json(self.clock.file, self.clock.seconds())
+
+    def within(self, name: str) -> "Checkpoints":
+        return Checkpoints(self._path(name), self.clock)
+
+    def _path(self, name: str) -> Path:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ValueError(f"Name a checkpoint with letters, digits and dashes, not {name!r}.")
+        return self.folder / name

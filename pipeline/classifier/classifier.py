@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.errors import PipelineError
 from pipeline.evaluation.predictions import label_lists
+from pipeline.models.protocol import count_rows
 from pipeline.models.scores import scores_and_labels
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
@@ -65,7 +66,7 @@ class Classifier:
         `classes` may include some that the model never saw: they score NaN and are never chosen.
         """
         classes = classes or self.classes
-        documents = len(X) if isinstance(X, list) else X.shape[0]
+        documents = count_rows(X)
         scores = np.full((documents, len(classes)), np.nan)
         chosen = np.zeros(scores.shape, dtype=bool)
         if documents:

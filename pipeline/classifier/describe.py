@@ -1,36 +1,37 @@
 """What a fitted model has to tell: its steps, curves, choices, trees and hidden nodes."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.evaluation.metrics import metric_name
 from pipeline.models.one_vs_rest import OneVsRest
+from pipeline.models.protocol import Abilities, abilities
 
 TERMS_PER_NODE = 10
 
 
-def fitted_parts(classifier: Classifier) -> dict[str, Any]:
-    """Each one-vs-rest estimator under its class, or the only estimator under ""."""
+def fitted_parts(classifier: Classifier) -> dict[str, Abilities]:
+    """Of each one-vs-rest estimator under its class, or of the only estimator under ""."""
     if isinstance(classifier.estimator, OneVsRest):
-        return dict(zip(classifier.classes, classifier.estimator.estimators_, strict=True))
-    return {"": classifier.estimator}
+        return dict(
+            zip(classifier.classes, map(abilities, classifier.estimator.estimators_), strict=True)
+        )
+    return {"": abilities(classifier.estimator)}
 
 
 def training_record(classifier: Classifier) -> dict[str, Any]:
     parts = fitted_parts(classifier)
-    steps = [part.n_steps_ for part in parts.values() if hasattr(part, "n_steps_")]
     return {
-        "sgd_steps": int(sum(steps)) if steps else None,
+        "sgd_steps": int(sum(part.n_steps_ for part in parts.values())),
         "history": {
             name: [{key: float(value) for key, value in row.items()} for row in part.history_]
             for name, part in parts.items()
-            if getattr(part, "history_", None)
+            if part.history_
         },
         "chosen": {
             per_class(key, name): str(value)
             for name, part in parts.items()
-            for key, value in getattr(part, "chosen_", {}).items()
+            for key, value in part.chosen_.items()
         },
     }
 
@@ -43,25 +44,14 @@ def readable_forms(classifier: Classifier) -> dict[str, str]:
     """File names and texts that show the model in its own terms."""
     if classifier.featurizer is None:
         return {}
-    texts = {"tree.txt": _trees(classifier), "hidden_nodes.txt": _hidden_nodes(classifier)}
-    return {file: text + "\n" for file, lines in texts.items() if (text := "\n".join(lines))}
-
-
-def _offering(classifier: Classifier, method: str) -> Iterator[tuple[Any, list[str], list[str]]]:
-    assert classifier.featurizer
+    terms, trees, nodes = classifier.featurizer.terms_, [], []
     for name, part in fitted_parts(classifier).items():
-        if hasattr(part, method):
-            classes = [f"not {name}", name] if name else classifier.classes
-            yield getattr(part, method), classifier.featurizer.terms_, classes
-
-
-def _trees(classifier: Classifier) -> Iterator[str]:
-    for export_text, terms, classes in _offering(classifier, "export_text"):
-        yield export_text(terms, classes) + "\n"
-
-
-def _hidden_nodes(classifier: Classifier) -> Iterator[str]:
-    for top_terms, terms, classes in _offering(classifier, "top_terms"):
-        for number, nodes in top_terms(terms, TERMS_PER_NODE).items():
-            yield classes[number]
-            yield from (f"  {node}: {', '.join(words)}" for node, words in enumerate(nodes, 1))
+        classes = [f"not {name}", name] if name else classifier.classes
+        if part.export_text:
+            trees.append(part.export_text(terms, classes) + "\n")
+        if part.top_terms:
+            for number, listing in part.top_terms(terms, TERMS_PER_NODE).items():
+                nodes.append(classes[number])
+                nodes += (f"  {node}: {', '.join(words)}" for node, words in enumerate(listing, 1))
+    texts = {"tree.txt": trees, "hidden_nodes.txt": nodes}
+    return {file: "\n".join(lines) + "\n" for file, lines in texts.items() if lines}

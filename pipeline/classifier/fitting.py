@@ -1,5 +1,6 @@
 """Fitting an estimator to a corpus: natively, or one class against the rest."""
 
+import warnings
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -11,7 +12,9 @@ from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.terminal import progress_bar, say
+from pipeline.models.protocol import FitContext, abilities
+from pipeline.processes import count_cores
+from pipeline.progress import watched
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
 
@@ -22,6 +25,7 @@ def fit_classifier(
     featurizer: Featurizer | None,
     X: Any,
     changes: dict[str, Any] | None = None,
+    unlabelled: Any = None,
     checkpoints: Checkpoints | None = None,
 ) -> Classifier:
     """`corpus` is the training side alone, and `X` is its encoded input."""
@@ -30,17 +34,16 @@ def fit_classifier(
         raise PipelineError(
             "The training documents have fewer than two classes. Check the label column."
         )
-    estimator = build_estimator(settings, changes)
+    estimator, native_threads = _share_cores(settings, changes, corpus)
+    y = targets.astype(int) if corpus.multilabel else targets.argmax(axis=1)
     try:
-        # One BLAS thread each, so that sums run in one order whatever n_jobs is.
-        with threadpool_limits(1):
-            if not corpus.multilabel:
-                estimator.fit(X, targets.argmax(axis=1))
-            elif getattr(estimator, "fits_label_matrix", False):
-                estimator.fit(X, targets.astype(int))
-            else:
-                estimator = OneVsRest(estimator, settings.n_jobs)
-                _fit_classes(estimator, X, targets, checkpoints, settings.choices.model)
+        with (
+            threadpool_limits(native_threads),
+            watched(f"Training {settings.choices.model}") as progress,
+            warnings.catch_warnings(),
+        ):
+            warnings.filterwarnings("ignore", "'n_jobs' has no effect")  # the run set it, unasked
+            FitContext(corpus.groups(), unlabelled, progress, checkpoints).fit(estimator, X, y)
     except ValueError as error:
         raise PipelineError(f"model={settings.choices.model} failed: {error}") from error
     return Classifier(
@@ -54,18 +57,17 @@ def fit_classifier(
     )
 
 
-def _fit_classes(
-    wrapper: OneVsRest, X: Any, targets: Any, checkpoints: Checkpoints | None, name: str
-) -> None:
-    if checkpoints is None:
-        wrapper.fit(X, targets)
-        return
-    if finished := checkpoints.classes():
-        say(f"Keeping {len(finished)} finished classes.")
-    with progress_bar(f"Training {name}", targets.shape[1], "class", len(finished)) as bar:
+def _share_cores(
+    settings: Settings, changes: dict[str, Any] | None, corpus: Corpus
+) -> tuple[Any, int]:
+    """The estimator to fit, and the threads that BLAS and OpenMP may use meanwhile.
 
-        def keep(number: int, binary: Any) -> None:
-            checkpoints.keep_class(number, binary)
-            bar.update()
-
-        wrapper.fit(X, targets, finished, keep)
+    That is one unless the model asks for more, so that sums run in one order on any machine.
+    """
+    estimator, cores = build_estimator(settings, changes), count_cores(settings.n_jobs)
+    able = abilities(estimator)
+    if corpus.multilabel and not able.fits_label_matrix:
+        side_by_side = 1 if able.multithreaded else min(cores, len(corpus.classes))
+        each = settings.model_copy(update={"n_jobs": cores // side_by_side})
+        estimator = OneVsRest(build_estimator(each, changes), side_by_side)
+    return estimator, cores if able.multithreaded else 1

@@ -2,13 +2,14 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import skops.io
 
+from pipeline.classifier.parts import held_objects
 from pipeline.classifier.stored_types import bring_up_to_date, place_of, stored_name
 
 OURS = "topicbench"  # stands in for the module
@@ -28,7 +29,7 @@ def load_foreign(path: Path, version: int) -> Any:
 
     archive = _renamed(path.read_bytes(), by_place)
     value = skops.io.loads(archive, trusted=skops.io.get_untrusted_types(data=archive))
-    for instance in _instances(value, set()):
+    for instance in held_objects(value):
         bring_up_to_date(instance, version)
     return value
 
@@ -48,16 +49,3 @@ def _renamed(archive: bytes, rename: Callable[[str, str], str]) -> bytes:
                 content = json.dumps(json.loads(content, object_hook=visit)).encode()
             target.writestr(entry, content)
     return copy.getvalue()
-
-
-def _instances(value: Any, seen: set[int]) -> Iterator[Any]:
-    if id(value) in seen or isinstance(value, type):
-        return
-    seen.add(id(value))
-    if not isinstance(value, dict | list | tuple):
-        if not hasattr(value, "__dict__"):
-            return
-        yield value
-        value = vars(value)
-    for item in list(value.values() if isinstance(value, dict) else value):
-        yield from _instances(item, seen)

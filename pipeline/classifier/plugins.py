@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from pipeline.classifier.parts import configured_parts
 from pipeline.digests import PACKAGE, files_digest
 from pipeline.errors import PipelineError
 
@@ -31,7 +32,7 @@ def plugin_modules(plugin: Any) -> dict[str, Path]:
 
 def plugin_libraries(plugin: Any) -> set[str]:
     """The top-level modules that define an estimator's classes and functions."""
-    modules = (getattr(part, "__module__", None) for part in _parts(plugin))
+    modules = (getattr(part, "__module__", None) for part in configured_parts(plugin))
     return {module.partition(".")[0] for module in modules if module}
 
 
@@ -61,15 +62,6 @@ def copy_sources(source: Path, folder: Path) -> None:
         copy = folder / file.relative_to(source.parent)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    yield value
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        value = value.get_params(deep=False)
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _parts(item)
 
 
 def _files(source: Path) -> list[Path]:

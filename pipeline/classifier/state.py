@@ -23,6 +23,7 @@ from pipeline.classifier.stored_types import (
     stored_name,
 )
 from pipeline.files import check_format
+from pipeline.models.protocol import abilities
 
 _PLAIN = (type(None), bool, int, float, str)
 
@@ -80,14 +81,14 @@ class _Writer:
     def _object(self, value: Any) -> dict[str, Any]:
         module, attribute = type(value).__module__, type(value).__name__
         name = stored_name(module, attribute)
-        if hasattr(value, "save") and hasattr(value, "load"):
+        if (able := abilities(value)).save and able.load:
             name = name or f"{module}:{attribute}"
             if _is_unfitted(value):  # a template, such as one-vs-rest's, has nothing to `save`
                 params = self.encode(value.get_params(deep=False))
                 return {"kind": "unfitted", "class": name, "params": params}
             path = self.folder / next(self.file_names)
             path.mkdir()
-            value.save(path)
+            able.save(path)
             return {"kind": "hooks", "class": name, "path": path.name}
         if name:
             return {"kind": "ours", "class": name, "state": self.encode(vars(value))}

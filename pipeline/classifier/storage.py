@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.parts import needed_libraries
 from pipeline.classifier.plugins import copy_sources, plugin_modules, require_running
 from pipeline.classifier.state import load_state, save_state
 from pipeline.classifier.stored_types import FORMAT_VERSION, bring_up_to_date
@@ -39,6 +40,7 @@ def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
     _verify(folder)
     classifier = load_outline(folder)
     estimator = classifier.estimator
+    needed_libraries(estimator)  # to name a missing one now, and not fail in mid-prediction
     if isinstance(estimator, OneVsRest):
         numbers = range(len(classifier.classes))
         estimator.estimators_ = [load_state(folder / "classes" / str(k)) for k in numbers]

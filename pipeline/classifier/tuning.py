@@ -16,7 +16,8 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import overall_scores
 from pipeline.evaluation.thresholds import best_threshold
 from pipeline.models.scores import gives_probabilities
-from pipeline.terminal import progress_bar, say
+from pipeline.progress import progress_bar
+from pipeline.terminal import say
 
 
 @dataclass
@@ -26,12 +27,12 @@ class Tuning:
     trials: list[dict[str, Any]] = field(default_factory=list)
 
 
-def tune(settings: Settings, training: Dataset) -> Tuning:
+def tune(settings: Settings, training: Dataset, pool: Dataset | None = None) -> Tuning:
     if settings.tuning.thresholds and not training.corpus.multilabel:
         raise PipelineError(
             "tuning.thresholds=true needs multi-label data: here the best-scoring class wins."
         )
-    validator = _Validator(settings, training)
+    validator = _Validator(settings, training, pool)
     tuning = Tuning()
     if settings.tune:
         tuning.trials = _search(settings, validator)
@@ -48,7 +49,7 @@ def tune(settings: Settings, training: Dataset) -> Tuning:
 class _Validator:
     """Inner folds, each with a vocabulary and a term selection of its own."""
 
-    def __init__(self, settings: Settings, training: Dataset) -> None:
+    def __init__(self, settings: Settings, training: Dataset, pool: Dataset | None) -> None:
         self.settings, self.classes = settings, training.corpus.classes
         count, corpus = settings.tuning.folds, training.corpus
         splits = (
@@ -64,14 +65,15 @@ class _Validator:
             fitted, held = training.rows(split.train), training.rows(split.test)
             featurizer = fitted.fit_featurizer(settings.features)
             inputs = fitted.model_input(featurizer), held.model_input(featurizer)
-            self.folds.append((fitted.corpus, featurizer, *inputs))
+            unlabelled = pool.model_input(featurizer) if pool else None
+            self.folds.append((fitted.corpus, featurizer, *inputs, unlabelled))
 
     def predict(self, changes: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The true classes, scores and chosen classes of every held-out document."""
-        outputs = [
-            fit_classifier(self.settings, corpus, featurizer, X, changes).decide(held, self.classes)
-            for corpus, featurizer, X, held in self.folds
-        ]
+        outputs = []
+        for corpus, featurizer, X, held, unlabelled in self.folds:
+            classifier = fit_classifier(self.settings, corpus, featurizer, X, changes, unlabelled)
+            outputs.append(classifier.decide(held, self.classes))
         scores, chosen = map(np.vstack, zip(*outputs, strict=True))
         return self.true, scores, chosen
 

@@ -12,7 +12,8 @@ from pydantic import Field
 from pipeline.commands import Options, parse_options
 from pipeline.errors import PipelineError
 from pipeline.files import csv_writer, whole_file
-from pipeline.terminal import progress_bar, say
+from pipeline.progress import progress_bar
+from pipeline.terminal import say
 
 if TYPE_CHECKING:
     from pipeline.classifier.classifier import Classifier

@@ -1,15 +1,12 @@
 """Hydra's composition, with its errors put in a user's terms."""
 
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, cast
 
 from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
@@ -18,6 +15,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
 from yaml import YAMLError
 
+from pipeline.config.hydra_internals import config_loader
 from pipeline.config.settings import Settings, describe_invalid, flatten
 from pipeline.digests import PACKAGE
 from pipeline.errors import PipelineError
@@ -41,17 +39,15 @@ class Composer:
         setup_globals()
         self.folders = [CONF]
         self.plugin_dirs: tuple[str, ...] = ()
-        search_path = create_config_search_path(f"file://{CONF}")
         if (
             config_dir is not None
             and (folder := Path(config_dir).expanduser().resolve()) != CONF.resolve()
         ):
             if not folder.is_dir():
                 raise PipelineError(f"--config-dir {config_dir} is not a folder. Check the path.")
-            search_path.prepend("command-line", f"file://{folder}", anchor="schema")
             self.folders.append(folder)
             self.plugin_dirs = (str(folder), str(folder.parent))
-        self.loader = ConfigLoaderImpl(search_path)
+        self.loader = config_loader(*self.folders)
 
     def options(self, group: str) -> dict[str, Path]:
         files = (file for folder in self.folders for file in (folder / group).glob("*.yaml"))
@@ -111,11 +107,6 @@ class Composer:
                         f"{folder / name} has the name of a built-in choice, which Hydra would "
                         "use instead. Rename your file."
                     )
-
-
-def allow_plugins(settings: Settings) -> None:
-    """Let `_target_` name a module in the user's config folder, or beside it."""
-    sys.path.extend(folder for folder in settings.plugin_dirs if folder not in sys.path)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

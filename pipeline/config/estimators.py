@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
-from hydra._internal.utils import _locate
-
-from pipeline.config.compose import allow_plugins
 from pipeline.config.settings import Settings
+from pipeline.config.targets import allow_plugins, locate
 from pipeline.errors import PipelineError
+from pipeline.models.parameters import check_before_fitting
+from pipeline.models.protocol import abilities
+from pipeline.processes import count_cores
 
 _NOT_ARGUMENTS = ("_target_", "input", "search")
 
@@ -19,24 +20,21 @@ def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -
     if "_target_" not in settings.model:
         raise PipelineError(f"{name} names no class. Add `_target_: module.Class` to its file.")
     try:
-        estimator = _instantiate(settings.model | (changes or {}), settings)
+        estimator = _instantiate(config := settings.model | (changes or {}), settings)
+        if hasattr(estimator, "get_params"):
+            _give_cores(estimator, config, count_cores(settings.n_jobs))
     except (TypeError, ValueError) as error:
         reason = re.sub(r"The '(\w+)' parameter of \w+", r"model.\1", str(error))
         raise PipelineError(f"{name}: {reason}") from error
-    if not hasattr(estimator, "predict_proba") and not hasattr(estimator, "decision_function"):
+    able = abilities(estimator)
+    if able.takes_text and settings.features.weighting != "documents":
+        raise PipelineError(
+            f"{name} takes text, and features.weighting={settings.features.weighting} is a matrix. "
+            "Use features=documents, or add /features/documents@input to its file's defaults."
+        )
+    if not able.gives_scores:
         raise PipelineError(f"{name} gives no scores. Add predict_proba or decision_function.")
     return estimator
-
-
-def locate(target: str) -> Any:
-    try:
-        return _locate(target)  # `get_object` would also log the error
-    except (ImportError, ValueError) as error:
-        cause = error.__cause__ or error
-        raise PipelineError(
-            f"Can't import {target} ({cause}). Put its module in the working folder or the "
-            "--config-dir folder, or install it."
-        ) from error
 
 
 def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
@@ -48,13 +46,18 @@ def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
     built = locate(config["_target_"])(**arguments)
     if hasattr(built, "get_params"):
         from_run: dict[str, Any] = {"random_state": settings.seed, "device": settings.device}
-        if config["_target_"].startswith("pipeline."):
-            from_run["n_jobs"] = settings.n_jobs
         accepted = built.get_params(deep=False).keys() - arguments.keys()
         built.set_params(**{key: from_run[key] for key in accepted & from_run.keys()})
-    if hasattr(built, "_parameter_constraints"):
-        built._validate_params()
+    check_before_fitting(built)
     return built
+
+
+def _give_cores(estimator: Any, config: dict[str, Any], cores: int) -> None:
+    """To the outermost parts that have `n_jobs`, unless the config sets it."""
+    keys = [key for key in estimator.get_params() if key.rpartition("__")[2] == "n_jobs"]
+    depth = min((key.count("__") for key in keys), default=0)
+    if "n_jobs" not in config and not (depth and "'n_jobs'" in repr(config)):
+        estimator.set_params(**{key: cores for key in keys if key.count("__") == depth})
 
 
 def _argument(value: Any, settings: Settings) -> Any:

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from pipeline.corpora.document import Corpus
-from pipeline.corpora.splits import Split, text_groups
+from pipeline.corpora.splits import Split
 
 TINY_CLASS = 2
 NAMES_SHOWN = 12
 
 
 def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, Any]:
-    targets, groups = corpus.targets(), text_groups(corpus.documents)
+    targets, groups = corpus.targets(), corpus.groups()
     train, test = targets[split.train].sum(axis=0), targets[split.test].sum(axis=0)
     return {
         "documents": len(corpus.documents),

@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from pipeline.groups import equal_keys, text_key
+
 
 @dataclass(frozen=True, slots=True)
 class Document:
@@ -40,6 +42,10 @@ class Corpus:
         """Which document has which class, as booleans of shape (documents, classes)."""
         labels = [document.labels for document in self.documents]
         return label_matrix(labels, self.classes if classes is None else classes)
+
+    def groups(self) -> np.ndarray:
+        """A number per document, shared by those that no split or fold may separate."""
+        return equal_keys(text_key(each.full_text) or each.features for each in self.documents)
 
     def subset(self, rows: Iterable[int]) -> "Corpus":
         return replace(self, documents=[self.documents[row] for row in rows])

@@ -1,7 +1,7 @@
 """One binary classifier per class, fitted side by side."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from pipeline.models.protocol import (
+    FitContext,
+    Keeper,
+    Progress,
+    abilities,
+    count_rows,
+    no_progress,
+)
 from pipeline.models.scores import gives_probabilities, margins_of, scores_and_labels, scores_of
 from pipeline.processes import exit_with_parent
+from pipeline.terminal import say
 
 CERTAIN_MARGIN = 50.0
 
@@ -30,22 +39,30 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         self,
         X: Any,
         y: np.ndarray,
-        finished: Mapping[int, Any] | None = None,
-        on_finish: Callable[[int, Any], None] | None = None,
+        groups: np.ndarray | None = None,
+        unlabelled: Any = None,
+        progress: Progress = no_progress,
+        checkpoints: Keeper | None = None,
     ) -> "OneVsRest":
-        """`finished` holds columns fitted earlier; `on_finish` hears of each new one."""
+        """Each finished column is kept in `checkpoints` under its number."""
         columns = np.asarray(y, dtype=np.int64).T
-        fitted = dict(finished or {})
-        tasks = [
-            delayed(_fit_column)(self.estimator, X, column, number)
-            for number, column in enumerate(columns)
-            if number not in fitted
-        ]
+        fitted, tasks = {}, []
+        for number, column in enumerate(columns):
+            if checkpoints and (kept := checkpoints.get(str(number))) is not None:
+                fitted[number] = kept
+                continue
+            own = checkpoints.within(f"unfinished-{number}") if checkpoints else None
+            context = FitContext(groups, unlabelled, checkpoints=own)
+            tasks.append(delayed(_fit_column)(self.estimator, X, column, number, context))
+        if fitted:
+            say(f"Keeping {len(fitted)} finished classes.")
+        progress(len(fitted), len(columns), "classes")
         with self._workers():
             for number, estimator in Parallel(self.n_jobs, return_as="generator_unordered")(tasks):
                 fitted[number] = estimator
-                if on_finish:
-                    on_finish(number, estimator)
+                if checkpoints:
+                    checkpoints.keep(str(number), estimator)
+                progress(len(fitted), len(columns), "classes")
         self.estimators_ = [fitted[number] for number in range(len(columns))]
         self.classes_ = np.arange(len(columns))
         return self
@@ -72,12 +89,12 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
             _Constant(binary, probabilities) if isinstance(binary, bool) else binary
             for binary in self.estimators_
         ]
-        threads = self.n_jobs if getattr(self.estimator, "thread_safe", False) else 1
+        threads = self.n_jobs if abilities(self.estimator).thread_safe else 1
         return Parallel(threads, backend="threading")(map(delayed(output), binaries))
 
     def _workers(self) -> parallel_config:
         # Threads share X and start at once, but liblinear and others draw from one global RNG.
-        if getattr(self.estimator, "thread_safe", False):
+        if abilities(self.estimator).thread_safe:
             return parallel_config("threading")
         return parallel_config(
             "loky",
@@ -88,11 +105,13 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         )
 
 
-def _fit_column(template: Any, X: Any, column: np.ndarray, number: int) -> tuple[int, Any]:
+def _fit_column(
+    template: Any, X: Any, column: np.ndarray, number: int, context: FitContext
+) -> tuple[int, Any]:
     if column.min() == column.max():
         return number, bool(column[0])
     estimator = clone(template)
-    estimator.fit(X, column)
+    context.fit(estimator, X, column)
     return number, estimator
 
 
@@ -104,14 +123,10 @@ class _Constant:
 
     @available_if(lambda self: self.probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
-        return np.tile([1.0 - self.positive, self.positive], (_length(X), 1))
+        return np.tile([1.0 - self.positive, self.positive], (count_rows(X), 1))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        return np.full(_length(X), CERTAIN_MARGIN if self.positive else -CERTAIN_MARGIN)
+        return np.full(count_rows(X), CERTAIN_MARGIN if self.positive else -CERTAIN_MARGIN)
 
     def labels_from_scores(self, scores: np.ndarray) -> np.ndarray:
         return scores.argmax(axis=1)
-
-
-def _length(X: Any) -> int:
-    return len(X) if isinstance(X, list) else X.shape[0]

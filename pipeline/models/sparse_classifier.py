@@ -3,18 +3,22 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pipeline.models.parameters import (
+    CheckedEstimator,
+)
 
-class SparseClassifier(ClassifierMixin, BaseEstimator):
+
+class SparseClassifier(ClassifierMixin, CheckedEstimator):
     """Turns any input into one form: float64 CSR, sorted, without stored zeros or repeats."""
 
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[sparse.csr_array, np.ndarray]:
         """The rows and their class numbers. Sets `classes_`."""
-        self._validate_params()
+        self.check_parameters()
         X, y = validate_data(self, X, y, accept_sparse="csr")
         check_classification_targets(y)
         self.classes_, numbers = np.unique(y, return_inverse=True)

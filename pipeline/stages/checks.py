@@ -2,16 +2,18 @@
 
 from inspect import signature
 
-from pipeline.config.estimators import build_estimator, locate
+from pipeline.classifier.parts import needed_libraries
+from pipeline.config.estimators import build_estimator
 from pipeline.config.search import search_space
 from pipeline.config.settings import Settings
+from pipeline.config.targets import locate
 from pipeline.errors import PipelineError
 from pipeline.stages.download import reader_arguments
 from pipeline.text.tokenizer import load_stemmer
 
 
 def check_job(settings: Settings) -> None:
-    build_estimator(settings)
+    needed_libraries(build_estimator(settings))
     if settings.tune:
         search_space(settings)
     if settings.tokenizer.stemmer:

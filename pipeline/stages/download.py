@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.config.estimators import locate
 from pipeline.config.settings import Settings
+from pipeline.config.targets import locate
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.fetch import Archive, fetch, keep
 from pipeline.digests import LENGTH
@@ -38,8 +39,9 @@ def download(settings: Settings, folders: Folders, out: Path) -> None:
     write_json(out / "corpus.json", about | {"digest": _digest(corpus)})
 
 
-def read_corpus(folder: Path) -> Corpus:
-    columns = pq.ParquetFile(folder / "documents.parquet").read().to_pydict().values()
+def read_corpus(folder: Path, rows: np.ndarray | None = None) -> Corpus:
+    table = pq.ParquetFile(folder / "documents.parquet").read()
+    columns = (table if rows is None else table.take(rows)).to_pydict().values()
     documents = [
         Document(name, text, tuple(labels), title, tuple(features), side)
         for name, text, labels, title, features, side in zip(*columns, strict=True)

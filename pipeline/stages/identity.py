@@ -1,8 +1,9 @@
 """What makes two fits the same: their settings, data, code and fold."""
 
 from pipeline.classifier.plugins import plugin_digest
-from pipeline.config.estimators import build_estimator, locate
+from pipeline.config.estimators import build_estimator
 from pipeline.config.settings import Settings
+from pipeline.config.targets import locate
 from pipeline.digests import code_digest, digest
 
 

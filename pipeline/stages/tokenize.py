@@ -6,16 +6,16 @@ from scipy import sparse
 
 from pipeline.config.settings import Settings
 from pipeline.files import read_json, write_json
+from pipeline.progress import counted
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
-from pipeline.terminal import progress
 from pipeline.text.counts import Counts, count_terms
 from pipeline.text.tokenizer import Tokenizer
 
 
 def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
     tokenizer = Tokenizer(**settings.tokenizer.model_dump())
-    documents = progress(read_corpus(folders.download).documents, "Tokenizing")
+    documents = counted(read_corpus(folders.download).documents, "Tokenizing")
     counts = count_terms(tokenizer(document.full_text) for document in documents)
     sparse.save_npz(out / "counts.npz", counts.matrix, compressed=False)
     write_json(out / "terms.json", counts.terms)

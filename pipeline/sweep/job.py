@@ -4,8 +4,8 @@ import traceback
 from contextlib import suppress
 from functools import cache
 
-from pipeline.config.compose import allow_plugins
 from pipeline.config.plan import Job
+from pipeline.config.targets import allow_plugins
 from pipeline.digests import digest
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
 from pipeline.files import remove_folder, whole_folder

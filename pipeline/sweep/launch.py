@@ -8,14 +8,13 @@ from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from pipeline.config.compose import Composer
 from pipeline.config.grid import quoted
+from pipeline.config.hydra_internals import launcher_context
 from pipeline.config.plan import Job, Plan
 from pipeline.errors import PipelineError
 from pipeline.files import read_json, write_json
@@ -45,7 +44,7 @@ def _launch(composer: Composer, plan: Plan, sweep: Sweep, worker: InProcess) -> 
     # submitit writes the task to disk, so an address with a password travels in the environment.
     public = sweep if printable(sweep.uri) == sweep.uri else replace(sweep, uri="")
     task = partial(_task, _share_cores(plan.jobs, config), public, os.getpid() if local else None)
-    context = HydraContext(composer.loader, Callbacks(config))
+    context = launcher_context(composer.loader, config)
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=context, task_function=task, config=config
     )

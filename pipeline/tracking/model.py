@@ -12,6 +12,7 @@ from mlflow.types import ColSpec, DataType, Schema
 from mlflow.types.schema import Array
 
 from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.parts import needed_libraries
 from pipeline.classifier.plugins import copy_sources, plugin_libraries
 from pipeline.classifier.storage import load_outline
 from pipeline.digests import PACKAGE
@@ -20,7 +21,7 @@ from pipeline.files import link_tree
 LOADER = "topicbench_loader"
 # What prediction imports. topicbench itself is bundled, since no registry has it.
 _REQUIRED = """
-    filelock joblib mlflow nltk numba numpy pandas psutil pyarrow regex rich safetensors
+    filelock joblib mlflow nltk numpy pandas psutil pyarrow regex rich safetensors
     scikit-learn scipy skops threadpoolctl tqdm
 """
 
@@ -49,7 +50,7 @@ def _signature(classifier: Classifier) -> ModelSignature:
 
 
 def _write_environment(classifier: Classifier, folder: Path) -> None:
-    names = set(_REQUIRED.split())
+    names = {*_REQUIRED.split(), *needed_libraries(classifier.estimator)}
     if modules := plugin_libraries(classifier.estimator) - {"builtins", "pipeline"}:
         providers = packages_distributions()
         names.update(name for module in modules for name in providers.get(module, []))

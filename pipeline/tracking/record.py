@@ -14,7 +14,7 @@ from pipeline.files import read_json
 from pipeline.stages import Folders
 from pipeline.stages.download import data_digest
 from pipeline.stages.identity import fit_identity, model_code
-from pipeline.stages.tfidf import read_split
+from pipeline.stages.tfidf import read_rows
 from pipeline.terminal import printable
 
 FORMAT_VERSION = 1
@@ -37,7 +37,7 @@ def make_record(job: Job, folders: Folders, sweep: str) -> Record:
     settings, fit = job.settings, read_json(folders.train / "fit.json")
     resolved = settings.resolved() | {"model": settings.decisive()["model"]}
     params = settings.choices.model_dump() | flatten(resolved)
-    split = read_split(folders.tfidf)
+    train, test = read_rows(folders.tfidf, "train"), read_rows(folders.tfidf, "test")
     data, code = data_digest(folders.download), model_code(settings)
     tags = {
         "kind": "fit",
@@ -46,7 +46,7 @@ def make_record(job: Job, folders: Folders, sweep: str) -> Record:
         "sweep": sweep,
         "overrides": " ".join(job.swept),
         "data_digest": data,
-        "split_digest": digest(split.train.tolist(), split.test.tolist()),
+        "split_digest": digest(train.tolist(), test.tolist()),
         "code_digest": code,
         "multilabel": str(read_json(folders.download / "corpus.json")["multilabel"]),
         "commit": _commit(),

@@ -66,7 +66,7 @@ def test_scores_depend_on_neither_storage_nor_batch(model):
 
 def test_checking_a_trees_settings_does_not_load_numba():
     code = (
-        "import sys; from pipeline.models import C45Tree; C45Tree()._validate_params(); "
+        "import sys; from pipeline.models import C45Tree; C45Tree().check_parameters(); "
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

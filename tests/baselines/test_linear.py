@@ -100,15 +100,6 @@ def test_a_large_set_is_sampled_for_the_search_but_not_for_the_fit(monkeypatch):
     np.testing.assert_allclose(ours.coef_, LinearSVC(**ours.chosen_).fit(X, y).coef_)
 
 
-@pytest.mark.parametrize(("size", "n_folds"), [(300, 5), (3000, 2), (100_000, 1)])
-def test_larger_sets_need_fewer_folds_and_lone_rows_always_train(size, n_folds):
-    y = np.append(np.arange(size) % 3, [3, 4, 4])
-    masks = regularized.held_out_masks(y)
-    assert len(masks) == n_folds
-    assert np.sum(masks, axis=0).max() == 1
-    assert all(set(y[~held]) == {0, 1, 2, 3, 4} for held in masks)
-
-
 @pytest.mark.parametrize("model", [LibSVM(), SMO(), LinearSVM(), MaxEnt()], ids=repr)
 def test_classes_of_one_document_are_learned_but_one_class_is_refused(model):
     assert list(model.fit(np.eye(3), ["a", "b", "c"]).predict(np.eye(3))) == ["a", "b", "c"]

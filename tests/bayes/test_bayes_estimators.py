@@ -9,6 +9,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from pipeline.folds import make_folds, runs_of_neighbours
 from pipeline.models import (
     GaussianNaiveBayes,
     GaussianThreeLayerBayes,
@@ -17,7 +18,6 @@ from pipeline.models import (
     ThreeLayerBayes,
 )
 from pipeline.models.bayes.multinomial import ALPHAS
-from pipeline.models.bayes.validation import assign_folds, validation_folds
 
 MODELS = [
     NaiveBayes(),
@@ -76,7 +76,7 @@ def test_auto_alpha_is_the_best_by_cross_validation(seed):
     random = np.random.default_rng(seed)
     y = random.choice(3, size=200, p=[0.7, 0.2, 0.1])
     X = random.poisson(random.uniform(0.05, 0.2, size=(3, 60))[y])
-    folds = PredefinedSplit(assign_folds(y))
+    folds = PredefinedSplit(make_folds(y, np.arange(200), runs_of_neighbours()))
     best = max(
         ALPHAS, key=lambda a: np.sum(cross_val_predict(MultinomialNB(alpha=a), X, y, cv=folds) == y)
     )
@@ -88,14 +88,6 @@ def test_auto_adds_hidden_nodes_only_where_they_help():
     assert ThreeLayerBayes(random_state=0).fit(X, y).chosen_["n_hidden"] > 1
     X, y = np.tile([[9, 1], [1, 9]], (20, 1)), np.tile([0, 1], 20)
     assert ThreeLayerBayes(alpha=1.0, random_state=0).fit(X, y).chosen_ == {"n_hidden": 1}
-
-
-def test_folds_hold_out_runs_and_train_on_every_class():
-    y = np.repeat(range(4), [250, 7, 2, 1])
-    assert_array_equal(assign_folds(y)[:60], np.repeat([0, 1, 2, 3, 4, 0], 10))
-    folds = list(validation_folds(sparse.csr_array(np.ones((len(y), 1))), y))
-    assert all(set(fold.y) == {0, 1, 2, 3} for fold in folds)
-    assert sum(len(fold.truth) for fold in folds) == len(y) - 1
 
 
 @pytest.mark.parametrize(

@@ -21,13 +21,17 @@ TEXTS = ["Please help, my invoice!", "urgent password problem", "parcel and invo
 
 
 def fit_tiny(name, multilabel, *overrides):
+    rows = tickets(90, multilabel)
+    corpus = Corpus([Document("", text, tuple(labels)) for text, labels in rows], multilabel)
+    return fit_corpus(name, corpus, *overrides)
+
+
+def fit_corpus(name, corpus, *overrides):
     if name.startswith(("drn", "ann")):
         overrides += ("model.hidden=[16,16]" if name.startswith("drn") else "model.hidden=[16]",)
         overrides += ("model.max_epochs=4",)
     settings = Composer().settings([f"model={name}", "data=demo", "n_jobs=1", *overrides])
-    rows = tickets(90, multilabel)
-    corpus = Corpus([Document("", text, tuple(labels)) for text, labels in rows], multilabel)
-    dataset = Dataset(corpus, count_terms(Tokenizer()(text) for text, _ in rows))
+    dataset = Dataset(corpus, count_terms(Tokenizer()(each.text) for each in corpus.documents))
     featurizer = dataset.fit_featurizer(settings.features)
     return fit_classifier(settings, corpus, featurizer, dataset.model_input(featurizer))
 

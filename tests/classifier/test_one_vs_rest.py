@@ -5,6 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
+from pipeline.classifier.checkpoints import Checkpoints
 from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.models.scores import scores_of
 
@@ -25,9 +26,11 @@ def test_a_class_with_one_value_needs_no_estimator(binary):
     np.testing.assert_array_equal(OneVsRest(binary).fit(X, labels).predict(X), labels)
 
 
-def test_finished_classes_are_not_fitted_again():
-    earlier, heard = LogisticRegression().fit(X, Y[:, 1]), []
+def test_finished_classes_are_not_fitted_again(tmp_path):
+    checkpoints, heard = Checkpoints(tmp_path), []
+    checkpoints.keep("1", LogisticRegression(C=7.0).fit(X, Y[:, 1]))
     wrapper = OneVsRest(LogisticRegression())
-    wrapper.fit(X, Y, {1: earlier}, lambda number, _: heard.append(number))
-    assert heard == [0, 2]
-    assert wrapper.estimators_[1] is earlier
+    wrapper.fit(X, Y, progress=lambda done, *_: heard.append(done), checkpoints=checkpoints)
+    assert heard == [1, 2, 3]
+    assert [binary.C for binary in wrapper.estimators_] == [1, 7, 1]
+    np.testing.assert_array_equal(checkpoints.get("2").coef_, wrapper.estimators_[2].coef_)

@@ -7,7 +7,7 @@ from pipeline.corpora.check import check_data, data_warnings
 from pipeline.corpora.demo import generate_demo
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.reuters import read_reuters
-from pipeline.corpora.splits import Split, holdout, kfold, official, per_category, text_groups
+from pipeline.corpora.splits import Split, holdout, kfold, official, per_category
 from pipeline.errors import PipelineError
 
 
@@ -23,7 +23,7 @@ def with_repeats():
 
 def assert_fair(corpus, split, share, slack):
     assert sorted([*split.train, *split.test]) == list(range(len(corpus.documents)))
-    groups, targets = text_groups(corpus.documents), corpus.targets()
+    groups, targets = corpus.groups(), corpus.targets()
     assert not set(groups[split.train]) & set(groups[split.test])
     np.testing.assert_allclose(targets[split.test].sum(0), share * targets.sum(0), atol=slack)
 
@@ -31,7 +31,7 @@ def assert_fair(corpus, split, share, slack):
 @pytest.mark.parametrize("seed", range(5))
 def test_holdout_is_stratified_and_keeps_repeats_together(seed):
     corpus = with_repeats()
-    assert len(set(text_groups(corpus.documents))) == 300
+    assert len(set(corpus.groups())) == 300
     assert_fair(corpus, holdout(corpus, 0.3, seed), 0.3, slack=2)
 
 
@@ -74,7 +74,7 @@ def test_reuters_counts(reuters, mirror):
     targets = reuters.targets()
     assert sorted(targets.sum(0)) == [237, 283, 286, 478, 485, 578, 582, 717, 2369, 3964]
     assert (len(targets), (targets.sum(1) > 1).sum()) == (9034, 833)
-    assert len(set(text_groups(reuters.documents))) == 9034 - 119
+    assert len(set(reuters.groups())) == 9034 - 119
     assert not any("&lt;" in document.full_text for document in reuters.documents)
     whole = read_reuters(mirror / "reuters.zip")
     assert (len(whole.classes), *map(len, official(whole))) == (90, 7769, 3019)

@@ -236,7 +236,7 @@ def test_divergence_is_an_error(family, backend, rate):
 )
 def test_bad_settings_are_named_before_any_work(settings, message):
     with pytest.raises(ValueError, match=message):
-        DeepRectifierNetwork(**settings)._validate_params()
+        DeepRectifierNetwork(**settings).check_parameters()
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")

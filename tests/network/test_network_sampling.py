@@ -46,7 +46,7 @@ def test_validation_takes_its_share_of_each_class_but_never_all(seed):
     rng = np.random.default_rng(seed)
     counts = np.array([200, 1, *rng.integers(1, 60, 8)])
     classes = shuffled_classes(counts, rng)
-    train, validation = validation_split(classes, 0.1, rng)
+    train, validation = validation_split(classes, np.arange(len(classes)), 0.1, rng)
     assert sorted([*train, *validation]) == list(range(len(classes)))
     assert set(classes[train]) == set(classes)
     assert np.abs(np.bincount(classes[validation], minlength=10) - counts / 10).max() <= 1
@@ -54,5 +54,7 @@ def test_validation_takes_its_share_of_each_class_but_never_all(seed):
 
 @pytest.mark.parametrize(("classes", "fraction"), [([0, 1, 2], 0.9), ([0, 1] * 20, 0)])
 def test_training_documents_validate_when_none_is_spared(classes, fraction):
-    train, validation = validation_split(np.array(classes), fraction, np.random.default_rng(0))
+    train, validation = validation_split(
+        np.array(classes), np.arange(len(classes)), fraction, np.random.default_rng(0)
+    )
     assert list(train) == list(validation) == list(range(len(classes)))

@@ -15,7 +15,7 @@ PLACES = {
     "download": r"cache/download/.*partial",
     "tokenize": r"cache/tokenize/.*partial",
     "tfidf": r"cache/tfidf/.*partial",
-    "classes": r"checkpoints/\.[1-3]\..*partial",
+    "classes": r"checkpoints/fit/\.[1-3]\..*partial",
     "train": r"/\.train\..*partial",
     "evaluate": r"/\.evaluate\..*partial",
     "logging": r"/mlruns/",

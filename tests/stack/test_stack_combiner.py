@@ -4,9 +4,8 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from pipeline.models.stack import folds, pooled_regression
+from pipeline.models.stack import pooled_regression
 from pipeline.models.stack.combiner import Combiner
-from pipeline.models.stack.folds import held_out_folds
 from pipeline.models.stack.pooled_regression import Pairs, PooledRegression
 
 
@@ -60,18 +59,3 @@ def test_a_label_gains_from_the_label_that_it_comes_with():
     scores[:, 1] = random.normal(1, 2, size=(2000, 1))  # the member knows nothing of label 1
     combiner = Combiner(True).fit(scores, targets, targets)
     assert log_loss(targets[:, 1], expit(combiner.logits(scores)[:, 1])) < 0.3  # a guess has 0.61
-
-
-def test_folds_are_stratified_blocks_that_keep_copies_together():
-    texts = [f"text {number}" for number in range(100)]
-    texts[99] = "TEXT\n 0"
-    targets = np.eye(2, dtype=bool)[np.arange(100) % 2]
-    parts = held_out_folds(texts, targets, 5)[::-1]
-    assert parts[0].tolist() == [*range(20), 99]
-    assert np.concatenate(parts[1:]).tolist() == list(range(20, 99))
-
-
-def test_a_large_corpus_holds_out_only_some_folds(monkeypatch):
-    monkeypatch.setattr(folds, "ENOUGH_HELD_OUT", 30)
-    targets = np.eye(2, dtype=bool)[np.arange(100) % 2]
-    assert list(map(len, held_out_folds(list(map(str, range(100))), targets, 5))) == [20, 20]

@@ -2,37 +2,42 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax, logsumexp
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from pipeline.models.bayes.validation import validation_folds
+from pipeline.models.bayes.validation import Fold, validation_folds
+from pipeline.models.parameters import (
+    POSITIVE,
+    Allowed,
+    CheckedEstimator,
+    one_of,
+)
+from pipeline.models.protocol import Progress, no_progress
 
-Settings = dict[str, Any]
-Grid = dict[str, tuple[Any, ...]]
+Choice = dict[str, Any]  # a value for each setting that may be `auto`
+Candidates = dict[str, tuple[Any, ...]]
 
 
-class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):
+class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
     """A variant supplies its joint log-likelihood. Inside, X is CSR and y holds class numbers."""
 
     thread_safe = True
     _takes_counts: ClassVar[bool]
     # What `auto` tries for each setting. The earlier value wins a tie.
-    _auto: ClassVar[Grid]
-    _parameter_constraints: ClassVar[dict[str, list]] = {
-        "alpha": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
+    _auto: ClassVar[Candidates]
+    allowed: ClassVar[Allowed] = {
+        "alpha": [one_of("auto"), POSITIVE],
     }
 
     @abstractmethod
-    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None: ...
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Choice) -> None: ...
 
     @abstractmethod
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
@@ -40,12 +45,14 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _trials(
-        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Grid
-    ) -> Iterator[tuple[Settings, np.ndarray]]:
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
+    ) -> Iterator[tuple[Choice, np.ndarray]]:
         """Each combination in the grid, with its joint log-likelihood of the held-out rows."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
+    def fit(
+        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> Self:
+        self.check_parameters()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
         X = self._as_rows(X)
@@ -55,16 +62,16 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):
 
         given = {name: getattr(self, name) for name in self._auto}
         grid = {name: self._auto[name] if v == "auto" else (v,) for name, v in given.items()}
-        settings = self._choose(X, y, grid)
+        settings = self._choose(validation_folds(X, y, groups, progress), grid)
         self.chosen_ = {name: settings[name] for name in given if given[name] == "auto"}
         self._fit(X, y, settings)
         return self
 
-    def _choose(self, X: sparse.csr_array, y: np.ndarray, grid: Grid) -> Settings:
+    def _choose(self, folds: Iterator[Fold], grid: Candidates) -> Choice:
         """The settings that classify the most held-out training documents correctly."""
         correct: dict[tuple, int] = {}
         if any(len(values) > 1 for values in grid.values()):
-            for fold in validation_folds(X, y):
+            for fold in folds:
                 for settings, joint in self._trials(fold.X, fold.y, fold.held_out, grid):
                     key = tuple(settings.items())
                     correct[key] = correct.get(key, 0) + np.sum(joint.argmax(axis=1) == fold.truth)
@@ -81,6 +88,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_joint_log_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return log_softmax(self.predict_joint_log_proba(X), axis=1)

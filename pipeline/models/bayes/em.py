@@ -33,7 +33,7 @@ class Mixture(ABC):
         return nodes
 
 
-class Run(NamedTuple):
+class Restart(NamedTuple):
     nodes: Nodes
     objectives: list[float]  # log-likelihood plus log prior, after each iteration
     converged: bool
@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
 def run_em(
     mixture: Mixture, responsibilities: np.ndarray, hard: bool, max_iter: int, tol: float
-) -> Run:
+) -> Restart:
     """Iterate until the objective gains no more than `tol` per token or point."""
     objectives: list[float] = []
     for _ in range(max_iter):
@@ -50,8 +50,8 @@ def run_em(
         responsibilities, log_likelihood = expect(log_joint, hard)
         objectives.append(float(np.sum(mixture.repeats * log_likelihood) + log_prior))
         if len(objectives) > 1 and objectives[-1] - objectives[-2] <= tol * mixture.size:
-            return Run(mixture.compact(nodes), objectives, converged=True)
-    return Run(mixture.compact(nodes), objectives, converged=False)
+            return Restart(mixture.compact(nodes), objectives, converged=True)
+    return Restart(mixture.compact(nodes), objectives, converged=False)
 
 
 def expect(log_joint: np.ndarray, hard: bool) -> tuple[np.ndarray, np.ndarray]:

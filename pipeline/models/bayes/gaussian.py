@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.bayes.base import Grid
+from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Mixture, Nodes, log_share, sum_over_nodes
 from pipeline.models.bayes.normal import ALPHAS, Points, variance_unit
 from pipeline.models.bayes.seeding import group_points
@@ -21,7 +21,7 @@ class GaussianThreeLayerBayes(ThreeLayerClassifier):
     """
 
     _takes_counts = False
-    _auto: ClassVar[Grid] = {"n_hidden": (1, 2, 4, 8, 16, 32), "alpha": ALPHAS}
+    _auto: ClassVar[Candidates] = {"n_hidden": (1, 2, 4, 8, 16, 32), "alpha": ALPHAS}
 
     def _mixture(
         self, X: sparse.csr_array, rows: np.ndarray, n_nodes: int, alpha: float

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.naive_bayes import MultinomialNB
 
 from pipeline.models.bayes import multinomial, normal
-from pipeline.models.bayes.base import BayesClassifier, Grid, Settings
+from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
 from pipeline.models.bayes.em import one_hot
 
 
@@ -17,8 +17,8 @@ class TwoLayerClassifier(BayesClassifier):
         self.alpha = alpha
 
     def _trials(
-        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Grid
-    ) -> Iterator[tuple[Settings, np.ndarray]]:
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
+    ) -> Iterator[tuple[Choice, np.ndarray]]:
         for alpha in grid["alpha"]:
             trial = type(self)()
             trial._fit(X, y, {"alpha": alpha})
@@ -29,9 +29,9 @@ class NaiveBayes(TwoLayerClassifier):
     """scikit-learn's MultinomialNB; "auto" chooses the pseudo-count `alpha` on validation data."""
 
     _takes_counts = True
-    _auto: ClassVar[Grid] = {"alpha": multinomial.ALPHAS}
+    _auto: ClassVar[Candidates] = {"alpha": multinomial.ALPHAS}
 
-    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None:
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Choice) -> None:
         fitted = MultinomialNB(alpha=settings["alpha"]).fit(X, y)
         self.class_log_prior_ = fitted.class_log_prior_
         self.feature_log_prob_ = fitted.feature_log_prob_
@@ -47,9 +47,9 @@ class GaussianNaiveBayes(TwoLayerClassifier):
     """
 
     _takes_counts = False
-    _auto: ClassVar[Grid] = {"alpha": normal.ALPHAS}
+    _auto: ClassVar[Candidates] = {"alpha": normal.ALPHAS}
 
-    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None:
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Choice) -> None:
         points = normal.Points.centred(X)
         membership = one_hot(y, y.max() + 1)
         self.origin_ = points.origin

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.bayes.base import Grid
+from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes
 from pipeline.models.bayes.multinomial import ALPHAS, MultinomialThreeLayer, TermMixture
 from pipeline.models.bayes.seeding import group_documents
@@ -19,7 +19,7 @@ class ProductOfSumsBayes(MultinomialThreeLayer):
     """
 
     # Validation cannot tell one number of nodes from another, so none is searched for.
-    _auto: ClassVar[Grid] = {"n_hidden": (4,), "alpha": ALPHAS}
+    _auto: ClassVar[Candidates] = {"n_hidden": (4,), "alpha": ALPHAS}
 
     def _mixture(
         self, X: sparse.csr_array, rows: np.ndarray, n_nodes: int, alpha: float

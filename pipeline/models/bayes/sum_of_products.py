@@ -1,17 +1,19 @@
 """The non-linear form: P(F|c) = Σ_h P(h|c) Π_f P(f|h,c). Each document comes from one node."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils._param_validation import Interval
 
-from pipeline.models.bayes.base import Grid
+from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes, log_share, sum_over_nodes
 from pipeline.models.bayes.multinomial import ALPHAS, MultinomialThreeLayer, TermMixture
 from pipeline.models.bayes.seeding import group_documents
+from pipeline.models.parameters import (
+    Allowed,
+    real,
+)
 
 
 class ThreeLayerBayes(MultinomialThreeLayer):
@@ -22,10 +24,10 @@ class ThreeLayerBayes(MultinomialThreeLayer):
     borrows from its whole class. `em` is "soft" or "hard", and the best of `n_init` runs is kept.
     """
 
-    _auto: ClassVar[Grid] = {"n_hidden": (1, 4, 16, 64), "alpha": ALPHAS}
-    _parameter_constraints: ClassVar[dict[str, list]] = {
-        **MultinomialThreeLayer._parameter_constraints,
-        "shrinkage": [Interval(Real, 0, 1, closed="left")],
+    _auto: ClassVar[Candidates] = {"n_hidden": (1, 4, 16, 64), "alpha": ALPHAS}
+    allowed: ClassVar[Allowed] = {
+        **MultinomialThreeLayer.allowed,
+        "shrinkage": [real(0, 1, closed="left")],
     }
 
     def __init__(

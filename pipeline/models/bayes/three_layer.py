@@ -4,30 +4,35 @@ import math
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from numbers import Integral, Real
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 
-from pipeline.models.bayes.base import BayesClassifier, Grid, Settings
-from pipeline.models.bayes.em import Mixture, Nodes, Run, run_em
+from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
+from pipeline.models.bayes.em import Mixture, Nodes, Restart, run_em
+from pipeline.models.parameters import (
+    SEED,
+    Allowed,
+    one_of,
+    real,
+    whole,
+)
 
 
 class ThreeLayerClassifier(BayesClassifier):
     """A variant supplies the mixture that EM fits, and the likelihood under fitted nodes."""
 
-    _parameter_constraints: ClassVar[dict[str, list]] = {
-        **BayesClassifier._parameter_constraints,
-        "n_hidden": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
-        "em": [StrOptions({"soft", "hard"})],
-        "n_init": [Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "random_state": ["random_state"],
+    allowed: ClassVar[Allowed] = {
+        **BayesClassifier.allowed,
+        "n_hidden": [one_of("auto"), whole(1)],
+        "em": [one_of("soft", "hard")],
+        "n_init": [whole(1)],
+        "max_iter": [whole(1)],
+        "tol": [real(0)],
+        "random_state": [SEED],
     }
 
     def __init__(
@@ -60,7 +65,7 @@ class ThreeLayerClassifier(BayesClassifier):
     ) -> list[np.ndarray]:
         """log P(F|c) of each row under one class's nodes, for each amount of smoothing."""
 
-    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Settings) -> None:
+    def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Choice) -> None:
         runs = self._run_per_class(X, y, settings["n_hidden"], settings["alpha"])
         self.alpha_ = settings["alpha"]
         self.nodes_ = [run.nodes for run in runs]
@@ -81,7 +86,7 @@ class ThreeLayerClassifier(BayesClassifier):
 
     def _run_per_class(
         self, X: sparse.csr_array, y: np.ndarray, n_hidden: int, alpha: float
-    ) -> list[Run]:
+    ) -> list[Restart]:
         """For each class, the restart that reaches the highest objective."""
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         best = []
@@ -99,8 +104,8 @@ class ThreeLayerClassifier(BayesClassifier):
         return best
 
     def _trials(
-        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Grid
-    ) -> Iterator[tuple[Settings, np.ndarray]]:
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
+    ) -> Iterator[tuple[Choice, np.ndarray]]:
         alphas = grid["alpha"]
         for n_hidden in grid["n_hidden"]:
             # Smoothing hardly changes which documents share a node, so one EM serves every alpha.

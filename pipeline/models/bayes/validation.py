@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-FOLDS = 5
-RUNS_PER_CLASS = 25
+from pipeline.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.groups import given_or_equal_rows
+from pipeline.models.protocol import Progress
+
 ENOUGH_HELD_OUT = 3000  # documents; later folds are skipped
 
 
@@ -18,30 +20,17 @@ class Fold(NamedTuple):
     truth: np.ndarray
 
 
-def validation_folds(X: sparse.csr_array, y: np.ndarray) -> Iterator[Fold]:
-    """Folds that each keep every class in training. There are none if no class has two rows."""
-    fold_of = assign_folds(y)
-    held_out_so_far = 0
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        train, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+def validation_folds(
+    X: sparse.csr_array, y: np.ndarray, groups: np.ndarray | None, progress: Progress
+) -> Iterator[Fold]:
+    """Folds that each keep every class in training. There are none if no class has two groups."""
+    fold_of = make_folds(y, given_or_equal_rows(groups, X), runs_of_neighbours())
+    folds = held_out(fold_of, ENOUGH_HELD_OUT)
+    for done, rows in enumerate(folds):
+        progress(done, len(folds) + 1, "fits")  # the last is on every row
+        train = np.setdiff1d(np.arange(len(y)), rows)
         # As in a real test, terms that training never saw are no part of the vocabulary.
         seen = np.flatnonzero(np.bincount(X[train].indices))
         if len(seen):
-            yield Fold(X[train][:, seen], y[train], X[held_out][:, seen], y[held_out])
-            held_out_so_far += len(held_out)
-        if held_out_so_far >= ENOUGH_HELD_OUT:
-            return
-
-
-def assign_folds(y: np.ndarray) -> np.ndarray:
-    """Each row's fold, or -1 for a row that is alone in its class.
-
-    Neighbours in a corpus are often about one film, thread or event. Holding them out in runs
-    stops a model that memorises those from looking better than it is.
-    """
-    fold_of = np.full(len(y), -1)
-    for label, size in enumerate(np.bincount(y)):
-        if size > 1:
-            run = np.arange(size) * min(size, RUNS_PER_CLASS) // size
-            fold_of[y == label] = (run + label) % FOLDS
-    return fold_of
+            yield Fold(X[train][:, seen], y[train], X[rows][:, seen], y[rows])
+    progress(len(folds), len(folds) + 1, "fits")

@@ -1,15 +1,19 @@
 """The estimator: it grows and prunes a tree, then keeps it as flat arrays."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from pipeline.models.c45.tree import LEAF, Tree
+from pipeline.models.parameters import (
+    BOOLEAN,
+    Allowed,
+    real,
+    whole,
+)
 from pipeline.models.sparse_classifier import SparseClassifier
 
 
@@ -22,12 +26,13 @@ class C45Tree(SparseClassifier):
     feature is -1. `counts_[node]` holds the training rows of each class.
     """
 
-    _parameter_constraints: ClassVar[dict] = {
-        "confidence": [Interval(Real, 0, 0.5, closed="right")],
-        "min_leaf": [Interval(Integral, 1, None, closed="left")],
-        "subtree_raising": ["boolean"],
+    allowed: ClassVar[Allowed] = {
+        "confidence": [real(0, 0.5, closed="right")],
+        "min_leaf": [whole(1)],
+        "subtree_raising": [BOOLEAN],
     }
     thread_safe = True
+    needs_libraries = ("numba",)
 
     def __init__(
         self, confidence: float = 0.25, min_leaf: int = 2, subtree_raising: bool = True
@@ -55,8 +60,10 @@ class C45Tree(SparseClassifier):
         return counts / counts.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        return self.labels_from_scores(self.predict_proba(X))
+
+    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def export_text(
         self, feature_names: Sequence[str] | None = None, class_names: Sequence[str] | None = None

@@ -1,6 +1,6 @@
 """The score to beat: the commonest answer, whatever the document says."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,6 @@ class Majority(SparseClassifier):
     Its probabilities are the classes' shares of the training documents.
     """
 
-    _parameter_constraints: ClassVar[dict] = {}
     # Class by class it would answer "no" everywhere, and score zero.
     fits_label_matrix = True
 

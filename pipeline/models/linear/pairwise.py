@@ -1,16 +1,19 @@
 """The rectifier paper's two SVMs: one linear machine per pair of classes, and a vote."""
 
-from numbers import Real
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
-from sklearn.utils._param_validation import Interval
 
 from pipeline.models.linear.base import LinearClassifier
 from pipeline.models.linear.chunking import fit_svm
+from pipeline.models.parameters import (
+    POSITIVE,
+    Allowed,
+)
+from pipeline.models.protocol import Progress, no_progress
 
 MARGINS_PER_BATCH = 2**22
 
@@ -22,19 +25,21 @@ class LibSVM(LinearClassifier):
     ..., (1, 2), ... A positive margin is a vote for the pair's second class.
     """
 
-    _parameter_constraints: ClassVar[dict] = {"C": [Interval(Real, 0, None, closed="neither")]}
+    allowed: ClassVar[Allowed] = {"C": [POSITIVE]}
     thread_safe = True
 
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._fit_pairs(*self._training_data(X, y))
+    def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress = no_progress) -> Self:
+        self._fit_pairs(*self._training_data(X, y), progress)
         return self
 
-    def _fit_pairs(self, X: sparse.csr_array, y: np.ndarray) -> None:
+    def _fit_pairs(self, X: sparse.csr_array, y: np.ndarray, progress: Progress) -> None:
         weights, intercepts = [], []
-        for first, second in zip(*self._pairs(), strict=True):
+        pairs = list(zip(*self._pairs(), strict=True))
+        for done, (first, second) in enumerate(pairs):
+            progress(done, len(pairs), "pairs of classes")
             rows = np.flatnonzero((y == first) | (y == second))
             pair_weights, intercept = fit_svm(X[rows], y[rows] == second, self.C)
             weights.append(sparse.csr_array(pair_weights[np.newaxis]))
@@ -68,13 +73,15 @@ class SMO(LibSVM):
     The scaling is folded into `coef_` and `intercept_`, which apply to unscaled rows.
     """
 
-    def _fit_pairs(self, X: sparse.csr_array, y: np.ndarray) -> None:
+    def _fit_pairs(self, X: sparse.csr_array, y: np.ndarray, progress: Progress) -> None:
         low, high = X.min(axis=0).toarray(), X.max(axis=0).toarray()
         scale = np.divide(1, high - low, out=np.zeros_like(low), where=high > low)
         # Shifting a column changes only the intercept, so it is done just where it keeps X
         # sparse: in columns without zeros, whose offset could otherwise swamp the kernel.
         shift = np.where((low > 0) | (high < 0), low, 0)
         values = (X.data - shift[X.indices]) * scale[X.indices]
-        super()._fit_pairs(sparse.csr_array((values, X.indices, X.indptr), shape=X.shape), y)
+        super()._fit_pairs(
+            sparse.csr_array((values, X.indices, X.indptr), shape=X.shape), y, progress
+        )
         self.coef_.data *= scale[self.coef_.indices]
         self.intercept_ -= self.coef_ @ shift

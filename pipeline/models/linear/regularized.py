@@ -2,7 +2,6 @@
 
 from functools import cache
 from math import ceil
-from numbers import Real
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,11 +11,17 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
-from sklearn.utils._param_validation import Interval, StrOptions
 from threadpoolctl import threadpool_limits
 
-from pipeline.models.bayes.validation import assign_folds
+from pipeline.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.groups import given_or_equal_rows
 from pipeline.models.linear.base import LinearClassifier
+from pipeline.models.parameters import (
+    POSITIVE,
+    SEED,
+    Allowed,
+    one_of,
+)
 
 ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
@@ -25,19 +30,19 @@ MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
 class RegularizedClassifier(LinearClassifier):
     """One weight vector per class, from the scikit-learn estimator that a subclass supplies."""
 
-    _parameter_constraints: ClassVar[dict] = {
-        "C": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
+    allowed: ClassVar[Allowed] = {
+        "C": [POSITIVE, one_of("auto")],
     }
     _candidates: ClassVar[tuple[float, ...]]  # ascending; the search starts in the middle
 
     def __init__(self, C: float | str = "auto") -> None:
         self.C = C
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: np.ndarray | None = None) -> Self:
         rows, numbers = self._training_data(X, y)
         # Threaded BLAS sums in another order, which would change the coefficients' last digits.
         with threadpool_limits(1):
-            self.chosen_ = {"C": self._choose_c(rows, numbers)} if self.C == "auto" else {}
+            self.chosen_ = {"C": self._choose_c(rows, numbers, groups)} if self.C == "auto" else {}
             fitted = (
                 self._estimator().set_params(C=self.chosen_.get("C", self.C)).fit(rows, numbers)
             )
@@ -51,23 +56,28 @@ class RegularizedClassifier(LinearClassifier):
     def _scores(self, X: sparse.csr_array) -> np.ndarray:
         return X @ self.coef_.T + self.intercept_
 
-    def _choose_c(self, X: sparse.csr_array, y: np.ndarray) -> float:
+    def _choose_c(self, X: sparse.csr_array, y: np.ndarray, groups: np.ndarray | None) -> float:
         """Walk up the candidates until the validation mistakes rise; if in vain, walk down."""
         stride = ceil(len(y) / MAX_SEARCH_ROWS)
         sample = np.sort(
             np.hstack([np.flatnonzero(y == label)[::stride] for label in np.unique(y)])
         )
-        X, y = X[sample], y[sample]
+        fold_of = make_folds(
+            y[sample], given_or_equal_rows(groups, X)[sample], runs_of_neighbours()
+        )
         # Each fold keeps its own estimator, which may start from its previous solution.
-        folds = [(held, self._estimator()) for held in held_out_masks(y)]
+        folds = [
+            (np.delete(sample, held), sample[held], self._estimator())
+            for held in held_out(fold_of, ENOUGH_HELD_OUT)
+        ]
 
         @cache
         def mistakes(place: int) -> float:
             if not 0 <= place < len(self._candidates):
                 return np.inf
             total = 0
-            for held, estimator in folds:
-                estimator.set_params(C=self._candidates[place]).fit(X[~held], y[~held])
+            for train, held, estimator in folds:
+                estimator.set_params(C=self._candidates[place]).fit(X[train], y[train])
                 total += int(np.count_nonzero(estimator.predict(X[held]) != y[held]))
             return total
 
@@ -83,23 +93,12 @@ class RegularizedClassifier(LinearClassifier):
         return self._candidates[best]
 
 
-def held_out_masks(y: np.ndarray) -> list[np.ndarray]:
-    """Stratified fifths of the rows: one for a large set, up to all five for a small one."""
-    fold_of = assign_folds(y)
-    masks = []
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        masks.append(fold_of == fold)
-        if np.sum(masks) >= ENOUGH_HELD_OUT:
-            break
-    return masks
-
-
 class LinearSVM(RegularizedClassifier):
     """scikit-learn's `LinearSVC`: squared hinge loss, each class against the rest."""
 
-    _parameter_constraints: ClassVar[dict] = {
-        **RegularizedClassifier._parameter_constraints,
-        "random_state": ["random_state"],
+    allowed: ClassVar[Allowed] = {
+        **RegularizedClassifier.allowed,
+        "random_state": [SEED],
     }
     _candidates = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
     thread_safe = False  # liblinear shuffles with one random generator per process
@@ -122,6 +121,9 @@ class MaxEnt(RegularizedClassifier):
         if scores.ndim == 1:
             return np.column_stack([expit(-scores), expit(scores)])
         return softmax(scores, axis=1)
+
+    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def _estimator(self) -> LogisticRegression:
         # At the default tolerance, a large C stops well short of its optimum on sparse rows.

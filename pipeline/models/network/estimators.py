@@ -3,61 +3,63 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.special import logsumexp, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from pipeline.groups import given_or_equal_rows
 from pipeline.models.network.layers import Initialisation, Layers
+from pipeline.models.network.recipe import Recipe
+from pipeline.models.parameters import (
+    BOOLEAN,
+    POSITIVE,
+    SEED,
+    SEQUENCE,
+    Allowed,
+    CheckedEstimator,
+    one_of,
+    real,
+    whole,
+)
+from pipeline.models.protocol import Progress, no_progress
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Network(ClassifierMixin, BaseEstimator):
+class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
     """A feed-forward network with a softmax output, trained by the paper's recipe."""
 
     hidden: Sequence[int]
     input_scale: float
-    l1_rescale: bool
-    skip_below: float
-    learning_rate: float = 0.04
-    batch_size: int = 10
-    weight_decay: float = 1e-4
-    max_epochs: int = 30
-    patience: int = 2
-    validation_fraction: float = 0.1
-    min_epoch_steps: int = 300
-    sampling_lambda: float = 0.0
     shared: bool = False
-    backend: str = "fast"
-    device: str = "cpu"
     random_state: int | np.random.RandomState | None = None
 
+    needs_libraries = ("numba",)
     _rectified: ClassVar[bool]
     _initialisation: ClassVar[Initialisation]
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "hidden": ["array-like"],
-        "input_scale": [Interval(Real, 0, None, closed="neither")],
-        "l1_rescale": ["boolean"],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "weight_decay": [Interval(Real, 0, None, closed="left")],
-        "max_epochs": [Interval(Integral, 1, None, closed="left")],
-        "patience": [Interval(Integral, 1, None, closed="left")],
-        "validation_fraction": [Interval(Real, 0, 1, closed="left")],
-        "min_epoch_steps": [Interval(Integral, 0, None, closed="left")],
-        "sampling_lambda": [Interval(Real, 0, 1, closed="both")],
-        "skip_below": [Interval(Real, 0, 0.1, closed="both")],
-        "shared": ["boolean"],
-        "backend": [StrOptions({"fast", "torch"})],
+    allowed: ClassVar[Allowed] = {
+        "hidden": [SEQUENCE],
+        "input_scale": [POSITIVE],
+        "l1_rescale": [BOOLEAN],
+        "learning_rate": [POSITIVE],
+        "batch_size": [whole(1)],
+        "weight_decay": [real(0)],
+        "max_epochs": [whole(1)],
+        "patience": [whole(1)],
+        "validation_fraction": [real(0, 1, closed="left")],
+        "min_epoch_steps": [whole(0)],
+        "sampling_lambda": [real(0, 1, closed="both")],
+        "skip_below": [real(0, 0.1, closed="both")],
+        "shared": [BOOLEAN],
+        "backend": [one_of("fast", "torch")],
         "device": [str],
-        "random_state": ["random_state"],
+        "random_state": [SEED],
     }
 
     @property
@@ -65,16 +67,13 @@ class Network(ClassifierMixin, BaseEstimator):
         """Whether `fit` takes a 0/1 matrix of documents x classes."""
         return self.shared
 
-    @property
-    def thread_safe(self) -> bool:
-        """The fast path releases the GIL. The other one is torch, which also serves GPUs."""
-        return self.backend == "fast" and self.device == "cpu"
-
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> Self:
         """Train on class labels or, if `shared`, also on a 0/1 matrix of documents x classes."""
         from pipeline.models.network.training import train
 
-        self._validate_params()
+        self.check_parameters()
         X, y = validate_data(
             self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=self.shared
         )
@@ -87,7 +86,8 @@ class Network(ClassifierMixin, BaseEstimator):
         n_outputs = len(self.classes_) * (2 if self.multilabel_ else 1)
         layers = Layers([X.shape[1], *self.hidden, n_outputs], self._rectified)
         layers.initialise(self._initialisation, self.input_scale, rng)
-        result = train(self, layers, X * self.input_factor_, targets, rng)
+        groups = given_or_equal_rows(groups, X)
+        result = train(self, layers, X * self.input_factor_, targets, groups, rng, progress)
         self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result
         return self
 
@@ -108,6 +108,11 @@ class Network(ClassifierMixin, BaseEstimator):
         """The likeliest class or, after a fit on a label matrix, a 0/1 matrix."""
         winners = self._logits(X).argmax(axis=-1)
         return winners if self.multilabel_ else self.classes_[winners]
+
+    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.multilabel_:
+            return (probabilities > 0.5).astype(np.int64)
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def _logits(self, X: Any) -> np.ndarray:
         """Documents x classes, or documents x classes x 2 for a label matrix."""
@@ -140,8 +145,8 @@ class Network(ClassifierMixin, BaseEstimator):
             raise ValueError("The training documents have only one class; a network needs two.")
         return codes.astype(np.int64).reshape(-1, 1)
 
-    def _validate_params(self) -> None:
-        super()._validate_params()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         sizes_fit = [
             isinstance(size, Integral) and not isinstance(size, bool) and int(size) > 0
             for size in self.hidden
@@ -174,7 +179,7 @@ class Network(ClassifierMixin, BaseEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DeepRectifierNetwork(Network):
+class DeepRectifierNetwork(NetworkClassifier):
     """The paper's DRN: three layers of 1,000 rectifiers, held to their initial L1 norms.
 
     docs/networks.md describes the parameters.
@@ -190,7 +195,7 @@ class DeepRectifierNetwork(Network):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SigmoidNetwork(Network):
+class SigmoidNetwork(NetworkClassifier):
     """The paper's ANN: one layer of 3,000 sigmoids.
 
     docs/networks.md describes the parameters.

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from pipeline.folds import NEVER, make_folds, sample
+
 
 def class_probabilities(counts: np.ndarray, sampling_lambda: float) -> np.ndarray:
     """The paper's equation 1: P(c) = λ / K + (1 - λ) Prior(c)."""
@@ -32,16 +34,12 @@ def epoch_order(
 
 
 def validation_split(
-    classes: np.ndarray, fraction: float, rng: np.random.Generator
+    classes: np.ndarray, groups: np.ndarray, fraction: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Training and validation positions: a random `fraction` of each class validates.
 
     Every class keeps a training document. If none can be spared, the training ones validate.
     """
-    shuffled = rng.permutation(len(classes))
-    by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
-    # Taking evenly spaced documents gives each class its share, to within one document.
-    taken = np.diff(np.floor(np.arange(len(classes) + 1) * fraction + rng.random())) > 0
-    taken[np.unique(classes[by_class], return_index=True)[1]] = False
-    train, validation = np.sort(by_class[~taken]), np.sort(by_class[taken])
+    fold_of = make_folds(classes, groups, sample(fraction, rng))
+    train, validation = np.flatnonzero(fold_of == NEVER), np.flatnonzero(fold_of != NEVER)
     return train, validation if len(validation) else train

@@ -22,6 +22,7 @@ _DIGEST = sha256(b"".join(path.read_bytes() for path in _CALLED)).hexdigest()
 entry_point = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
 
 
+# Compiled code on users' disks pickles this name, and would fail to load if it changed.
 class Network(NamedTuple):
     """The arrays of `Layers`, and space for one batch."""
 

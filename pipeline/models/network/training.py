@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,12 +10,11 @@ from scipy.special import log_softmax
 
 from pipeline.models.network import fast
 from pipeline.models.network.layers import Layers
+from pipeline.models.network.recipe import Recipe
 from pipeline.models.network.sampling import epoch_order, validation_split
 from pipeline.models.network.schedule import Schedule
 from pipeline.models.network.sgd import Sgd
-
-if TYPE_CHECKING:
-    from pipeline.models.network.estimators import Network
+from pipeline.models.protocol import Progress
 
 DIVERGED_LOSS = 100.0  # mean cross-entropy; guessing among a thousand classes scores 7
 
@@ -31,11 +30,17 @@ class Trained(NamedTuple):
 
 
 def train(
-    settings: "Network", layers: Layers, X: csr_array, targets: np.ndarray, rng: np.random.Generator
+    settings: Recipe,
+    layers: Layers,
+    X: csr_array,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Trained:
     """Train `layers` until the validation documents stop improving."""
     classes = _strata(targets)
-    training, validation = validation_split(classes, settings.validation_fraction, rng)
+    training, validation = validation_split(classes, groups, settings.validation_fraction, rng)
     X_validation = X[validation]
     descend = _back_end(settings)
     schedule = Schedule(settings.learning_rate, settings.patience)
@@ -47,6 +52,7 @@ def train(
     history: list[dict[str, float]] = []
     best_epoch = n_steps = 0
     for epoch in range(1, settings.max_epochs + 1):
+        progress(epoch - 1, settings.max_epochs, "epochs at most")
         sgd = Sgd(schedule.rate, settings.batch_size, settings.weight_decay, settings.skip_below)
         drawn = epoch_order(classes[training], smallest_epoch, settings.sampling_lambda, rng)
         train_loss = descend(layers, X, targets, training[drawn], sgd) / targets[drawn].size
@@ -75,7 +81,7 @@ def train(
     return Trained(weights, biases, history, best_epoch, n_steps)
 
 
-def _back_end(settings: "Network") -> Callable[..., float]:
+def _back_end(settings: Recipe) -> Callable[..., float]:
     if settings.thread_safe:
         return fast.descend
     from pipeline.models.network import reference
@@ -84,11 +90,11 @@ def _back_end(settings: "Network") -> Callable[..., float]:
 
 
 def _strata(targets: np.ndarray) -> np.ndarray:
-    """Each document's class or, with several heads, its rarest label (-1 if it has none)."""
+    """Each document's class or, with several heads, its rarest label from 1 (0 for none)."""
     if targets.shape[1] == 1:
         return targets[:, 0]
     rarity = targets / np.maximum(targets.sum(axis=0), 1)
-    return np.where(targets.any(axis=1), rarity.argmax(axis=1), -1)
+    return np.where(targets.any(axis=1), rarity.argmax(axis=1) + 1, 0)
 
 
 def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float]:

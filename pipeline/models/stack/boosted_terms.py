@@ -1,14 +1,18 @@
 """Gradient-boosted trees on each class's most informative terms."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
+from pipeline.models.parameters import (
+    SEED,
+    Allowed,
+    real,
+    whole,
+)
 from pipeline.models.stack.per_class import PerClassScorer, term_frequencies
 
 TERM_SHARE = 0.3  # of a class's terms, offered to each tree
@@ -21,12 +25,13 @@ class BoostedTerms(PerClassScorer):
     Each tree may try one random threshold per term, which needs no histograms and smooths the sum.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_terms": [Interval(Integral, 1, None, closed="left")],
-        "n_trees": [Interval(Integral, 1, None, closed="left")],
-        "n_leaves": [Interval(Integral, 2, None, closed="left")],
-        "learning_rate": [Interval(Real, 0, 1, closed="right")],
-        "random_state": ["random_state"],
+    needs_libraries = ("numba",)
+    allowed: ClassVar[Allowed] = {
+        "n_terms": [whole(1)],
+        "n_trees": [whole(1)],
+        "n_leaves": [whole(2)],
+        "learning_rate": [real(0, 1, closed="right")],
+        "random_state": [SEED],
     }
 
     def __init__(

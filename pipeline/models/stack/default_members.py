@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pipeline.models.bayes import NaiveBayes
+from pipeline.models.bayes.naive import NaiveBayes
 from pipeline.models.stack.boosted_terms import BoostedTerms
 from pipeline.models.stack.weighted_svm import WeightedSVM
 

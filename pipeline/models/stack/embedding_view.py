@@ -10,15 +10,19 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from pipeline.terminal import progress, say
+from pipeline.models.parameters import (
+    Allowed,
+    CheckedEstimator,
+)
+from pipeline.progress import counted
+from pipeline.terminal import say
 
 BATCH = 32
 MAX_CHARACTERS = 20_000  # far beyond what an encoder reads, and spares tokenizing the rest
 
 
-class EmbeddingView(BaseEstimator):
+class EmbeddingView(CheckedEstimator):
     """Unit-length vectors from `encoder`, a Hugging Face name or a folder.
 
     Vectors are kept per text in the folder `cache`. Only fitting creates it, so a model that is
@@ -26,7 +30,8 @@ class EmbeddingView(BaseEstimator):
     """
 
     uses_labels = False
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    needs_libraries = ("sentence-transformers", "torch", "transformers")
+    allowed: ClassVar[Allowed] = {
         "encoder": [str],
         "cache": [str, None],
     }
@@ -37,8 +42,8 @@ class EmbeddingView(BaseEstimator):
         self.encoder = encoder
         self.cache = cache
 
-    def _validate_params(self) -> None:
-        super()._validate_params()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         _require_extra()
 
     def fit_transform(self, texts: list[str], targets: object = None) -> np.ndarray:
@@ -62,7 +67,7 @@ class EmbeddingView(BaseEstimator):
             # Texts of like length share a batch, which saves padding.
             missing = sorted((text for text in vectors if vectors[text] is None), key=len)
             batches = [missing[start : start + BATCH] for start in range(0, len(missing), BATCH)]
-            for batch in progress(batches, "Embedding") if len(batches) > 1 else batches:
+            for batch in counted(batches, "Embedding") if len(batches) > 1 else batches:
                 encoded = encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False)
                 fresh = dict(zip(batch, encoded.astype("<f4"), strict=True))
                 _keep(store, fresh)

@@ -8,6 +8,7 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 
 from pipeline.models.one_vs_rest import OneVsRest
+from pipeline.models.protocol import FitContext, Progress, abilities, count_rows
 from pipeline.models.scores import margins_of
 from pipeline.models.stack.views import make_view
 
@@ -24,21 +25,29 @@ class Members(BaseEstimator):
         members: Mapping[str, Any],
         texts: list[str],
         targets: np.ndarray,
+        groups: np.ndarray,
         folds: list[np.ndarray],
+        progress: Progress,
     ) -> np.ndarray:
         """Fit on everything, and return the folds' scores from copies that did not see them."""
         self.views_: list[Any] = []
         self.fitted_: list[dict[str, Member]] = []  # for each view
-        held_out = []
+        held_out: list[np.ndarray] = []
         inputs = [dict(member["input"]) for member in members.values()]
         for settings in (each for i, each in enumerate(inputs) if each not in inputs[:i]):
+            progress(len(held_out), len(members), "members")
             self.views_.append(make_view(settings))
             self.fitted_.append({})
             X = self.views_[-1].fit_transform(texts, targets)
             for name, member in members.items():
                 if dict(member["input"]) == settings:
                     self.fitted_[-1][name], scores = self._cross_fit(
-                        member, texts if self.views_[-1].uses_labels else None, X, targets, folds
+                        member,
+                        texts if self.views_[-1].uses_labels else None,
+                        X,
+                        targets,
+                        groups,
+                        folds,
                     )
                     held_out.append(scores)
         return np.stack(held_out, axis=2)
@@ -61,25 +70,27 @@ class Members(BaseEstimator):
         texts: list[str] | None,
         X: Any,
         targets: np.ndarray,
+        groups: np.ndarray,
         folds: list[np.ndarray],
     ) -> tuple["Member", np.ndarray]:
         """`texts` is given if the view learns from labels, so that each fold needs its own."""
         # Folds run side by side where threads are safe. Otherwise one-vs-rest spreads the classes.
-        is_safe = getattr(member["estimator"], "thread_safe", False)
+        is_safe = abilities(member["estimator"]).thread_safe
         fold_jobs, class_jobs = (self.n_jobs, 1) if is_safe else (1, self.n_jobs)
 
-        def fit(X: Any, targets: np.ndarray) -> Member:
-            return Member(self.multilabel).fit(member["estimator"], X, targets, class_jobs)
+        def fit(X: Any, rows: np.ndarray | slice) -> Member:
+            fresh = Member(self.multilabel)
+            return fresh.fit(member["estimator"], X, targets[rows], groups[rows], class_jobs)
 
         def score_fold(rows: np.ndarray) -> np.ndarray:
             rest = np.setdiff1d(np.arange(len(targets)), rows)
             if texts is None:
-                return fit(_take(X, rest), targets[rest]).scores(_take(X, rows))
+                return fit(_take(X, rest), rest).scores(_take(X, rows))
             view = make_view(member["input"])
-            fitted = fit(view.fit_transform(_take(texts, rest), targets[rest]), targets[rest])
+            fitted = fit(view.fit_transform(_take(texts, rest), targets[rest]), rest)
             return fitted.scores(view.transform(_take(texts, rows)))
 
-        tasks = [delayed(fit)(X, targets), *map(delayed(score_fold), folds)]
+        tasks = [delayed(fit)(X, slice(None)), *map(delayed(score_fold), folds)]
         fitted, *scores = Parallel(fold_jobs, backend="threading")(tasks)
         return fitted, np.vstack([np.empty((0, targets.shape[1]), np.float32), *scores])
 
@@ -90,21 +101,23 @@ class Member(BaseEstimator):
     def __init__(self, multilabel: bool) -> None:
         self.multilabel = multilabel
 
-    def fit(self, estimator: Any, X: Any, targets: np.ndarray, n_jobs: int) -> "Member":
+    def fit(
+        self, estimator: Any, X: Any, targets: np.ndarray, groups: np.ndarray, n_jobs: int
+    ) -> "Member":
         self.learned_ = learnable(targets)
         self.estimator_ = None
         if self.learned_.any():
             self.estimator_ = clone(estimator)
-            if self.multilabel and not getattr(estimator, "fits_label_matrix", False):
+            if self.multilabel and not abilities(estimator).fits_label_matrix:
                 self.estimator_ = OneVsRest(self.estimator_, n_jobs)
             y = targets[:, self.learned_]
-            self.estimator_.fit(X, y.astype(np.int8) if self.multilabel else y.argmax(axis=1))
+            y = y.astype(np.int8) if self.multilabel else y.argmax(axis=1)
+            FitContext(groups).fit(self.estimator_, X, y)
         return self
 
     def scores(self, X: Any) -> np.ndarray:
         """Margins of shape (documents, classes), with NaN for a class that was not learned."""
-        documents = len(X) if isinstance(X, list) else X.shape[0]
-        scores = np.full((documents, len(self.learned_)), np.nan, dtype=np.float32)
+        scores = np.full((count_rows(X), len(self.learned_)), np.nan, dtype=np.float32)
         if self.estimator_ is not None:
             scores[:, self.learned_] = margins_of(self.estimator_, X).clip(-1e9, 1e9)
         return scores

@@ -1,14 +1,20 @@
 """A view of the text as weighted n-grams of one part of it."""
 
 from collections.abc import Iterator
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils._param_validation import Interval, StrOptions
 
+from pipeline.models.parameters import (
+    BOOLEAN,
+    POSITIVE,
+    Allowed,
+    CheckedEstimator,
+    one_of,
+    real,
+    whole,
+)
 from pipeline.models.stack import ngrams
 
 PART_SIZE = 200  # characters in a title, an opening or a closing
@@ -17,26 +23,26 @@ MAX_ENTRIES = 80_000_000  # n-grams read in a fit; on large corpora long texts a
 BATCH_UNITS = 200_000
 
 
-class NgramView(BaseEstimator):
+class NgramView(CheckedEstimator):
     """Unit-length rows over the n-grams that at least two training texts hold.
 
     An n-gram first seen at position p counts 1 + `lead` / (1 + p / `lead_span`) times.
     """
 
     uses_labels = False
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "part": [StrOptions({"all", "title", "opening", "closing"})],
-        "unit": [StrOptions({"words", "characters"})],
-        "shortest": [Interval(Integral, 1, 8, closed="both")],
-        "longest": [Interval(Integral, 1, 8, closed="both")],
-        "gap": [Interval(Integral, 0, 8, closed="both")],
-        "prefix": [Interval(Integral, 1, None, closed="left"), None],
-        "lowercase": ["boolean"],
-        "digits": ["boolean"],
-        "punctuation": ["boolean"],
-        "binary": ["boolean"],
-        "lead": [Interval(Real, 0, None, closed="left")],
-        "lead_span": [Interval(Real, 0, None, closed="neither")],
+    allowed: ClassVar[Allowed] = {
+        "part": [one_of("all", "title", "opening", "closing")],
+        "unit": [one_of("words", "characters")],
+        "shortest": [whole(1, 8)],
+        "longest": [whole(1, 8)],
+        "gap": [whole(0, 8)],
+        "prefix": [whole(1), None],
+        "lowercase": [BOOLEAN],
+        "digits": [BOOLEAN],
+        "punctuation": [BOOLEAN],
+        "binary": [BOOLEAN],
+        "lead": [real(0)],
+        "lead_span": [POSITIVE],
     }
 
     def __init__(
@@ -67,8 +73,8 @@ class NgramView(BaseEstimator):
         self.lead = lead
         self.lead_span = lead_span
 
-    def _validate_params(self) -> None:
-        super()._validate_params()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         if self.shortest > self.longest:
             raise ValueError(f"shortest={self.shortest} must not exceed longest={self.longest}.")
 

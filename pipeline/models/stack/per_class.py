@@ -5,20 +5,24 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pipeline.models.parameters import (
+    CheckedEstimator,
+)
 
-class PerClassScorer(ClassifierMixin, BaseEstimator):
+
+class PerClassScorer(ClassifierMixin, CheckedEstimator):
     """Takes class labels or a 0/1 label matrix. A positive score means that the class applies."""
 
     fits_label_matrix = True
     thread_safe = True
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
+        self.check_parameters()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=True)
         y = y.toarray() if sparse.issparse(y) else y
         check_classification_targets(y)

@@ -1,15 +1,17 @@
 """A non-linear learner for dense inputs such as sentence embeddings."""
 
-from numbers import Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.utils._param_validation import Interval
 from threadpoolctl import threadpool_limits
 
+from pipeline.models.parameters import (
+    POSITIVE,
+    Allowed,
+)
 from pipeline.models.stack.per_class import PerClassScorer
 
 SHARD = 6000  # documents; an exact fit takes time in their cube
@@ -22,9 +24,9 @@ class RadialRidge(PerClassScorer):
     """
 
     thread_safe = False  # the limit on BLAS threads is global
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "alpha": [Interval(Real, 0, None, closed="neither")],
-        "gamma": [Interval(Real, 0, None, closed="neither")],
+    allowed: ClassVar[Allowed] = {
+        "alpha": [POSITIVE],
+        "gamma": [POSITIVE],
     }
 
     def __init__(self, alpha: float = 0.1, gamma: float = 0.5) -> None:

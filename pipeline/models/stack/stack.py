@@ -6,35 +6,44 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
+from pipeline.folds import blocks_of_neighbours, held_out, make_folds
+from pipeline.groups import equal_keys, text_key
+from pipeline.models.parameters import (
+    SEED,
+    Allowed,
+    CheckedEstimator,
+    check_before_fitting,
+    whole,
+)
+from pipeline.models.protocol import Progress, abilities, no_progress
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
-from pipeline.models.stack.folds import held_out_folds
 from pipeline.models.stack.members import Members, learnable
 from pipeline.models.stack.per_class import read_targets
 from pipeline.models.stack.views import make_view
 
 CERTAIN = 30.0  # the log-odds of a label that every training document has
+ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
 BATCH = 2000  # documents scored at once
 
 
-class Stack(ClassifierMixin, BaseEstimator):
+class Stack(ClassifierMixin, CheckedEstimator):
     """A stacked ensemble that takes a list of texts, each with its title as the first line.
 
     `members` maps a name to {"estimator": a classifier, "input": the settings of its view}, or to
-    a bare classifier, which gets tf-idf.
+    a bare classifier, which gets tf-idf unless it takes text.
     """
 
-    fits_label_matrix = True
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    takes_text = fits_label_matrix = True
+    allowed: ClassVar[Allowed] = {
         "members": [Mapping, None],
-        "folds": [Interval(Integral, 2, None, closed="left")],
+        "folds": [whole(2)],
         "n_jobs": [Integral, None],
-        "random_state": ["random_state"],
+        "random_state": [SEED],
     }
 
     def __init__(
@@ -49,9 +58,15 @@ class Stack(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Iterable[str], y: Any) -> "Stack":
+    def fit(
+        self,
+        X: Iterable[str],
+        y: Any,
+        groups: np.ndarray | None = None,
+        progress: Progress = no_progress,
+    ) -> "Stack":
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
-        self._validate_params()
+        self.check_parameters()
         texts = _as_texts(X)
         self.multilabel_, self.classes_, targets = read_targets(np.asarray(y))
         if len(texts) != len(targets):
@@ -62,16 +77,21 @@ class Stack(ClassifierMixin, BaseEstimator):
         self.always_labelled_ = bool(targets.any(axis=1).all() and not self.universal_.any())
         targets = targets[:, self.learned_]
 
-        folds = held_out_folds(texts, targets, self.folds)
+        groups = _groups(texts, groups)
+        # New documents will not share a date or an author with these, as neighbours often do.
+        fold_of = make_folds(targets, groups, blocks_of_neighbours(self.folds))
+        folds = held_out(fold_of, ENOUGH_HELD_OUT)
         self.members_ = Members(self.multilabel_, self.n_jobs or 1)
-        scores = self.members_.fit_and_score_folds(self._seeded_members(), texts, targets, folds)
-        held_out = targets[np.concatenate([np.arange(0), *folds])]
-        self.combiner_ = Combiner(self.multilabel_).fit(scores, held_out, targets)
+        scores = self.members_.fit_and_score_folds(
+            self._seeded_members(), texts, targets, groups, folds, progress
+        )
+        truth = targets[np.concatenate([np.arange(0), *folds])]
+        self.combiner_ = Combiner(self.multilabel_).fit(scores, truth, targets)
 
         shares = self.combiner_.member_shares().round(3).tolist()
         self.chosen_ = {f"share_{n}": s for n, s in zip(self.members_.names, shares, strict=True)}
         if self.multilabel_:
-            self.threshold_ = _f1_threshold(expit(self.combiner_.logits(scores)), held_out)
+            self.threshold_ = _f1_threshold(expit(self.combiner_.logits(scores)), truth)
             self.chosen_["threshold"] = self.threshold_
         return self
 
@@ -98,8 +118,8 @@ class Stack(ClassifierMixin, BaseEstimator):
         labels[np.arange(len(labels)), likeliest] |= self.always_labelled_
         return labels.astype(np.int64)
 
-    def _validate_params(self) -> None:
-        super()._validate_params()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         if not self._members():
             raise ValueError("The stack has no members. Keep at least one that is not null.")
         for name, member in self._members().items():
@@ -111,7 +131,7 @@ class Stack(ClassifierMixin, BaseEstimator):
     def _members(self) -> dict[str, Any]:
         members = default_members() if self.members is None else self.members
         return {
-            name: member if isinstance(member, Mapping) else {"estimator": member, "input": {}}
+            name: member if isinstance(member, Mapping) else _with_input(member)
             for name, member in members.items()
             if member is not None
         }
@@ -151,15 +171,30 @@ def _as_texts(X: Iterable[str]) -> list[str]:
     return cast(list[str], texts)
 
 
+def _groups(texts: list[str], given: np.ndarray | None) -> np.ndarray:
+    """Blank texts count as copies of one another too."""
+    if given is not None and len(given) != len(texts):
+        raise ValueError(f"There are {len(texts)} texts, but groups for {len(given)}.")
+    keys = list(map(text_key, texts))
+    groups = equal_keys(keys) if given is None else np.array(given)
+    blank = np.flatnonzero([not key for key in keys])
+    groups[np.isin(groups, groups[blank])] = groups[blank[:1]]
+    return groups
+
+
+def _with_input(estimator: Any) -> dict[str, Any]:
+    takes_text = abilities(estimator).takes_text
+    return {"estimator": estimator, "input": {"weighting": "documents"} if takes_text else {}}
+
+
 def _check_member(member: Mapping[str, Any]) -> None:
     if set(member) != {"estimator", "input"}:
         raise ValueError("a member needs `_target_` in YAML, or `estimator` and `input` in Python.")
     make_view(member["input"])
     estimator = member["estimator"]
-    if not hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba"):
+    if not abilities(estimator).gives_scores:
         raise ValueError("a member needs `decision_function` or `predict_proba`.")
-    if hasattr(estimator, "_parameter_constraints"):
-        estimator._validate_params()
+    check_before_fitting(estimator)
 
 
 def _f1_threshold(probabilities: np.ndarray, targets: np.ndarray) -> float:

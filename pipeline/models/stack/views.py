@@ -64,5 +64,5 @@ def make_view(settings: Mapping[str, Any]) -> Any:
         view = _CHECKED_VIEWS[weighting](**options)
     except TypeError as error:
         raise ValueError(f"input has a key that {weighting} does not take: {error}.") from None
-    view._validate_params()
+    view.check_parameters()
     return view

@@ -1,12 +1,16 @@
 """A linear SVM that trusts each term as far as naive Bayes does."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils._param_validation import Interval
 
+from pipeline.models.parameters import (
+    POSITIVE,
+    Allowed,
+    real,
+    whole,
+)
 from pipeline.models.stack.per_class import PerClassScorer, term_frequencies
 
 TOLERANCE = 0.1
@@ -23,11 +27,11 @@ class WeightedSVM(PerClassScorer):
     refits with terms scaled by the root of their last weight, which approaches an L1 penalty.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "bayes_power": [Interval(Real, 0, 2, closed="both")],
-        "balance": [Interval(Real, 0, 1, closed="both")],
-        "sparse_rounds": [Interval(Integral, 0, None, closed="left")],
+    allowed: ClassVar[Allowed] = {
+        "C": [POSITIVE],
+        "bayes_power": [real(0, 2, closed="both")],
+        "balance": [real(0, 1, closed="both")],
+        "sparse_rounds": [whole(0)],
     }
 
     def __init__(

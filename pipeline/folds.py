@@ -1,0 +1,157 @@
+"""The one maker of splits and folds. A rule deals whole groups, so that none is ever divided."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+NEVER = -1  # the fold of a document that always stays in training
+RUNS_PER_CLASS = 25
+
+
+class Grouped:
+    """What a rule sees: the groups, numbered in the order of their first documents."""
+
+    def __init__(self, y: np.ndarray, groups: np.ndarray) -> None:
+        _, first, number = np.unique(groups, return_index=True, return_inverse=True)
+        self.first_rows = np.sort(first)
+        self.group_of = np.argsort(np.argsort(first))[number]
+        self.sizes = np.bincount(self.group_of)
+        self.labels = _label_matrix(y)
+        self.class_sizes = self.labels.sum(axis=0)
+
+    @cached_property
+    def counts(self) -> sparse.csr_array:
+        """How many of each group's documents have each class."""
+        return _one_hot(self.group_of).T.tocsr() @ self.labels
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """Each group's rarest class."""
+        return _rarest(self.counts, self.class_sizes)
+
+    def sparing_classes(self, fold_of: np.ndarray) -> np.ndarray:
+        """The same folds, less one group of any class that a single fold would take whole."""
+        by_class = self.counts.tocsc()
+        for members in np.split(by_class.indices, by_class.indptr[1:-1]):
+            if len(set(fold_of[members])) == 1:
+                fold_of[members[0]] = NEVER
+        return fold_of
+
+
+Rule = Callable[[Grouped], np.ndarray]  # gives each group a fold
+
+
+def make_folds(y: np.ndarray, groups: np.ndarray, rule: Rule) -> np.ndarray:
+    """Each document's fold. `y` holds class numbers, or is a 0/1 matrix of documents by labels."""
+    grouped = Grouped(y, groups)
+    return rule(grouped)[grouped.group_of]
+
+
+def held_out(fold_of: np.ndarray, enough: int) -> list[np.ndarray]:
+    """The rows of each fold in turn, for as many folds as it takes to hold out `enough` rows."""
+    chosen: list[np.ndarray] = []
+    for fold in np.unique(fold_of[fold_of != NEVER]):
+        rows = np.flatnonzero(fold_of == fold)
+        if len(rows) < len(fold_of) and sum(map(len, chosen)) < enough:
+            chosen.append(rows)
+    return chosen
+
+
+def shuffled(shares: Sequence[float], seed: int) -> Rule:
+    """Random folds that each get their share of every class.
+
+    Rare classes go first: each group joins the fold that is furthest behind on the group's
+    rarest class, and later groups make up for what that did to the commoner ones.
+    """
+
+    def deal(grouped: Grouped) -> np.ndarray:
+        strata, sizes, counts = grouped.strata, grouped.sizes, grouped.counts
+        order = np.random.default_rng(seed).permutation(len(sizes))
+        keys = -sizes[order], strata[order], grouped.class_sizes[strata[order]]
+        dealt = [[0] * len(shares) for _ in grouped.class_sizes]
+        totals = [0] * len(shares)
+        fold_of = np.empty(len(sizes), dtype=np.int64)
+        for group in order[np.lexsort(keys)].tolist():
+            have, size = dealt[strata[group]], int(sizes[group])
+            *_, fold = min(
+                ((have[fold] + size / 2) / share, totals[fold] / share, fold)
+                for fold, share in enumerate(shares)
+            )
+            fold_of[group] = fold
+            totals[fold] += size
+            for entry in range(counts.indptr[group], counts.indptr[group + 1]):
+                dealt[counts.indices[entry]][fold] += int(counts.data[entry])
+        return fold_of
+
+    return deal
+
+
+def runs_of_neighbours(folds: int = 5) -> Rule:
+    """Short runs from each class, dealt in turn. Every class stays in training in every fold.
+
+    Neighbours in a corpus are often about one film, thread or event. Holding them out together
+    stops a model that memorises those from looking better than it is.
+    """
+
+    def deal(grouped: Grouped) -> np.ndarray:
+        fold_of = np.empty(len(grouped.sizes), dtype=np.int64)
+        for stratum, size in zip(*np.unique(grouped.strata, return_counts=True), strict=True):
+            run = np.arange(size) * min(size, RUNS_PER_CLASS) // size
+            fold_of[grouped.strata == stratum] = (run + stratum) % folds
+        return grouped.sparing_classes(fold_of)
+
+    return deal
+
+
+def blocks_of_neighbours(folds: int) -> Rule:
+    """One long block from each class per fold, the latest first. A group follows its first row."""
+
+    def deal(grouped: Grouped) -> np.ndarray:
+        strata = _rarest(grouped.labels, grouped.class_sizes)
+        block_of = np.empty(len(strata), dtype=np.int64)
+        for number, stratum in enumerate(np.unique(strata)):
+            rows = np.flatnonzero(strata == stratum)
+            first_block = number if len(rows) < folds else 0  # spreads the tiny classes
+            block_of[rows] = (first_block + np.arange(len(rows)) * folds // len(rows)) % folds
+        return folds - 1 - block_of[grouped.first_rows]
+
+    return deal
+
+
+def sample(share: float, random: np.random.Generator) -> Rule:
+    """One fold with a random `share` of each class. Every class stays in training."""
+
+    def deal(grouped: Grouped) -> np.ndarray:
+        strata, sizes = grouped.strata, grouped.sizes
+        order = random.permutation(len(strata))
+        order = order[np.argsort(strata[order], kind="stable")]
+        # Taking evenly spaced groups gives each class its share, to within one group.
+        taken = np.diff(np.floor(np.arange(len(order) + 1) * share + random.random())) > 0
+        taken[np.unique(strata[order], return_index=True)[1]] = False
+        # A group larger than the whole share would be missed too much in training.
+        taken &= sizes[order] <= max(1, share * sizes.sum())
+        fold_of = np.full(len(order), NEVER)
+        fold_of[order[taken]] = 0
+        return grouped.sparing_classes(fold_of)
+
+    return deal
+
+
+def _label_matrix(y: np.ndarray) -> sparse.csr_array:
+    """Of a 0/1 matrix, the first column is for documents with no label, which are a stratum too."""
+    if y.ndim == 1:
+        return _one_hot(y)
+    return sparse.csr_array(np.column_stack([~y.any(axis=1), y != 0]), dtype=np.int64)
+
+
+def _one_hot(numbers: np.ndarray) -> sparse.csr_array:
+    ends = np.arange(len(numbers) + 1)
+    return sparse.csr_array((np.ones(len(numbers), dtype=np.int64), numbers, ends))
+
+
+def _rarest(labels: sparse.csr_array, class_sizes: np.ndarray) -> np.ndarray:
+    """Each row's smallest class; of equals, the first."""
+    by_size = np.argsort(class_sizes, kind="stable")
+    return by_size[np.minimum.reduceat(np.argsort(by_size)[labels.indices], labels.indptr[:-1])]

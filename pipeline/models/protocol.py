@@ -1,0 +1,101 @@
+"""All that the pipeline asks of a model, ours or a user's. docs/plugins.md tells it to users.
+
+A model has `get_params`, `fit`, `predict`, and `predict_proba` or `decision_function`. The rest
+is optional: attributes named as in `Abilities`, and arguments of `fit` named as in `FitContext`.
+Its parameters `random_state`, `device` and `n_jobs` come from the run.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from inspect import signature
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+Scorer = Callable[[Any], np.ndarray]
+Progress = Callable[[int, int, str], None]  # how many are done, of how many, such as "epochs"
+
+
+@dataclass(frozen=True)
+class Abilities:
+    # What it is fitted to.
+    takes_text: bool = False  # a list of strings, and never a matrix
+    fits_label_matrix: bool = False  # all labels at once, and not one copy per class
+    check_parameters: Callable[[], None] | None = None  # raises ValueError, before any work
+
+    # How it uses cores.
+    thread_safe: bool = False  # copies may be fitted in threads, rather than in processes
+    multithreaded: bool = False  # BLAS and OpenMP get the run's cores, rather than one
+
+    # How it scores.
+    predict_proba: Scorer | None = None
+    decision_function: Scorer | None = None
+    predict_log_odds: Scorer | None = None  # for explanations, where probabilities saturate
+    labels_from_scores: Scorer | None = None  # `predict`, without scoring a second time
+    scores_and_labels: Callable[[Any], tuple[np.ndarray, np.ndarray]] | None = None
+
+    # How it is stored.
+    save: Callable[[Path], None] | None = None
+    load: Callable[[Path], Any] | None = None  # a class method
+    needs_libraries: Sequence[str] = ()  # to predict, as pip names them
+
+    # What it has to tell once fitted.
+    chosen_: Mapping[str, Any] = field(default_factory=dict)  # what it settled for itself
+    history_: Sequence[Mapping[str, float]] = ()  # a row per epoch or iteration
+    n_steps_: int = 0
+    export_text: Callable[[list[str], list[str]], str] | None = None  # given terms and classes
+    top_terms: Callable[[list[str], int], dict[Any, list[list[str]]]] | None = None
+
+    @property
+    def gives_scores(self) -> bool:
+        return bool(self.predict_proba or self.decision_function)
+
+
+def abilities(estimator: Any) -> Abilities:
+    found = {each.name: getattr(estimator, each.name, None) for each in fields(Abilities)}
+    if _first_defined(estimator, "labels_from_scores", "predict") == "predict":
+        del found["labels_from_scores"]  # it stands for the `predict` that a subclass replaced
+    return Abilities(**{name: value for name, value in found.items() if value is not None})
+
+
+class Keeper(Protocol):
+    """Holds values across an interruption, for a fit with the same settings, data and code."""
+
+    def get(self, name: str) -> Any: ...  # None if nothing was kept
+
+    def keep(self, name: str, value: Any) -> None: ...
+
+    def within(self, name: str) -> "Keeper": ...  # a separate one, for a part of the model
+
+
+@dataclass(frozen=True)
+class FitContext:
+    """What a run offers. `fit` gets each that it has an argument for, if the run has one."""
+
+    groups: np.ndarray | None = None  # a number per row; equal ones must share a fold
+    unlabelled: Any = None  # more rows like X, which have no labels
+    progress: Progress | None = None
+    checkpoints: Keeper | None = None
+
+    def fit(self, estimator: Any, X: Any, y: np.ndarray) -> None:
+        wanted = {name: value for name, value in vars(self).items() if asks_for(estimator, name)}
+        estimator.fit(X, y, **{name: value for name, value in wanted.items() if value is not None})
+
+
+def asks_for(estimator: Any, name: str) -> bool:
+    return name in signature(estimator.fit).parameters
+
+
+def no_progress(done: int, total: int, unit: str) -> None:
+    pass
+
+
+def count_rows(X: Any) -> int:
+    return len(X) if isinstance(X, list) else X.shape[0]
+
+
+def _first_defined(estimator: Any, *names: str) -> str | None:
+    """Which of the names the most derived class defines; of two in one class, the earlier."""
+    classes = type(estimator).__mro__
+    return next((name for cls in classes for name in names if name in vars(cls)), None)
