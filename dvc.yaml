@@ -2,10 +2,10 @@ vars:
   - conf/config.yaml:dvc
 
 stages:
-  # Two light steps tell the five stages when their settings or a user's own files changed.
+  # Two light steps tell the five stages when their settings, their code or a user's files changed.
   settings:
     cmd: python -m pipeline.repro settings
-    deps: [conf, pipeline/config, pipeline/repro.py]
+    deps: [conf, pipeline]
     outs:
       - outputs/settings/resolved: {cache: false}
 
@@ -21,19 +21,14 @@ stages:
     cmd: python -m pipeline.repro download
     params:
       - outputs/settings/resolved/download.yaml:
-    deps: [outputs/settings/files, pipeline/stages/download.py, pipeline/corpora]
+    deps: [outputs/settings/files]
     outs: [outputs/dvc/download]
 
   tokenize:
     cmd: python -m pipeline.repro tokenize
     params:
       - outputs/settings/resolved/tokenize.yaml:
-    deps:
-      - outputs/dvc/download
-      - pipeline/stages/tokenize.py
-      - pipeline/text/counts.py
-      - pipeline/text/stop_words.py
-      - pipeline/text/tokenizer.py
+    deps: [outputs/dvc/download]
     outs: [outputs/dvc/tokenize]
 
   tfidf:
@@ -45,10 +40,6 @@ stages:
       deps:
         - outputs/dvc/download
         - outputs/dvc/tokenize
-        - pipeline/stages/tfidf.py
-        - pipeline/classifier/dataset.py
-        - pipeline/classifier/state.py
-        - pipeline/text/features.py
       outs: ["outputs/dvc/tfidf/${item}"]
 
   train:
@@ -62,27 +53,18 @@ stages:
         - outputs/dvc/download
         - outputs/dvc/tokenize
         - outputs/dvc/tfidf/${item}
-        - pipeline/stages/train.py
-        - pipeline/classifier
-        - pipeline/config/estimators.py
-        - pipeline/evaluation/thresholds.py
-        - pipeline/models
-        - pipeline/text
       outs: ["outputs/dvc/train/${item}"]
 
   evaluate:
     foreach: ${dvc.models}
     do:
       cmd: python -m pipeline.repro evaluate ${item}
+      params:
+        - outputs/settings/resolved/evaluate-${item}.yaml:
       deps:
         - outputs/dvc/download
         - outputs/dvc/tfidf/${item}
         - outputs/dvc/train/${item}
-        - pipeline/stages/evaluate.py
-        - pipeline/evaluation/figures.py
-        - pipeline/evaluation/metrics.py
-        - pipeline/evaluation/predictions.py
-        - pipeline/tracking
       outs:
         - outputs/dvc/evaluate/${item}
         # Neither cached nor committed, so that a fresh clone logs to its own MLflow store.

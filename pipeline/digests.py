@@ -1,20 +1,13 @@
-"""Short fingerprints of settings, files and code, for caching and for a run's identity."""
+"""Short fingerprints of settings and files, for caching and for a run's identity."""
 
 import hashlib
 import json
 from collections.abc import Iterable
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-PACKAGE = Path(__file__).parent
 LENGTH = 16
 DIGEST_GLOB = "[0-9a-f]" * LENGTH
-
-# What can change a result. An edit elsewhere, to the report for one, spoils no cache.
-_COMPUTING_PACKAGES = ("classifier", "config", "corpora", "evaluation", "models", "stages", "text")
-_COMPUTING_LIBRARIES = ("nltk", "numba", "numpy", "regex", "scikit-learn", "scipy", "torch")
 
 
 def digest(*parts: Any) -> str:
@@ -32,14 +25,3 @@ def files_digest(paths: Iterable[Path], pattern: str = "*") -> str:
                     checksum = hashlib.file_digest(content, "sha256").hexdigest()
                 entries.append((file.relative_to(path).as_posix(), checksum))
     return digest(entries)
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in _COMPUTING_LIBRARIES}
-
-
-@cache
-def code_digest() -> str:
-    sources = files_digest((PACKAGE / name for name in _COMPUTING_PACKAGES), "*.py")
-    return digest(sources, library_versions())

@@ -1,6 +1,8 @@
 """The DVC driver: dvc.yaml calls `python -m pipeline.repro STEP [MODEL]`."""
 
 import sys
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -11,9 +13,12 @@ from pipeline.commands import guarded
 from pipeline.config.compose import Composer
 from pipeline.config.grid import quoted
 from pipeline.config.plan import Job, make_plan
-from pipeline.digests import code_digest, digest, files_digest
+from pipeline.config.settings import Settings
+from pipeline.digests import digest, files_digest
+from pipeline.disk import read_json, remove_folder, whole_folder, write_json
 from pipeline.errors import PipelineError
-from pipeline.files import read_json, remove_folder, whole_folder, write_json
+from pipeline.evaluation.metrics import OVERALL, metric_name
+from pipeline.sources import source_digest
 from pipeline.stages import Folders
 from pipeline.terminal import say
 from pipeline.tracking.address import probe, tracking_uri
@@ -21,6 +26,11 @@ from pipeline.tracking.address import probe, tracking_uri
 OUTPUTS = Path("outputs")
 STAGES = OUTPUTS / "dvc"
 SETTINGS = OUTPUTS / "settings"
+# Code that changes no score, and so no run's identity, but does shape a stage's files.
+ALSO_WRITTEN_BY = {
+    "train": ["pipeline.classifier.describe"],
+    "evaluate": ["pipeline.classifier.describe", "pipeline.evaluation.figures", "pipeline.repro"],
+}
 
 
 def main(arguments: list[str]) -> None:
@@ -31,9 +41,9 @@ def main(arguments: list[str]) -> None:
             path = Path(Composer().config([]).dvc.files[key])
             write_json(SETTINGS / "files" / f"{key}.json", files_digest([path]))
         case ["download" | "tokenize" as stage]:
-            run_stage(stage, _job(_models()[0]))
+            run_stage(stage, next(iter(_jobs().values())))
         case ["tfidf" | "train" | "evaluate" as stage, model]:
-            run_stage(stage, _job(model))
+            run_stage(stage, _jobs()[model])
         case ["table"]:
             print_table()
         case _:
@@ -41,22 +51,26 @@ def main(arguments: list[str]) -> None:
 
 
 def write_settings() -> None:
-    """Each stage's resolved settings, in a file of its own for DVC to watch.
+    """Each stage's resolved settings and a digest of its code, in a file for DVC to watch.
 
-    Watching conf/ itself would miss inherited values, or rerun everything after any edit.
+    Watching conf/ and the source themselves would miss what is inherited or imported, or rerun
+    everything after any edit.
     """
     from pipeline.stages.checks import check_job
 
     files: dict[str, dict[str, Any]] = {}
-    for model in _models():
-        settings = _job(model).settings
+    for model, job in _jobs().items():
+        settings = job.settings
         check_job(settings)
         rest = settings.decisive()
         files["download"] = {"data": rest.pop("data")}
         files["tokenize"] = {"tokenizer": rest.pop("tokenizer")}
         files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
         files[f"tfidf-{model}"]["sample_seed"] = settings.sample_seed
-        files[f"train-{model}"] = rest
+        files[f"train-{model}"], files[f"evaluate-{model}"] = rest, {}
+        for stage in ("download", "tokenize", "tfidf", "train", "evaluate"):
+            name = stage if stage in files else f"{stage}-{model}"
+            files[name]["code"] = _code(stage, settings)
     (SETTINGS / "files").mkdir(parents=True, exist_ok=True)
     with whole_folder(SETTINGS / "resolved") as folder:
         for name, values in files.items():
@@ -75,7 +89,7 @@ def run_stage(stage: str, job: Job) -> None:
     with whole_folder(getattr(folders, stage)) as out:
         resolve_name(f"pipeline.stages.{stage}:{stage}")(job.settings, folders, out)
         if stage != "evaluate":  # so that an edit to a stage's code reruns all that follows
-            write_json(out / "code.json", code_digest())
+            write_json(out / "code.json", _code(stage, job.settings))
     remove_folder(folders.checkpoints)
     if stage == "evaluate":
         _publish(job, folders)
@@ -85,7 +99,7 @@ def print_table() -> None:
     from pipeline.report import compare, print_comparisons
     from pipeline.tracking.reading import existing_store, fits_by_id
 
-    ids = [read_json(STAGES / "runs" / f"{model}.json") for model in _models()]
+    ids = [read_json(STAGES / "runs" / f"{model}.json") for model in _jobs()]
     try:
         runs = fits_by_id(existing_store(), ids)
     except PipelineError as error:
@@ -98,62 +112,64 @@ def print_table() -> None:
 
 def _publish(job: Job, folders: Folders) -> None:
     """Log the run, and write the small files that `dvc metrics` and `dvc plots` read."""
-    from pipeline.evaluation.metrics import class_scores
-    from pipeline.evaluation.predictions import Predictions
     from pipeline.report.single_run import print_class_scores
     from pipeline.stages.download import data_digest
+    from pipeline.stages.identity import identify
+    from pipeline.stages.record import make_record
     from pipeline.tracking.reading import fits_by_id
-    from pipeline.tracking.record import make_record
     from pipeline.tracking.store import open_store
     from pipeline.tracking.writing import log_fit
 
     model, store = job.settings.choices.model, open_store(tracking_uri())
     # DVC runs its stages one by one, so its "sweep" is all that share data and split.
-    sweep = f"dvc-{digest(data_digest(folders.download), job.settings.split)}"
-    record = make_record(job, folders, sweep)
+    identity = identify(job.settings, data_digest(folders.download))
+    record = make_record(job, folders, identity, f"dvc-{digest(identity.data, job.settings.split)}")
     run_id = log_fit(store, record, folders.evaluate, folders.train / "classifier")
     write_json(STAGES / "runs" / f"{model}.json", run_id)
 
-    overall = ("micro_f1", "micro_precision", "micro_recall", "macro_f1", "accuracy")
-    write_json(OUTPUTS / f"metrics/{model}.json", {key: record.metrics[key] for key in overall})
-    predictions = Predictions.load(folders.evaluate / "predictions.parquet")
-    f1 = class_scores(predictions.true, predictions.predicted).f1.tolist()
-    rows = [
-        {"class": name, "f1": value} for name, value in zip(predictions.classes, f1, strict=True)
-    ]
+    write_json(OUTPUTS / f"metrics/{model}.json", {key: record.metrics[key] for key in OVERALL})
+    classes = read_json(folders.tfidf / "data_check.json")["classes"]
+    f1 = {name: record.metrics.get(f"f1/{metric_name(name)}") for name in classes}
+    rows = [{"class": name, "f1": value} for name, value in f1.items() if value is not None]
     write_json(OUTPUTS / f"metrics/per_class/{model}.json", rows)
     print_class_scores(fits_by_id(store, [run_id])[0])
 
 
-def _models() -> list[str]:
-    return list(Composer().config([]).dvc.models)
-
-
-def _job(model: str) -> Job:
+@cache
+def _jobs() -> dict[str, Job]:
+    """By model."""
     composer = Composer()
     chosen = composer.config([]).dvc
     files = [f"data.{key}={quoted(str(path))}" for key, path in chosen.files.items()]
     overrides = [*["data=files"] * bool(files), *files, *chosen.overrides]
-    plan = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"])
-    jobs = [job for job in plan.jobs if job.settings.choices.model == model]
-    if len(jobs) != 1:
+    jobs = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"]).jobs
+    if len(jobs) != len(chosen.models):
         raise PipelineError(
             "`dvc repro` runs one fit per model. For several seeds or folds, use "
             "`python -m pipeline`."
         )
-    if jobs[0].settings.user_files != [
-        Path(chosen.files[key]).expanduser() for key in sorted(chosen.files)
-    ]:
+    named = jobs[0].settings.user_files
+    if named != [Path(chosen.files[key]).expanduser() for key in sorted(chosen.files)]:
         raise PipelineError(
             "For DVC to notice edits to your documents, name them in conf/config.yaml under dvc, "
-            f"as `files: {{path: {jobs[0].settings.user_files[0]}}}`."
+            f"as `files: {{path: {named[0]}}}`."
         )
-    return jobs[0]
+    return {job.settings.choices.model: job for job in jobs}
+
+
+def _code(stage: str, settings: Settings) -> str:
+    """Without the libraries' versions, so that the files that git keeps suit every machine."""
+    from pipeline.stages.identity import stage_code
+
+    return digest(
+        stage_code(stage, settings)["source"], source_digest(ALSO_WRITTEN_BY.get(stage, ()))
+    )
 
 
 def _folders(model: str) -> Folders:
-    own = [STAGES / stage / model for stage in ("tfidf", "train", "evaluate", "checkpoints")]
-    return Folders(STAGES / "download", STAGES / "tokenize", *own)
+    shared = Folders.under(STAGES)
+    own = ("tfidf", "train", "evaluate", "checkpoints")
+    return replace(shared, **{stage: getattr(shared, stage) / model for stage in own})
 
 
 if __name__ == "__main__":

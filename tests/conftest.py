@@ -30,7 +30,7 @@ def own_store():
 @pytest.fixture(scope="session")
 def new_project(tmp_path_factory):
     """Makes a folder with an empty MLflow store, copied since creating one takes seconds."""
-    from pipeline.tracking.store import create_database
+    from pipeline.tracking.database import create_database
 
     template = tmp_path_factory.mktemp("template") / "mlflow.db"
     create_database(template)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.classifier.state import load_state, save_state
-from pipeline.files import read_json, whole_folder, write_json
+from pipeline.disk import read_json, whole_folder, write_json
 
 
 class FitClock:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pipeline.classifier.explain import weightiest_terms, without_each_term
 from pipeline.errors import PipelineError
 from pipeline.evaluation.predictions import label_lists
 from pipeline.models.protocol import count_rows
-from pipeline.models.scores import scores_and_labels
+from pipeline.models.scores import margins_of, scores_and_labels
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
@@ -43,9 +44,16 @@ class Classifier:
 
     def explain(self, text: str, terms: int = 5) -> dict[str, list[tuple[str, float]]]:
         """For each predicted label, the terms whose removal lowers its score most, and by what."""
-        from pipeline.classifier.explain import weightiest_terms
-
-        return weightiest_terms(self, text, self.predict([text])[0], terms)
+        if self.tokenizer is None:
+            raise PipelineError("This model reads numbers, so it has no terms to explain.")
+        if not (labels := self.predict([text])[0]):
+            return {}
+        tried, X = without_each_term(text, self.tokenizer, self.featurizer)
+        margins, column = margins_of(self.estimator, X), self.classes.index
+        return {
+            label: weightiest_terms(tried, margins, column(label), self.multilabel, terms)
+            for label in labels
+        }
 
     def encode(self, texts: Iterable[Any]) -> Any:
         """The estimator's input. A lone string is one text."""

@@ -1,6 +1,5 @@
 """The source files of a user's own model, which travel with the saved model."""
 
-import ast
 import shutil
 import sys
 from collections.abc import Iterator
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.classifier.parts import configured_parts
-from pipeline.digests import PACKAGE, files_digest
+from pipeline.digests import files_digest
 from pipeline.errors import PipelineError
+from pipeline.sources import PACKAGE, imports_in
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 # Python imports a module once, so in a notebook the file may no longer be the code that runs.
@@ -20,20 +20,20 @@ _first_seen: dict[str, tuple[object, str]] = {}
 def plugin_modules(plugin: Any) -> dict[str, Path]:
     """The user's top-level modules and packages that define `plugin`, and those they import."""
     found: dict[str, Path] = {}
-    waiting, seen = list(plugin_libraries(plugin)), set()
+    waiting, seen = [name.partition(".")[0] for name in _defining_modules(plugin)], set()
     while waiting:
         name = waiting.pop()
         if name not in seen and (source := _users_source(name)):
             found[name] = source
-            waiting += _imports(source)
+            waiting += (module.partition(".")[0] for module in _imports(source))
         seen.add(name)
     return dict(sorted(found.items()))
 
 
-def plugin_libraries(plugin: Any) -> set[str]:
-    """The top-level modules that define an estimator's classes and functions."""
-    modules = (getattr(part, "__module__", None) for part in configured_parts(plugin))
-    return {module.partition(".")[0] for module in modules if module}
+def modules_used(plugin: Any) -> set[str]:
+    """The modules that define an estimator or a function, and all that the user's own import."""
+    sources = plugin_modules(plugin).values()
+    return _defining_modules(plugin) | {name for source in sources for name in _imports(source)}
 
 
 def plugin_digest(plugin: Any) -> str:
@@ -64,17 +64,17 @@ def copy_sources(source: Path, folder: Path) -> None:
         shutil.copyfile(file, copy)
 
 
-def _files(source: Path) -> list[Path]:
-    return sorted(source.rglob("*.py")) if source.is_dir() else [source]
+def _defining_modules(plugin: Any) -> set[str]:
+    kinds = (kind for part in configured_parts(plugin) for kind in (part, *type(part).__mro__))
+    return {module for kind in kinds if (module := getattr(kind, "__module__", None))}
 
 
 def _imports(source: Path) -> Iterator[str]:
-    for file in _files(source):
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+    return (module for file in _files(source) for module in imports_in(file))
+
+
+def _files(source: Path) -> list[Path]:
+    return sorted(source.rglob("*.py")) if source.is_dir() else [source]
 
 
 def _users_source(name: str) -> Path | None:

@@ -22,7 +22,7 @@ from pipeline.classifier.stored_types import (
     stored_class,
     stored_name,
 )
-from pipeline.files import check_format
+from pipeline.disk import check_format
 from pipeline.models.protocol import abilities
 
 _PLAIN = (type(None), bool, int, float, str)

@@ -10,8 +10,8 @@ from pipeline.classifier.parts import needed_libraries
 from pipeline.classifier.plugins import copy_sources, plugin_modules, require_running
 from pipeline.classifier.state import load_state, save_state
 from pipeline.classifier.stored_types import FORMAT_VERSION, bring_up_to_date
+from pipeline.disk import check_format, link_tree, read_json, write_json
 from pipeline.errors import PipelineError
-from pipeline.files import check_format, link_tree, read_json, write_json
 from pipeline.models.one_vs_rest import OneVsRest
 
 MANIFEST = "classifier.json"

@@ -25,7 +25,7 @@ PLACES = {
     "gaussian_naive_bayes": "pipeline.models.bayes.naive:GaussianNaiveBayes",
     "libsvm": "pipeline.models.linear.pairwise:LibSVM",
     "linear_svm": "pipeline.models.linear.regularized:LinearSVM",
-    "majority": "pipeline.models.linear.majority:Majority",
+    "majority": "pipeline.models.majority:Majority",
     "maxent": "pipeline.models.linear.regularized:MaxEnt",
     "member": "pipeline.models.stack.members:Member",
     "members": "pipeline.models.stack.members:Members",

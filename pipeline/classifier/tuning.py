@@ -9,11 +9,11 @@ import numpy as np
 from pipeline.classifier.dataset import Dataset
 from pipeline.classifier.fitting import fit_classifier
 from pipeline.config.estimators import build_estimator
-from pipeline.config.search import Options, Range, search_space
+from pipeline.config.search import Alternatives, Range, search_space
 from pipeline.config.settings import Settings
 from pipeline.corpora.splits import VALIDATION_SHARE, holdout, kfold
 from pipeline.errors import PipelineError
-from pipeline.evaluation.metrics import overall_scores
+from pipeline.evaluation.metrics import Totals, find_metric
 from pipeline.evaluation.thresholds import best_threshold
 from pipeline.models.scores import gives_probabilities
 from pipeline.progress import progress_bar
@@ -36,7 +36,7 @@ def tune(settings: Settings, training: Dataset, pool: Dataset | None = None) -> 
     tuning = Tuning()
     if settings.tune:
         tuning.trials = _search(settings, validator)
-        tuning.changes = max(tuning.trials, key=lambda trial: trial["score"])["params"]
+        tuning.changes = max(tuning.trials, key=validator.merit)["params"]
         say(f"Best on validation data: {tuning.changes or 'the settings as given'}")
     if settings.tuning.thresholds:
         true, scores, _ = validator.predict(tuning.changes)
@@ -51,6 +51,7 @@ class _Validator:
 
     def __init__(self, settings: Settings, training: Dataset, pool: Dataset | None) -> None:
         self.settings, self.classes = settings, training.corpus.classes
+        self.metric = find_metric("micro_f1")
         count, corpus = settings.tuning.folds, training.corpus
         splits = (
             [kfold(corpus, count, fold, settings.seed) for fold in range(count)]
@@ -77,10 +78,13 @@ class _Validator:
         scores, chosen = map(np.vstack, zip(*outputs, strict=True))
         return self.true, scores, chosen
 
+    def merit(self, trial: dict[str, Any]) -> float:
+        return self.metric.merit(trial["score"])
+
     def trial(self, changes: dict[str, Any]) -> dict[str, Any]:
         started = time.monotonic()
         true, _, chosen = self.predict(changes)
-        score = overall_scores(true, chosen)["micro_f1"]
+        score = float(self.metric.score(Totals.of(true, chosen)))
         return {"params": changes, "score": score, "seconds": time.monotonic() - started}
 
 
@@ -107,16 +111,16 @@ def _search(settings: Settings, validator: _Validator) -> list[dict[str, Any]]:
                 result = earlier or validator.trial(changes)
             except PipelineError as error:  # such as a learning rate that diverges
                 say(f"Skipping {changes}: {error}")
-                study.tell(attempt, 0.0)
+                study.tell(attempt, min(0.0, *map(validator.merit, trials)))
                 continue
-            study.tell(attempt, result["score"])
+            study.tell(attempt, validator.merit(result))
             if not earlier:
                 trials.append(result)
     return trials
 
 
-def _suggest(attempt: Any, key: str, dimension: Range | Options) -> Any:
-    if isinstance(dimension, Options):  # by position, since Optuna can't store a list
+def _suggest(attempt: Any, key: str, dimension: Range | Alternatives) -> Any:
+    if isinstance(dimension, Alternatives):  # by position, since Optuna can't store a list
         return dimension.choices[attempt.suggest_categorical(key, range(len(dimension.choices)))]
     whole = isinstance(dimension.low, int) and isinstance(dimension.high, int)
     suggest = attempt.suggest_int if whole else attempt.suggest_float

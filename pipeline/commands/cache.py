@@ -11,7 +11,7 @@ from rich.table import Table
 
 from pipeline.commands import Options, parse_options
 from pipeline.digests import DIGEST_GLOB
-from pipeline.files import PARTIAL, remove_folder
+from pipeline.disk import PARTIAL, remove_folder
 from pipeline.sweep.locks import unused
 from pipeline.terminal import console
 

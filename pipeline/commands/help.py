@@ -23,6 +23,9 @@ Examples:
 Flags:
   --config-dir DIR   add your own choices, such as DIR/model/mine.yaml
   --cfg job          print the settings and stop
+  --version          print the version and stop
+
+`topicbench` is the same command as `python -m pipeline`.
 """
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TextIO
 from pydantic import Field
 
 from pipeline.commands import Options, parse_options
+from pipeline.disk import csv_writer, whole_file
 from pipeline.errors import PipelineError
-from pipeline.files import csv_writer, whole_file
 from pipeline.progress import progress_bar
 from pipeline.terminal import say
 

@@ -1,12 +1,12 @@
 """`report`: one page, or its tables, from tracked runs."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field
 
 from pipeline.commands import Options, parse_options
 from pipeline.errors import PipelineError
+from pipeline.evaluation.metrics import RANKING
 from pipeline.terminal import say
 
 
@@ -19,12 +19,8 @@ class Report(Options):
     data: str | None = Field(None, description="only these corpora")
     split: str | None = Field(None, description="only these splits")
     filter: str | None = Field(None, description="an MLflow search, such as \"params.seed = '0'\"")
-    metric: Literal["micro_f1", "macro_f1", "accuracy"] | None = Field(
-        None, description="what to rank by: micro_f1, macro_f1 or accuracy"
-    )
-    paper: Literal["rectifier_paper", "bayes_paper"] | None = Field(
-        None, description="write that experiment's tables and verdicts"
-    )
+    metric: str | None = Field(None, description=f"what to rank by: {', '.join(RANKING)}")
+    paper: str | None = Field(None, description="an experiment, for its paper's tables and claims")
 
 
 def main(arguments: list[str]) -> None:

@@ -17,8 +17,8 @@ from yaml import YAMLError
 
 from pipeline.config.hydra_internals import config_loader
 from pipeline.config.settings import Settings, describe_invalid, flatten
-from pipeline.digests import PACKAGE
 from pipeline.errors import PipelineError
+from pipeline.sources import PACKAGE
 
 # A wheel holds conf/ inside the package; a clone has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"

@@ -5,21 +5,21 @@ from typing import Any
 from pydantic import ValidationError
 
 from pipeline.config.estimators import build_estimator
-from pipeline.config.settings import Section, Settings
+from pipeline.config.settings import Checked, Settings
 from pipeline.errors import PipelineError
 
 
-class Range(Section):
+class Range(Checked):
     low: int | float  # two integers make a range of integers
     high: int | float
     log: bool = False
 
 
-class Options(Section):
+class Alternatives(Checked):
     choices: list[Any]
 
 
-def search_space(settings: Settings) -> dict[str, Range | Options]:
+def search_space(settings: Settings) -> dict[str, Range | Alternatives]:
     """The checked space. An entry set to null is left out of the search."""
     search = settings.model.get("search")
     entries = search.items() if isinstance(search, dict) else ()
@@ -39,16 +39,16 @@ def search_space(settings: Settings) -> dict[str, Range | Options]:
     return space
 
 
-def _dimension(key: str, entry: Any) -> Range | Options:
+def _dimension(key: str, entry: Any) -> Range | Alternatives:
     error = PipelineError(
         f"model.search.{key} must be {{choices: [...]}} or {{low, high, log}}, with low under "
         "high, and above 0 on a log scale."
     )
     try:
-        dimension = Options(**entry) if "choices" in entry else Range(**entry)
+        dimension = Alternatives(**entry) if "choices" in entry else Range(**entry)
     except (ValidationError, TypeError) as cause:
         raise error from cause
-    if isinstance(dimension, Options):
+    if isinstance(dimension, Alternatives):
         valid = bool(dimension.choices)
     else:
         valid = dimension.low < dimension.high and (dimension.low > 0 or not dimension.log)

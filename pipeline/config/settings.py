@@ -13,14 +13,16 @@ from pydantic import (
     field_validator,
 )
 
+from pipeline.evaluation.metrics import check_ranking
+
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class Section(BaseModel):
+class Checked(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Choices(Section):
+class Choices(Checked):
     """The names picked from conf/."""
 
     model: str
@@ -28,7 +30,7 @@ class Choices(Section):
     split: str
 
 
-class TokenizerSettings(Section):
+class TokenizerSettings(Checked):
     stop_words: bool
     digits: bool
     stemmer: str | None
@@ -36,7 +38,7 @@ class TokenizerSettings(Section):
     title_weight: Annotated[int, Field(ge=1, le=20)]
 
 
-class FeatureSettings(Section):
+class FeatureSettings(Checked):
     weighting: Literal["tfidf", "counts", "documents"]
     max_features: PositiveInt | None
     selection: Literal["frequency", "chi2"]
@@ -45,7 +47,7 @@ class FeatureSettings(Section):
     chi2_power: Annotated[float, Field(ge=0, le=2)]
 
 
-class SplitSettings(Section):
+class SplitSettings(Checked):
     target: str = Field(alias="_target_")
     train_size: Annotated[int, Field(ge=2)] | None
     validation: bool
@@ -56,19 +58,19 @@ class SplitSettings(Section):
     seed: Seed | None = None
 
 
-class TuningSettings(Section):
+class TuningSettings(Checked):
     trials: PositiveInt
     seconds: PositiveFloat | None
     folds: PositiveInt
     thresholds: bool
 
 
-class DownloadSettings(Section):
+class DownloadSettings(Checked):
     timeout: PositiveFloat
     conda: bool
 
 
-class Settings(Section):
+class Settings(Checked):
     choices: Choices
     data: dict[str, Any]
     split: SplitSettings
@@ -85,7 +87,7 @@ class Settings(Section):
     output_dir: Annotated[Path, Field(strict=False)]
     resume: bool
     keep_model: bool | Literal["auto"]
-    metric: Literal["micro_f1", "macro_f1", "accuracy"] | None
+    metric: str | None
     download: DownloadSettings
     plugin_dirs: tuple[str, ...]
 
@@ -95,6 +97,12 @@ class Settings(Section):
         if cores == 0:
             raise ValueError("should be a number of cores, or -1 for all")
         return cores
+
+    @field_validator("metric")
+    @classmethod
+    def _known_metric(cls, name: str | None) -> str | None:
+        check_ranking(name)
+        return name
 
     @property
     def user_files(self) -> list[Path]:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.disk import PARTIAL, whole_file
 from pipeline.errors import PipelineError
-from pipeline.files import PARTIAL, whole_file
 from pipeline.terminal import say
 
 CONDA_TIMEOUT = 3600  # the package is 500 MB

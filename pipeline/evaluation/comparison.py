@@ -6,15 +6,13 @@ from functools import cached_property
 from itertools import combinations
 from math import comb
 
-from pipeline.errors import PipelineError
 from pipeline.evaluation import grouping
 from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.designs import Analysis, Design, Interval
-from pipeline.evaluation.metrics import headline_metric
+from pipeline.evaluation.metrics import check_ranking, find_metric, headline_metric
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import holm
 
-METRICS = {"micro_f1": "micro-F1", "macro_f1": "macro-F1", "accuracy": "accuracy"}
 ALL_PAIRS_UP_TO = 20  # entries; beyond that only the leader's pairs are tested
 
 
@@ -49,6 +47,10 @@ class Pair:
     def significant(self) -> bool:
         return self.adjusted_p < LEVEL
 
+    @property
+    def first_is_better(self) -> bool:
+        return find_metric(self.metric).merit(self.difference) > 0
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -71,15 +73,10 @@ class Comparison:
 
 def compare(runs: Iterable[Run], metric: str | None = None) -> list[Comparison]:
     """One comparison per data set and split protocol, in the order of their first runs."""
-    check_metric(metric)
+    check_ranking(metric)
     groups = list(grouping.group_by(grouping.distinct_fits(runs), grouping.protocol).values())
     titles = grouping.protocol_titles([group[0] for group in groups])
     return [_compare(title, group, metric) for title, group in zip(titles, groups, strict=True)]
-
-
-def check_metric(metric: str | None) -> None:
-    if metric is not None and metric not in METRICS:
-        raise PipelineError(f"Can't compare on {metric!r}. Choose one of {', '.join(METRICS)}.")
 
 
 def paired_tests(
@@ -100,14 +97,14 @@ def paired_tests(
 
 def _compare(title: str, runs: list[Run], asked: str | None) -> Comparison:
     metric = asked or headline_metric(grouping.is_multilabel(runs[0]))
-    analysis = Analysis()
+    analysis, merit = Analysis(), find_metric(metric).merit
     variants = list(grouping.group_by(runs, grouping.variant).values())
     labels = grouping.model_labels([repeats[0] for repeats in variants])
     entries = [
         Entry(label, repeats, analysis.intervals(repeats))
         for label, repeats in zip(labels, variants, strict=True)
     ]
-    entries.sort(key=lambda entry: (-entry.metrics[metric].mean, entry.label))
+    entries.sort(key=lambda entry: (-merit(entry.metrics[metric].mean), entry.label))
 
     if len(entries) <= ALL_PAIRS_UP_TO:
         pairs = paired_tests(analysis, [(a, b, metric) for a, b in combinations(entries, 2)])

@@ -9,14 +9,15 @@ import numpy as np
 from pipeline.errors import PipelineError
 from pipeline.evaluation.bootstrap import LEVEL, Draws, bootstrap
 from pipeline.evaluation.grouping import group_by, is_set, split_of
+from pipeline.evaluation.metrics import OVERALL, find_metric, is_metric
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import (
-    Outcome,
+    Estimate,
     corrected_t_test,
     randomisation_test,
     t_test,
 )
-from pipeline.evaluation.tally import OVERALL, PER_CLASS, Tally
+from pipeline.evaluation.tally import Tally
 
 COSTS = ("fit_seconds", "sgd_steps")
 
@@ -47,7 +48,7 @@ class Analysis:
     def intervals(self, runs: Sequence[Run]) -> dict[str, Interval]:
         """Every score and cost of one model's repeats."""
         logged = [name for name in runs[0].metrics if all(name in run.metrics for run in runs)]
-        scores = [name for name in logged if name in OVERALL or name.split("/")[0] in PER_CLASS]
+        scores = list(filter(is_metric, logged))
         if self._share_test_set(runs):
             draws = bootstrap(self._distinct_tallies(runs), scores)
             self._draws |= {_key(runs, name): draws[name] for name in OVERALL if name in draws}
@@ -58,8 +59,9 @@ class Analysis:
 
     def test(
         self, first: Sequence[Run], second: Sequence[Run], metric: str
-    ) -> tuple[Design, Outcome] | None:
+    ) -> tuple[Design, Estimate] | None:
         """First minus second, on the splits that both were run on. None if there are none."""
+        find_metric(metric)
         first, second = _scoring(first, metric), _scoring(second, metric)
         shared = set(map(split_of, first)) & set(map(split_of, second))
         if not shared:
@@ -77,7 +79,7 @@ class Analysis:
         gap = self._bootstrap(first, metric) - self._bootstrap(second, metric)
         if len(ours) == len(theirs) == 1:
             p = randomisation_test(ours[0], theirs[0], metric)
-            return Design.ONE_SPLIT, Outcome(gap.estimate, *gap.bounds(), p)
+            return Design.ONE_SPLIT, Estimate(gap.estimate, *gap.bounds(), p)
         return Design.SEEDS, t_test(gap.estimate, gap.standard_error, gap.degrees_of_freedom)
 
     def tally(self, run: Run) -> Tally:

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from pipeline.evaluation.metrics import class_scores, confusion_matrix, precision_recall_curve
+from pipeline.evaluation.curves import confusion_matrix, precision_recall_curve
+from pipeline.evaluation.metrics import METRICS, Totals
 from pipeline.evaluation.predictions import Predictions
 
 History = dict[str, list[dict[str, float]]]  # per class, one row per epoch or iteration
@@ -64,10 +65,11 @@ def decision_boundary(
 
 
 def _f1_chart(predictions: Predictions, shown: list[int], title: str, path: Path) -> None:
-    scores = class_scores(predictions.true, predictions.predicted)
-    labels = [f"{_short(predictions.classes[k])} ({scores.support[k]})" for k in shown]
+    totals = Totals.of(predictions.true, predictions.predicted)
+    f1 = [METRICS["f1"].score(totals.of_class(k)) for k in shown]
+    labels = [f"{_short(predictions.classes[k])} ({totals.support[k]})" for k in shown]
     with _axes(path, title, 7, 1.1 + 0.24 * len(shown), left=_room_for(labels)) as (axes,):
-        axes.bar_label(axes.barh(range(len(shown)), scores.f1[shown]), fmt="%.3f", padding=3)
+        axes.bar_label(axes.barh(range(len(shown)), f1), fmt="%.3f", padding=3)
         axes.set_yticks(range(len(shown)), labels)
         axes.set(xlim=(0, 1.09), ylim=(len(shown) - 0.4, -0.6))
         axes.set(xlabel="F1 per class (test documents in brackets)")

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
+from pipeline.evaluation.metrics import OVERALL
 from pipeline.evaluation.run import Run
 
 Key = TypeVar("Key", bound=Hashable)
@@ -22,7 +23,7 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 
 def distinct_fits(runs: Iterable[Run]) -> list[Run]:
     """Scored runs, with a rerun of the very same fit replacing the older one."""
-    scored = [run for run in {run.id: run for run in runs}.values() if "micro_f1" in run.metrics]
+    scored = [run for run in {run.id: run for run in runs}.values() if _is_scored(run)]
     newest = {run.tags.get("identity", run.id): run for run in scored}
     return [run for run in scored if newest[run.tags.get("identity", run.id)] is run]
 
@@ -105,6 +106,10 @@ def tell_apart(names: Sequence[str], details: Sequence[dict[str, str]]) -> list[
                 for index, value in zip(namesakes, values, strict=True):
                     labels[index] += f" {_short(key)}={value}" if value else ""
     return labels
+
+
+def _is_scored(run: Run) -> bool:
+    return any(name in run.metrics for name in OVERALL)
 
 
 def _method_settings(run: Run) -> dict[str, str]:

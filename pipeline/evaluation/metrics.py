@@ -1,58 +1,140 @@
-"""Precision, recall and F1, per class and pooled. An undefined ratio counts as 0."""
+"""The one table of metrics, which runs, tuning, comparisons and reports all read.
+
+A metric is a function of counts, so that scoring thousands of resamples is one array step. A ratio
+with nothing to divide by counts as 0.
+"""
 
 import hashlib
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pipeline.evaluation.predictions import Predictions
+from pipeline.errors import PipelineError
+
+if TYPE_CHECKING:
+    from pipeline.evaluation.predictions import Predictions
 
 
-class ClassScores(NamedTuple):
-    """Arrays with one entry per class, or scalars when pooled."""
+class Totals(NamedTuple):
+    """Counts over test documents. Any further axis, such as one of resamples, is kept in scores."""
 
-    precision: np.ndarray
-    recall: np.ndarray
-    f1: np.ndarray
+    hits: np.ndarray  # these three have a row per class
     support: np.ndarray
+    called: np.ndarray
+    exact: np.ndarray  # documents with every label right
+    documents: np.ndarray
+
+    @classmethod
+    def of(cls, true: np.ndarray, predicted: np.ndarray) -> "Totals":
+        hits, support, called = (side.sum(axis=0) for side in (true & predicted, true, predicted))
+        exact = (true == predicted).all(axis=1).sum()
+        return cls(hits, support, called, exact, np.array(len(true)))
+
+    def of_class(self, number: int) -> "Totals":
+        rows = slice(number, number + 1)
+        return self._replace(
+            hits=self.hits[rows], support=self.support[rows], called=self.called[rows]
+        )
 
 
-def class_scores(true: np.ndarray, predicted: np.ndarray) -> ClassScores:
-    hits, support, called = (true & predicted).sum(axis=0), true.sum(axis=0), predicted.sum(axis=0)
-    return ClassScores(
-        precision=hits / np.maximum(called, 1),
-        recall=hits / np.maximum(support, 1),
-        f1=2 * hits / np.maximum(support + called, 1),
-        support=support,
-    )
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    score: Callable[[Totals], np.ndarray]
+    higher_is_better: bool = True
+    per_class: bool = False  # logged as NAME/CLASS
+    ranks: bool = False  # a choice for `metric=`
+
+    def merit(self, value: float) -> float:
+        """A score or a difference of scores, signed so that more is better."""
+        return value if self.higher_is_better else -value
 
 
-def overall_scores(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    """Macro-F1 averages over the classes that occur in the test set or in the predictions."""
-    pooled = class_scores(true.ravel(), predicted.ravel())
-    occurring = (true | predicted).any(axis=0)
-    f1 = class_scores(true, predicted).f1[occurring]
-    return {
-        "micro_precision": float(pooled.precision),
-        "micro_recall": float(pooled.recall),
-        "micro_f1": float(pooled.f1),
-        "macro_f1": float(f1.mean()) if len(f1) else 0.0,
-        "accuracy": float((true == predicted).all(axis=1).mean()),
-    }
+def _precision(totals: Totals) -> np.ndarray:
+    return _ratio(totals.hits.sum(axis=0), totals.called.sum(axis=0))
 
 
-def compute_metrics(predictions: Predictions) -> dict[str, float]:
-    metrics = overall_scores(predictions.true, predictions.predicted)
-    for kind, values in class_scores(predictions.true, predictions.predicted)._asdict().items():
-        for name, value in zip(predictions.classes, values, strict=True):
-            metrics[f"{kind}/{metric_name(name)}"] = float(value)
-    return metrics
+def _recall(totals: Totals) -> np.ndarray:
+    return _ratio(totals.hits.sum(axis=0), totals.support.sum(axis=0))
+
+
+def _f1(totals: Totals) -> np.ndarray:
+    return _ratio(2 * totals.hits.sum(axis=0), (totals.support + totals.called).sum(axis=0))
+
+
+def _macro_f1(totals: Totals) -> np.ndarray:
+    """Over the classes that occur in the test set or in the predictions."""
+    mentions = totals.support + totals.called
+    return _ratio(_ratio(2 * totals.hits, mentions).sum(axis=0), (mentions > 0).sum(axis=0))
+
+
+def _accuracy(totals: Totals) -> np.ndarray:
+    return _ratio(totals.exact, totals.documents)
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, np.maximum(bottom, 1), dtype=np.float64)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in [
+        Metric("micro_f1", "micro-F1", _f1, ranks=True),
+        Metric("micro_precision", "micro-precision", _precision),
+        Metric("micro_recall", "micro-recall", _recall),
+        Metric("macro_f1", "macro-F1", _macro_f1, ranks=True),
+        Metric("accuracy", "accuracy", _accuracy, ranks=True),
+        Metric("precision", "precision", _precision, per_class=True),
+        Metric("recall", "recall", _recall, per_class=True),
+        Metric("f1", "F1", _f1, per_class=True),
+    ]
+}
+OVERALL = [name for name, metric in METRICS.items() if not metric.per_class]
+PER_CLASS = [name for name, metric in METRICS.items() if metric.per_class]
+RANKING = [name for name, metric in METRICS.items() if metric.ranks]
+
+
+def is_metric(name: str) -> bool:
+    kind, slash, _ = name.partition("/")
+    return kind in METRICS and METRICS[kind].per_class == bool(slash)
+
+
+def find_metric(name: str) -> Metric:
+    """By its logged name, such as macro_f1 or recall/earn."""
+    if not is_metric(name):
+        known = [*OVERALL, *(f"{kind}/CLASS" for kind in PER_CLASS)]
+        raise PipelineError(f"There is no metric {name!r}. The metrics are {', '.join(known)}.")
+    return METRICS[name.partition("/")[0]]
+
+
+def check_ranking(name: str | None) -> None:
+    if name is not None and name not in RANKING:
+        raise PipelineError(f"metric={name} is not allowed. Choose one of {', '.join(RANKING)}.")
 
 
 def headline_metric(multilabel: bool) -> str:
     """With one label per document the two are equal, and accuracy is the usual name."""
     return "micro_f1" if multilabel else "accuracy"
+
+
+def overall_scores(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    totals = Totals.of(true, predicted)
+    return {name: float(METRICS[name].score(totals)) for name in OVERALL}
+
+
+def compute_metrics(predictions: "Predictions") -> dict[str, float]:
+    """Every metric under its logged name, and each class's number of test documents."""
+    true, predicted = predictions.true, predictions.predicted
+    scores, totals = overall_scores(true, predicted), Totals.of(true, predicted)
+    for number, name in enumerate(map(metric_name, predictions.classes)):
+        for kind in PER_CLASS:
+            scores[f"{kind}/{name}"] = float(METRICS[kind].score(totals.of_class(number)))
+        scores[f"support/{name}"] = float(totals.support[number])
+    return scores
 
 
 def metric_name(label: str) -> str:
@@ -61,20 +143,3 @@ def metric_name(label: str) -> str:
         return label
     readable = re.sub(r"[^\w\-]+", "_", label)[:60]
     return f"{readable}-{hashlib.sha256(label.encode()).hexdigest()[:8]}"
-
-
-def confusion_matrix(predictions: Predictions) -> np.ndarray:
-    """Single-label counts: true classes down, predicted classes across."""
-    size = len(predictions.classes)
-    cells = predictions.true.argmax(axis=1) * size + predictions.predicted.argmax(axis=1)
-    return np.bincount(cells, minlength=size * size).reshape(size, size)
-
-
-def precision_recall_curve(
-    true: np.ndarray, scores: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Precision and recall of `scores >= cut` at each distinct cut, from the highest down."""
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
-    hits = np.cumsum(true[order])[ends]
-    return hits / (ends + 1), hits / max(true.sum(), 1), scores[order][ends]

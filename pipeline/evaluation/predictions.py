@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.corpora.document import label_matrix
-from pipeline.files import check_format, csv_writer
+from pipeline.disk import check_format, csv_writer
 
 FORMAT_VERSION = 1
 EXCERPT_LENGTH = 400

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pipeline.disk import read_json
 from pipeline.evaluation.predictions import Predictions
-from pipeline.files import read_json
 
 
 @dataclass(frozen=True)

@@ -13,22 +13,22 @@ SHUFFLES = 10_000
 ROUNDING = 1e-12
 
 
-class Outcome(NamedTuple):
+class Estimate(NamedTuple):
     difference: float
     low: float
     high: float
     p: float
 
 
-def t_test(estimate: float, standard_error: float, degrees_of_freedom: float) -> Outcome:
+def t_test(estimate: float, standard_error: float, degrees_of_freedom: float) -> Estimate:
     if standard_error < ROUNDING:
-        return Outcome(estimate, estimate, estimate, float(abs(estimate) < ROUNDING))
+        return Estimate(estimate, estimate, estimate, float(abs(estimate) < ROUNDING))
     margin = float(stdtrit(degrees_of_freedom, 1 - LEVEL / 2)) * standard_error
     p = 2 * float(stdtr(degrees_of_freedom, -abs(estimate) / standard_error))
-    return Outcome(estimate, estimate - margin, estimate + margin, p)
+    return Estimate(estimate, estimate - margin, estimate + margin, p)
 
 
-def corrected_t_test(values: np.ndarray, test_to_train: float, least_sd: float = 0.0) -> Outcome:
+def corrected_t_test(values: np.ndarray, test_to_train: float, least_sd: float = 0.0) -> Estimate:
     """Nadeau and Bengio's resampled t-test on one value per split.
 
     Splits of one corpus overlap, so the variance of the mean is (1/J + test/train) s², not s²/J.

@@ -6,11 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from pipeline.evaluation.metrics import metric_name
+from pipeline.errors import PipelineError
+from pipeline.evaluation.metrics import PER_CLASS, Totals, find_metric, metric_name
 from pipeline.evaluation.predictions import Predictions
-
-OVERALL = ("micro_precision", "micro_recall", "micro_f1", "macro_f1", "accuracy")
-PER_CLASS = ("precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
@@ -44,30 +42,17 @@ class Tally:
         return {f"{kind}/{name}": k for k, name in names for kind in PER_CLASS}
 
     def score(self, totals: np.ndarray, metric: str) -> np.ndarray:
-        """A metric of `compute_metrics` for each column of summed counts."""
-        if metric == "accuracy":
-            return _ratio(totals[-2], totals[-1])
-        by_class = totals[:-2].reshape(3, len(self.classes), -1)
-        if metric == "macro_f1":
-            hits, support, called = by_class
-            occurring = (support + called > 0).sum(axis=0)
-            return _ratio(_ratio(2 * hits, support + called).sum(axis=0), occurring)
-        if metric in self.class_of:
-            kind = metric.partition("/")[0]
-            hits, support, called = by_class[:, self.class_of[metric]]
-        else:
-            kind = metric.removeprefix("micro_")
-            hits, support, called = by_class.sum(axis=1)
-        if kind == "f1":
-            return _ratio(2 * hits, support + called)
-        return _ratio(hits, support if kind == "recall" else called)
+        """The metric for each column of summed counts."""
+        hits, support, called = totals[:-2].reshape(3, len(self.classes), -1)
+        counts, scorer = Totals(hits, support, called, *totals[-2:]), find_metric(metric)
+        if not scorer.per_class:
+            return scorer.score(counts)
+        if metric not in self.class_of:
+            raise PipelineError(f"There is no metric {metric!r}: these runs lack that class.")
+        return scorer.score(counts.of_class(self.class_of[metric]))
 
     def lacks_class(self, totals: np.ndarray, metric: str) -> np.ndarray:
         """Which columns hold no document of the metric's class, and so say nothing about it."""
         if metric not in self.class_of:
             return np.zeros(totals.shape[1], dtype=bool)
         return totals[len(self.classes) + self.class_of[metric]] == 0
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.divide(top, np.maximum(bottom, 1), dtype=np.float64)

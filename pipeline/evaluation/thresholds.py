@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.evaluation.metrics import precision_recall_curve
+from pipeline.evaluation.curves import precision_recall_curve
 
 FEWEST_POSITIVES = 5  # with fewer, a chosen threshold is mostly noise
 

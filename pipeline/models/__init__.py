@@ -10,7 +10,7 @@ _MODULE_OF = {
     "GaussianThreeLayerBayes": "bayes",
     "LibSVM": "linear",
     "LinearSVM": "linear",
-    "Majority": "linear",
+    "Majority": "majority",
     "MaxEnt": "linear",
     "NaiveBayes": "bayes",
     "ProductOfSumsBayes": "bayes",

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed, parallel_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from pipeline.models.protocol import (
     FitContext,
@@ -46,14 +47,17 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
     ) -> "OneVsRest":
         """Each finished column is kept in `checkpoints` under its number."""
         columns = np.asarray(y, dtype=np.int64).T
-        fitted, tasks = {}, []
+        fitted, tasks, fit_column = {}, [], _fit_column
+        if abilities(self.estimator).thread_safe and self.n_jobs != 1:
+            # OpenMP keeps its limit per thread, so a new thread would take every core.
+            fit_column = ThreadpoolController().wrap(limits=1, user_api="openmp")(_fit_column)
         for number, column in enumerate(columns):
             if checkpoints and (kept := checkpoints.get(str(number))) is not None:
                 fitted[number] = kept
                 continue
             own = checkpoints.within(f"unfinished-{number}") if checkpoints else None
             context = FitContext(groups, unlabelled, checkpoints=own)
-            tasks.append(delayed(_fit_column)(self.estimator, X, column, number, context))
+            tasks.append(delayed(fit_column)(self.estimator, X, column, number, context))
         if fitted:
             say(f"Keeping {len(fitted)} finished classes.")
         progress(len(fitted), len(columns), "classes")

@@ -3,8 +3,7 @@
 from pipeline.evaluation.comparison import Comparison, Entry, compare
 from pipeline.evaluation.designs import Interval
 from pipeline.report.printing import print_comparisons, print_paper
-from pipeline.report.sweeps import plot_sweeps
-from pipeline.report.writing import write_report
+from pipeline.report.writing import plot_sweeps, write_report
 
 __all__ = [
     "Comparison",

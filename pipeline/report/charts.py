@@ -14,12 +14,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.typing import LineStyleType
 
-from pipeline.evaluation.comparison import METRICS, Comparison
-from pipeline.evaluation.metrics import precision_recall_curve
+from pipeline.evaluation.comparison import Comparison
+from pipeline.evaluation.curves import precision_recall_curve
+from pipeline.evaluation.metrics import PER_CLASS
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
-from pipeline.evaluation.tally import PER_CLASS
-from pipeline.report.sweeps import Sweep
+from pipeline.report.trends import Trend
 from pipeline.report.wording import metric_title, shortened
 
 COLOURS = [colormaps["tab10"](k) for k in range(10)]
@@ -42,13 +42,13 @@ STYLE = {
 }
 
 
-def sweep_pictures(sweep: Sweep, kind: str) -> dict[str, bytes]:
+def trend_pictures(trend: Trend, kind: str) -> dict[str, bytes]:
     """The headline metric, and for sampling the rarest classes too, by a file name's ending."""
-    left_out = f", without {sweep.lines_left_out} worse lines" if sweep.lines_left_out else ""
-    title = f"{shortened(sweep.title, 70)}{left_out}"
-    grids = {"": [[sweep.metric]]}
-    if sweep.rare_classes:
-        grids["rare classes"] = [[f"{k}/{name}" for k in PER_CLASS] for name in sweep.rare_classes]
+    left_out = f", without {trend.lines_left_out} worse lines" if trend.lines_left_out else ""
+    title = f"{shortened(trend.title, 70)}{left_out}"
+    grids = {"": [[trend.metric]]}
+    if trend.rare_classes:
+        grids["rare classes"] = [[f"{k}/{name}" for k in PER_CLASS] for name in trend.rare_classes]
 
     pictures = {}
     for name, metrics in grids.items():
@@ -56,9 +56,9 @@ def sweep_pictures(sweep: Sweep, kind: str) -> dict[str, bytes]:
         with _canvas(*size) as figure:
             panels = figure.subplots(len(metrics), len(metrics[0]), squeeze=False, sharey="row")
             for axes, metric in zip(panels.flat, np.ravel(metrics), strict=True):
-                legend = _draw_sweep(axes, sweep, str(metric))
+                legend = _draw_trend(axes, trend, str(metric))
             for axes in panels[-1]:
-                axes.set_xlabel(sweep.key)
+                axes.set_xlabel(trend.key)
             figure.suptitle(title)
             _legend(figure, legend)
             pictures[name] = _encoded(figure, kind)
@@ -105,14 +105,14 @@ def quality_against_time(comparison: Comparison) -> bytes | None:
         if rest:
             legend[f"{len(rest):,} more"] = others
         _scale(axes, [seconds for _, seconds, _ in timed])
-        axes.set(xlabel="fit time, seconds", ylabel=f"{METRICS[comparison.metric]}, %")
+        axes.set(xlabel="fit time, seconds", ylabel=f"{metric_title(comparison.metric)}, %")
         _legend(figure, legend)
         return _encoded(figure, "svg")
 
 
-def _draw_sweep(axes: Axes, sweep: Sweep, metric: str) -> dict[str, Line2D]:
+def _draw_trend(axes: Axes, trend: Trend, metric: str) -> dict[str, Line2D]:
     legend, repeated = {}, False
-    for line, colour, marker in zip(sweep.lines, COLOURS, MARKERS, strict=False):
+    for line, colour, marker in zip(trend.lines, COLOURS, MARKERS, strict=False):
         x = list(line.points)
         mean, sd = np.transpose([_mean_and_sd(runs, metric) for runs in line.points.values()])
         [legend[line.label]] = axes.plot(x, mean, marker=marker, markersize=4, color=colour)
@@ -123,7 +123,7 @@ def _draw_sweep(axes: Axes, sweep: Sweep, metric: str) -> dict[str, Line2D]:
         ):
             height, _ = _mean_and_sd(runs, metric)
             legend[f"{line.label}, {value}"] = axes.axhline(height, color=colour, linestyle=dashes)
-    positions = sorted({x for line in sweep.lines for x in line.points})
+    positions = sorted({x for line in trend.lines for x in line.points})
     _scale(axes, positions)
     if _well_spaced(np.log(positions) if axes.get_xscale() == "log" else np.array(positions)):
         axes.set_xticks(positions)

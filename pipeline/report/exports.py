@@ -4,11 +4,11 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
+from pipeline.disk import csv_writer
 from pipeline.evaluation.comparison import Comparison
 from pipeline.evaluation.metrics import metric_name
-from pipeline.files import csv_writer
 from pipeline.report.layout import Section, Table
-from pipeline.report.published import published_for
+from pipeline.report.papers.published import published_for
 from pipeline.report.verdict import standing
 from pipeline.report.wording import one_line
 

@@ -10,14 +10,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pipeline.corpora.check import data_warnings
 from pipeline.evaluation import grouping
-from pipeline.evaluation.comparison import METRICS, Comparison, Entry
+from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.run import Run
 from pipeline.report import charts, tables, wording
 from pipeline.report.layout import Section
 from pipeline.report.mistakes import confident_mistakes, confusion
-from pipeline.report.sweeps import find_sweeps
-from pipeline.report.verdict import caveats, majority_baseline, verdict
+from pipeline.report.trends import find_trends
+from pipeline.report.verdict import caveats, verdict
 
 # Leaderboards are always whole. These limits keep the rest small however many runs there are.
 DETAILED_COMPARISONS = 12
@@ -54,9 +54,9 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
             for found in by_interest
         ],
         sweeps=[
-            (f"Scores against {sweep.key} on {sweep.title}", picture)
-            for sweep in islice(find_sweeps(runs), MOST_SWEEPS)
-            for picture in charts.sweep_pictures(sweep, "svg").values()
+            (f"Scores against {trend.key} on {trend.title}", picture)
+            for trend in islice(find_trends(runs), MOST_SWEEPS)
+            for picture in charts.trend_pictures(trend, "svg").values()
         ],
     )
 
@@ -64,13 +64,13 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
 def _summary(comparison: Comparison) -> dict[str, Any]:
     return {
         "title": comparison.title,
-        "metric": METRICS[comparison.metric],
+        "metric": wording.metric_title(comparison.metric),
         "leader": comparison.leader.label,
         "score": comparison.leader.metrics[comparison.metric].mean,
         "verdict": verdict(comparison),
         "leaderboard": tables.leaderboard(comparison, published=True),
         "whiskers": _whiskers(comparison),
-        "notes": majority_baseline(comparison) + caveats(comparison) + tables.sources(comparison),
+        "notes": caveats(comparison) + tables.sources(comparison),
     }
 
 
@@ -119,7 +119,9 @@ def _heat_map(comparison: Comparison, sizes: dict[str, float]) -> dict[str, Any]
     return {
         "models": [entry.label for entry in entries],
         "rows": [(name, size, cells(f"f1/{metric_name(name)}")) for name, size in largest],
-        "overall": [(METRICS[name], cells(name)) for name in tables.overall_metrics(comparison)],
+        "overall": [
+            (wording.metric_title(name), cells(name)) for name in tables.overall_metrics(comparison)
+        ],
     }
 
 

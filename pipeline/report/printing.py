@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rich import box
-from rich.table import Table as Grid
+from rich.table import Table as RichTable
 
 from pipeline.evaluation.comparison import Comparison
 from pipeline.evaluation.run import Run
 from pipeline.report.layout import Table
-from pipeline.report.papers import paper_sections
+from pipeline.report.papers.sections import paper_sections
 from pipeline.report.tables import class_table, leaderboard
-from pipeline.report.verdict import caveats, majority_baseline, verdict
+from pipeline.report.verdict import caveats, verdict
 from pipeline.report.wording import one_line
 from pipeline.terminal import console
 
@@ -28,7 +28,7 @@ def print_comparisons(comparisons: Iterable[Comparison]) -> None:
             title = f"{board.title}: the best {LEADERBOARD_ROWS} of {len(board.rows):,}"
             board = replace(board, title=title, rows=board.rows[:LEADERBOARD_ROWS])
         print_table(board)
-        for note in majority_baseline(comparison) + caveats(comparison):
+        for note in caveats(comparison):
             print_text(note, "dim")
         print_text(f"Verdict: {verdict(comparison)}", "bold")
 
@@ -62,7 +62,7 @@ def print_heading(text: str) -> None:
 def print_table(table: Table) -> None:
     print_text(table.title, "italic")
     for block in table.with_cells(one_line).blocks(console.width):
-        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for column, width in enumerate(block.widths(console.width)):
             grid.add_column(
                 block.header[column],

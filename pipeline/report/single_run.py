@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from pipeline.corpora.check import data_warnings
-from pipeline.evaluation.metrics import headline_metric, metric_name
+from pipeline.disk import read_json
+from pipeline.evaluation.metrics import METRICS, PER_CLASS, headline_metric, metric_name
 from pipeline.evaluation.run import Run
-from pipeline.files import read_json
 from pipeline.report.layout import Table
 from pipeline.report.printing import print_table
 from pipeline.report.wording import percent
@@ -42,10 +42,10 @@ def print_class_scores(run: Run, brief: bool = False) -> None:
     sizes = run.data_check()["classes"]
     rows = []
     for label in sorted(sizes, key=lambda label: -sizes[label]["test"]):
-        scores = [metrics[f"{kind}/{metric_name(label)}"] for kind in ("precision", "recall", "f1")]
-        cells = map(percent, scores) if sizes[label]["test"] else ["–"] * 3
+        scores = [metrics[f"{kind}/{metric_name(label)}"] for kind in PER_CLASS]
+        cells = map(percent, scores) if sizes[label]["test"] else ["–"] * len(scores)
         rows.append([label, *cells, f"{sizes[label]['test']:,}"])
-    pooled = [percent(metrics[f"micro_{kind}"]) for kind in ("precision", "recall", "f1")]
+    pooled = [percent(metrics[f"micro_{kind}"]) for kind in PER_CLASS]
     rows.append(["micro average", *pooled, f"{sum(size['test'] for size in sizes.values()):,}"])
-    header = ["class", "precision", "recall", "F1", "test documents"]
+    header = ["class", *(METRICS[kind].title for kind in PER_CLASS), "test documents"]
     print_table(Table(summary, header, rows, footer=1))

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from pipeline.evaluation.comparison import METRICS, Comparison, Entry
+from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.grouping import is_multilabel
-from pipeline.evaluation.metrics import metric_name
+from pipeline.evaluation.metrics import RANKING, metric_name
 from pipeline.report import wording
 from pipeline.report.layout import Section, Table
-from pipeline.report.published import citation, published_for
-from pipeline.report.verdict import caveats, majority_baseline, standing, verdict
+from pipeline.report.papers.published import citation, published_for
+from pipeline.report.verdict import caveats, standing, verdict
 
 SIDE_BY_SIDE = 16  # the most models in a per-class table
 
@@ -19,7 +19,7 @@ def comparison_section(comparison: Comparison) -> Section:
         tables=[leaderboard(comparison, published=True), class_table(comparison)],
         verdicts=[f"Verdict: {verdict(comparison)}"],
         details=[pair_table(comparison)] if comparison.pairs else [],
-        notes=majority_baseline(comparison) + caveats(comparison) + sources(comparison),
+        notes=caveats(comparison) + sources(comparison),
     )
 
 
@@ -48,7 +48,7 @@ def leaderboard(comparison: Comparison, published: bool = False) -> Table:
                 standing(comparison, entry) if len(comparison.entries) > 1 else wording.GAP,
             ]
         )
-    header = ["model", "runs", METRICS[metric], "95% interval", "published", "fit"]
+    header = ["model", "runs", wording.metric_title(metric), "95% interval", "published", "fit"]
     header += ["gap", "p", "verdict"]
     return Table("Leaderboard", header, rows, words=(0, 8)).without_empty_columns()
 
@@ -70,7 +70,10 @@ def class_table(comparison: Comparison) -> Table:
         for name, size in class_sizes(comparison).items()
     ]
     overall = overall_metrics(comparison)
-    rows += [[METRICS[name], "", *(cell(entry, name) for entry in entries)] for name in overall]
+    rows += [
+        [wording.metric_title(name), "", *(cell(entry, name) for entry in entries)]
+        for name in overall
+    ]
     title = "F1 per class, %" + (": mean ±sd (95% interval)" if repeated else "")
     if len(entries) < len(comparison.entries):
         title += f", for the best {len(entries)} of {len(comparison.entries):,} models"
@@ -93,7 +96,11 @@ def pair_table(comparison: Comparison) -> Table:
     ]
     header = ["model", "against", "difference", "95% interval", "p", "Holm's p", "verdict"]
     return Table(
-        f"Pairs, in points of {METRICS[comparison.metric]}", header, rows, (0, 1, 6), names=2
+        f"Pairs, in points of {wording.metric_title(comparison.metric)}",
+        header,
+        rows,
+        (0, 1, 6),
+        names=2,
     )
 
 
@@ -108,8 +115,10 @@ def class_sizes(comparison: Comparison) -> dict[str, float]:
 def overall_metrics(comparison: Comparison) -> list[str]:
     """With one label per document, micro-F1 would only repeat accuracy."""
     if is_multilabel(comparison.leader.runs[0]):
-        return list(METRICS)
-    return ["micro_f1" if comparison.metric == "micro_f1" else "accuracy", "macro_f1"]
+        return RANKING
+    twins = ("accuracy", "micro_f1")
+    shown = comparison.metric if comparison.metric in twins else twins[0]
+    return [shown, *(name for name in RANKING if name not in twins)]
 
 
 def has_repeats(entries: Sequence[Entry]) -> bool:

@@ -1,6 +1,6 @@
 """A comparison in plain words: who leads, by how much, and who can't be told apart."""
 
-from pipeline.evaluation.comparison import METRICS, Comparison, Entry
+from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.designs import Design
 from pipeline.evaluation.grouping import group_by
 from pipeline.evaluation.run import Run
@@ -27,13 +27,13 @@ def standing(comparison: Comparison, entry: Entry) -> str:
         return UNPAIRED
     if not pair.significant:
         return LEVEL_WITH
-    return BEHIND if pair.difference > 0 else AHEAD
+    return BEHIND if pair.first_is_better else AHEAD
 
 
 def verdict(comparison: Comparison) -> str:
     leader, *others = comparison.entries
     metric = comparison.metric
-    score = f"{METRICS[metric]} {wording.percent(leader.metrics[metric].mean)}"
+    score = f"{wording.metric_title(metric)} {wording.percent(leader.metrics[metric].mean)}"
     if not others:
         return f"{leader.label} has {score} (95% interval {wording.interval(leader, metric)})."
 
@@ -49,8 +49,8 @@ def verdict(comparison: Comparison) -> str:
 
 
 def caveats(comparison: Comparison) -> list[str]:
-    """How the verdict was reached, and what it does not cover."""
-    entries, pairs, notes = comparison.entries, comparison.pairs, []
+    """The score to beat, how the verdict was reached, and what it does not cover."""
+    entries, pairs, notes = comparison.entries, comparison.pairs, majority_baseline(comparison)
     if designs := sorted({pair.design for pair in pairs}):
         holm = " Holm's correction across pairs applies to p, not to the intervals."
         method = f"Tested at the 5% level by {', or by '.join(designs)}."
@@ -79,7 +79,9 @@ def majority_baseline(comparison: Comparison) -> list[str]:
     scores = [run.metrics[key] for run in comparison.leader.runs if key in run.metrics]
     if not scores:
         return []
-    score = f"{METRICS[comparison.metric]} {wording.percent(sum(scores) / len(scores))}"
+    score = (
+        f"{wording.metric_title(comparison.metric)} {wording.percent(sum(scores) / len(scores))}"
+    )
     return [f"Majority-class baseline, which always answers the largest class: {score}."]
 
 
@@ -96,7 +98,7 @@ def _lead(comparison: Comparison, score: str) -> str:
         return f"{leader.label} has the highest mean, {score}."
     if abs(pair.difference) < ROUNDING:
         return f"{leader.label} ties for the lead with {score}."
-    side = "ahead of" if pair.difference > 0 else "behind"
+    side = "ahead of" if pair.first_is_better else "behind"
     where = "" if leader.splits == second.splits else " on the splits they share"
     return (
         f"{leader.label} leads with {score}, {wording.percent(abs(pair.difference))} points "

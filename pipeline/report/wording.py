@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from pipeline.evaluation.comparison import METRICS, Entry, Pair
+from pipeline.evaluation.comparison import Entry, Pair
+from pipeline.evaluation.metrics import find_metric
 from pipeline.terminal import printable
 
 NAMES_SHOWN = 6
@@ -72,5 +73,5 @@ def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
 
 
 def metric_title(metric: str) -> str:
-    kind, _, name = metric.partition("/")
-    return f"{name} {kind.replace('f1', 'F1')}" if name else METRICS[metric]
+    """Such as "macro-F1" or "earn recall"."""
+    return f"{metric.partition('/')[2]} {find_metric(metric).title}".lstrip()

@@ -1,17 +1,19 @@
-"""Write a report in the format that its file name asks for."""
+"""Write a report in the format that its file name asks for, and a sweep's plots."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from pipeline.disk import whole_file
 from pipeline.errors import PipelineError
-from pipeline.evaluation.comparison import check_metric, compare
+from pipeline.evaluation.comparison import compare
 from pipeline.evaluation.grouping import distinct_fits
+from pipeline.evaluation.metrics import check_ranking
 from pipeline.evaluation.run import Run
-from pipeline.files import whole_file
 from pipeline.report import exports
-from pipeline.report.papers import paper_runs, paper_sections
+from pipeline.report.papers.sections import paper_runs, paper_sections
 from pipeline.report.tables import comparison_section
+from pipeline.report.trends import find_trends
 
 SUFFIXES = (".html", ".md", ".tex", ".csv")
 BEGIN, END = "<!-- generated: begin -->", "<!-- generated: end -->"
@@ -24,7 +26,7 @@ def write_report(
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise PipelineError(f"Can't write {path}. End the name in one of {', '.join(SUFFIXES)}.")
-    check_metric(metric)
+    check_ranking(metric)
     runs = distinct_fits(runs)
     if not runs:
         raise PipelineError("There are no finished runs to report. Run one, or widen the filter.")
@@ -42,6 +44,22 @@ def write_report(
             scratch.write_text(text, "utf-8", errors="surrogateescape", newline="")
     except OSError as error:
         raise PipelineError(f"Can't write {path}: {error.strerror}. Choose another.") from error
+
+
+def plot_sweeps(runs: Iterable[Run], folder: Path) -> list[Path]:
+    """Draw each varied setting as a PNG file in `folder`. If nothing varies, nothing is made."""
+    paths: list[Path] = []
+    for trend in find_trends(runs):
+        from pipeline.report import charts
+
+        for suffix, picture in charts.trend_pictures(trend, "png").items():
+            stem = re.sub(r"[^\w.]+", "-", f"{trend.key} {trend.title[:100]} {suffix}").strip("-")
+            if folder / f"{stem}.png" in paths:
+                stem += f"-{len(paths)}"
+            paths.append(folder / f"{stem}.png")
+            with whole_file(paths[-1]) as scratch:
+                scratch.write_bytes(picture)
+    return paths
 
 
 def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None) -> str:

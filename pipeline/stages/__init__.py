@@ -1,6 +1,6 @@
 """The five stages. Each reads earlier stages' folders and fills an empty folder of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 
@@ -13,4 +13,8 @@ class Folders:
     tfidf: Path
     train: Path
     evaluate: Path
-    checkpoints: Path  # the classes that an unfinished fit has finished
+    checkpoints: Path  # what an unfinished fit has finished
+
+    @classmethod
+    def under(cls, root: Path) -> "Folders":
+        return cls(*(root / field.name for field in fields(cls)))

@@ -14,7 +14,7 @@ from pipeline.config.targets import locate
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.fetch import Archive, fetch, keep
 from pipeline.digests import LENGTH
-from pipeline.files import read_json, write_json
+from pipeline.disk import read_json, write_json
 from pipeline.stages import Folders
 
 _COLUMNS = pa.schema(

@@ -12,11 +12,11 @@ from pipeline.classifier.describe import readable_forms
 from pipeline.classifier.storage import load_classifier
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
+from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
 from pipeline.evaluation import figures
-from pipeline.evaluation.metrics import compute_metrics, overall_scores
+from pipeline.evaluation.metrics import RANKING, compute_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
-from pipeline.files import read_json, write_json
 from pipeline.models.scores import gives_probabilities
 from pipeline.stages import Folders
 from pipeline.stages.tfidf import read_side
@@ -30,9 +30,8 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
 
     predictions.save(out / "predictions.parquet")
     predictions.save_csv(out / "predictions.csv")
-    write_json(
-        out / "metrics.json", compute_metrics(predictions) | _context(predictions, check, fit)
-    )
+    scores = compute_metrics(predictions)
+    write_json(out / "metrics.json", scores | _context(predictions, check, fit))
     shutil.copyfile(folders.tfidf / "data_check.json", out / "data_check.json")
     config = yaml.safe_dump(settings.resolved(), sort_keys=False, allow_unicode=True)
     for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
@@ -77,6 +76,6 @@ def _context(
     baseline = overall_scores(predictions.true, majority)
     return {
         **{key: check[key] for key in ("train_documents", "test_documents", "test_rows_in_train")},
-        **{f"majority_{key}": baseline[key] for key in ("micro_f1", "macro_f1", "accuracy")},
+        **{f"majority_{key}": baseline[key] for key in RANKING},
         **({"sgd_steps": fit["sgd_steps"]} if fit["sgd_steps"] else {}),
     }

@@ -1,20 +1,57 @@
-"""What makes two fits the same: their settings, data, code and fold."""
+"""What makes two results the same: their settings, their data, and the code that computes them."""
 
-from pipeline.classifier.plugins import plugin_digest
-from pipeline.config.estimators import build_estimator
+import sys
+from typing import Any, NamedTuple
+
+from pipeline.classifier.parts import configured_parts, needed_libraries
+from pipeline.classifier.plugins import modules_used, plugin_digest
 from pipeline.config.settings import Settings
 from pipeline.config.targets import locate
-from pipeline.digests import code_digest, digest
+from pipeline.digests import digest
+from pipeline.sources import library_versions, source_digest
 
 
-def fit_identity(settings: Settings, data_digest: str) -> str:
-    return digest(settings.choices, settings.decisive(), data_digest, model_code(settings))
+class Identity(NamedTuple):
+    fit: str  # equal for the very same fit, which resume=true does not repeat
+    variant: str  # equal for repeats, which differ only in seed or fold and so are pooled
+    data: str
+    code: str
 
 
-def model_code(settings: Settings) -> str:
-    """Our code and libraries, and the user's if the model is theirs."""
-    return digest(code_digest(), plugin_digest(build_estimator(settings)))
+def identify(settings: Settings, data_digest: str) -> Identity:
+    code = digest(
+        [stage_code(stage, settings) for stage in ("tokenize", "tfidf", "train", "evaluate")]
+    )
+    fit = digest(settings.choices, settings.decisive(), data_digest, code)
+    return Identity(fit, digest(settings.variant(), code), data_digest, code)
 
 
-def reader_code(settings: Settings) -> str:
-    return plugin_digest(locate(settings.data["_target_"]))
+def stage_code(stage: str, settings: Settings) -> dict[str, Any]:
+    """A digest of the source that the stage runs, ours and the user's, and its libraries."""
+    target = _target(stage, settings)
+    modules = {f"pipeline.stages.{stage}", *modules_used(target)}
+    libraries = library_versions(modules)
+    if stage == "train":
+        libraries |= _own_libraries(target)
+    return {"source": digest(source_digest(modules), plugin_digest(target)), "libraries": libraries}
+
+
+def _target(stage: str, settings: Settings) -> Any:
+    """What the settings plug into the stage."""
+    if stage == "train":
+        from pipeline.config.estimators import build_estimator
+
+        return build_estimator(settings)
+    name = {"download": settings.data["_target_"], "tfidf": settings.split.target}.get(stage)
+    return locate(name) if name else None
+
+
+def _own_libraries(estimator: Any) -> dict[str, str]:
+    """Such as the one that a plug-in's class comes from."""
+    homes = {type(part).__module__.partition(".")[0] for part in configured_parts(estimator)}
+    versions = {
+        name: getattr(sys.modules.get(name), "__version__", "") for name in homes - {"pipeline"}
+    }
+    return {name: str(number) for name, number in versions.items() if number} | needed_libraries(
+        estimator
+    )

@@ -13,8 +13,8 @@ from pipeline.config.targets import locate
 from pipeline.corpora.check import check_data
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import VALIDATION_SHARE, Split, within_training
+from pipeline.disk import write_json
 from pipeline.errors import PipelineError
-from pipeline.files import write_json
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
 from pipeline.stages.tokenize import read_counts

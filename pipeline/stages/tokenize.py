@@ -5,7 +5,7 @@ from pathlib import Path
 from scipy import sparse
 
 from pipeline.config.settings import Settings
-from pipeline.files import read_json, write_json
+from pipeline.disk import read_json, write_json
 from pipeline.progress import counted
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus

@@ -14,7 +14,7 @@ from pipeline.classifier.tuning import Tuning, tune
 from pipeline.config.estimators import build_estimator
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
-from pipeline.files import write_json
+from pipeline.disk import write_json
 from pipeline.models.protocol import asks_for
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus

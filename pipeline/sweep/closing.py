@@ -8,6 +8,7 @@ from pipeline import report
 from pipeline.config.plan import Plan
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.run import Run
+from pipeline.report.papers.published import PAPERS
 from pipeline.report.printing import print_text
 from pipeline.report.verdict import majority_baseline, verdict
 from pipeline.sweep.results import Results
@@ -27,7 +28,7 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
             print_text(verdict(comparisons[0]), "bold")
         else:
             report.print_comparisons(comparisons)
-        if plan.experiment in ("rectifier_paper", "bayes_paper"):
+        if plan.experiment and plan.experiment in PAPERS:
             report.print_paper(plan.experiment, runs)
         for plot in report.plot_sweeps(runs, sweep.folder):
             print_text(f"Plot: {plot}")

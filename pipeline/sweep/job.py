@@ -7,20 +7,20 @@ from functools import cache
 from pipeline.config.plan import Job
 from pipeline.config.targets import allow_plugins
 from pipeline.digests import digest
+from pipeline.disk import remove_folder, whole_folder
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
-from pipeline.files import remove_folder, whole_folder
 from pipeline.report.single_run import data_lines, print_class_scores
 from pipeline.stages import Folders
 from pipeline.stages.download import data_digest
 from pipeline.stages.evaluate import evaluate
-from pipeline.stages.identity import fit_identity
+from pipeline.stages.identity import identify
+from pipeline.stages.record import make_record
 from pipeline.stages.train import train
 from pipeline.sweep.cache import cached_documents, cached_features
 from pipeline.sweep.locks import exclusive, using
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.terminal import printable, say
-from pipeline.tracking.record import make_record
 
 # A corpus that failed once in a sweep is not fetched again for each of its jobs.
 _unreadable: dict[str, PipelineError] = {}
@@ -44,11 +44,11 @@ def run_job(job: Job, sweep: Sweep) -> Outcome:
 def _run(job: Job, sweep: Sweep) -> Outcome:
     settings = job.settings
     folders = _documents(job, sweep)
-    identity = fit_identity(settings, data_digest(folders.download))
-    name = f"{settings.choices.model}-{settings.choices.data}-{identity}".replace("/", "-")
+    identity = identify(settings, data_digest(folders.download))
+    name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}".replace("/", "-")
     results = Results(settings.output_dir / "runs" / name)
     with exclusive(results.path):
-        if settings.resume and (run_id := _join_if_finished(job, sweep, identity)):
+        if settings.resume and (run_id := _join_if_finished(job, sweep, identity.fit)):
             if results.waiting:
                 results.mark_logged(run_id)
             say("Already finished.")
@@ -63,7 +63,7 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
             if not path.exists():
                 with whole_folder(path) as out:
                     stage(settings, folders, out)
-        results.write_record(make_record(job, folders, sweep.id))
+        results.write_record(make_record(job, folders, identity, sweep.id))
         outcome = _log(job, sweep, results)
         print_class_scores(results.as_run(), brief=not sweep.detailed)
         return outcome

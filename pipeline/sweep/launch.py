@@ -16,8 +16,8 @@ from pipeline.config.compose import Composer
 from pipeline.config.grid import quoted
 from pipeline.config.hydra_internals import launcher_context
 from pipeline.config.plan import Job, Plan
+from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
-from pipeline.files import read_json, write_json
 from pipeline.processes import exit_with_parent
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.sweep.worker import InProcess, start_worker

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pipeline.disk import PARTIAL
 from pipeline.errors import PipelineError
-from pipeline.files import PARTIAL
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pipeline.digests import DIGEST_GLOB
+from pipeline.disk import check_format, read_json, remove_folder, write_json
 from pipeline.evaluation.run import Run
-from pipeline.files import check_format, read_json, remove_folder, write_json
 from pipeline.stages import Folders
 from pipeline.tracking.record import FORMAT_VERSION, Record
 

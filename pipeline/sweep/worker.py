@@ -35,7 +35,12 @@ class Worker(InProcess):
 
     def __init__(self) -> None:
         self._connection, theirs = Pipe()
-        command = [sys.executable, "-m", __name__, str(theirs.fileno()), str(os.getpid())]
+        # With our own path, it finds this very package, whatever the working folder holds.
+        script = (
+            f"import sys; sys.path[:] = {sys.path!a}; from {__name__} import serve; "
+            f"serve({theirs.fileno()}, {os.getpid()})"
+        )
+        command = [sys.executable, "-c", script]
         with theirs:
             self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
 
@@ -66,7 +71,8 @@ def start_worker() -> InProcess:
     return Worker() if os.name == "posix" else InProcess()
 
 
-def _serve(connection: Connection, parent: int) -> None:
+def serve(handle: int, parent: int) -> None:
+    connection = Connection(handle)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's, which then stops us
     exit_with_parent(parent)
     collect_garbage_rarely()
@@ -85,7 +91,3 @@ def _serve(connection: Connection, parent: int) -> None:
                 answer = None, describe(error)
             sys.stdout.flush()
             connection.send(answer)
-
-
-if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))

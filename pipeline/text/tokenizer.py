@@ -1,30 +1,12 @@
-"""Text to tokens, in any script, with no downloaded data."""
+"""Text to terms: words, less stop words, as stems, with their neighbours."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-import regex
-
 from pipeline.errors import PipelineError
 from pipeline.text.stop_words import ENGLISH
-
-# Scripts that put no spaces between words. The long-vowel mark belongs to no single script.
-_UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]&&[\p{L}\p{M}]]"
-)
-UNSPACED = regex.compile(f"{_UNSPACED}+", regex.V1)
-_CHARACTER = regex.compile(r"\X")  # a letter with its combining marks
-_ASCII_WORD = {False: re.compile("[a-z]+"), True: re.compile("[a-z0-9]+")}
-_WORD = {
-    digits: regex.compile(
-        rf"{_UNSPACED}+|[[{start}]--{_UNSPACED}][[{start}\p{{M}}\u200c\u200d]--{_UNSPACED}]*",
-        regex.V1,
-    )
-    for digits, start in ((False, r"\p{L}"), (True, r"\p{L}\p{N}"))
-}
+from pipeline.text.words import term_words
 
 
 @dataclass(frozen=True)
@@ -55,19 +37,7 @@ class Tokenizer:
         ]
 
     def words(self, text: str) -> list[str]:
-        if text.isascii():  # several times faster, and the same result
-            return _ASCII_WORD[self.digits].findall(text.lower())
-        runs = _WORD[self.digits].findall(unicodedata.normalize("NFKC", text).lower())
-        return [word for run in runs for word in _segment(run)]
-
-
-def _segment(run: str) -> Iterator[str]:
-    if not UNSPACED.match(run):
-        yield run
-        return
-    characters = _CHARACTER.findall(run)
-    yield from characters
-    yield from map(str.__add__, characters, characters[1:])
+        return term_words(text, self.digits)
 
 
 @cache

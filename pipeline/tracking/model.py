@@ -2,6 +2,7 @@
 
 import platform
 import re
+import sys
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
@@ -13,10 +14,10 @@ from mlflow.types.schema import Array
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.parts import needed_libraries
-from pipeline.classifier.plugins import copy_sources, plugin_libraries
+from pipeline.classifier.plugins import copy_sources, modules_used
 from pipeline.classifier.storage import load_outline
-from pipeline.digests import PACKAGE
-from pipeline.files import link_tree
+from pipeline.disk import link_tree
+from pipeline.sources import PACKAGE
 
 LOADER = "topicbench_loader"
 # What prediction imports. topicbench itself is bundled, since no registry has it.
@@ -51,7 +52,8 @@ def _signature(classifier: Classifier) -> ModelSignature:
 
 def _write_environment(classifier: Classifier, folder: Path) -> None:
     names = {*_REQUIRED.split(), *needed_libraries(classifier.estimator)}
-    if modules := plugin_libraries(classifier.estimator) - {"builtins", "pipeline"}:
+    modules = {name.partition(".")[0] for name in modules_used(classifier.estimator)}
+    if modules := modules - {*sys.stdlib_module_names, "pipeline", "sklearn"}:
         providers = packages_distributions()
         names.update(name for module in modules for name in providers.get(module, []))
     pins = [f"{name}=={re.sub(r'[+].*', '', version(name))}" for name in sorted(names)]

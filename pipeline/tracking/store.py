@@ -2,9 +2,8 @@
 
 import os
 import socket
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,17 +14,15 @@ from urllib.request import url2pathname
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import _initialize_tables
 from requests import RequestException
-from sqlalchemy import create_engine, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from pipeline.errors import PipelineError, TrackingError
-from pipeline.files import whole_file
 from pipeline.processes import is_alive
 from pipeline.terminal import printable
 from pipeline.tracking.address import probe, sqlite_file
-from pipeline.tracking.view import VIEW_TAG, experiment_tags, how_to_view
+from pipeline.tracking.database import create_database, follow_move
+from pipeline.tracking.view import experiment_tags, how_to_view
 
 EXPERIMENT = "topicbench"
 PAGE_SIZE = 1000
@@ -107,7 +104,7 @@ def open_store(uri: str) -> Store:
             create_database(file)
         client = MlflowClient(uri)
         if file:
-            _follow_move(file)
+            follow_move(file)
         return Store(uri, client, _experiment(client, file))
 
 
@@ -116,36 +113,6 @@ def local_folder(artifact_uri: str) -> Path | None:
     if address.scheme == "file":
         return Path(url2pathname(address.path))
     return Path(artifact_uri) if len(address.scheme) < 2 else None  # one letter is a Windows drive
-
-
-def create_database(file: Path) -> None:
-    """Under another name at first: a store whose creation was cut short can't be opened."""
-    with whole_file(file) as scratch:
-        engine = create_engine(f"sqlite:///{scratch}")
-        # Nothing needs to reach the disk until the file is whole, and that is most of the time.
-        event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
-        _initialize_tables(engine)
-        engine.dispose()
-
-
-def _follow_move(file: Path) -> None:
-    """MLflow stores absolute paths, which point elsewhere once a project is moved or copied."""
-    here = file.parent / "mlruns"
-    with closing(sqlite3.connect(file, timeout=60)) as database, database:
-        moved = database.execute(
-            "SELECT experiment_id FROM experiments JOIN experiment_tags USING (experiment_id) "
-            "WHERE key = ? AND artifact_location LIKE 'file:%/mlruns' AND artifact_location != ?",
-            (VIEW_TAG, here.as_uri()),
-        )
-        for (experiment,) in moved.fetchall():
-            database.execute(
-                "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
-                (here.as_uri(), experiment),
-            )
-            database.executemany(
-                "UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?",
-                [(path.as_uri(), path.parent.name) for path in here.glob("*/artifacts")],
-            )
 
 
 def _experiment(client: Any, file: Path | None) -> str:

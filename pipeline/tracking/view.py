@@ -8,20 +8,20 @@ import shlex
 import time
 from pathlib import Path
 
+from pipeline.evaluation.metrics import METRICS, OVERALL
 from pipeline.terminal import printable
 from pipeline.tracking.address import sqlite_file
 
 VIEW = "leaderboard"
 VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
 LOCAL_UI = "http://127.0.0.1:5000"
-_METRICS = ("micro_f1", "micro_precision", "micro_recall", "macro_f1", "accuracy", "fit_seconds")
 
 
 def experiment_tags() -> dict[str, str]:
     state = {
-        "orderByKey": "metrics.`micro_f1`",
-        "orderByAsc": False,
-        "selectedColumns": [f"metrics.`{name}`" for name in _METRICS],
+        "orderByKey": f"metrics.`{OVERALL[0]}`",
+        "orderByAsc": not METRICS[OVERALL[0]].higher_is_better,
+        "selectedColumns": [f"metrics.`{name}`" for name in (*OVERALL, "fit_seconds")],
     }
     view = {"name": "Leaderboard", "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
     return {

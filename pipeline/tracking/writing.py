@@ -9,9 +9,9 @@ from typing import Any
 from mlflow.entities import Metric, Param, RunTag
 
 from pipeline.digests import digest
+from pipeline.disk import PARTIAL, link_tree
 from pipeline.evaluation.comparison import Entry
 from pipeline.evaluation.metrics import metric_name
-from pipeline.files import PARTIAL, link_tree
 from pipeline.tracking.model import write_mlflow_model
 from pipeline.tracking.record import Record
 from pipeline.tracking.store import FINISHED, Store, local_folder, tracking_errors

@@ -10,7 +10,7 @@ from pipeline.classifier.storage import save_classifier
 from pipeline.classifier.stored_types import FORMAT_VERSION
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
-from pipeline.files import write_json
+from pipeline.disk import write_json
 from pipeline.text.counts import count_terms
 from pipeline.text.tokenizer import Tokenizer
 from tests.support import tickets

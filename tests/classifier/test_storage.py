@@ -10,7 +10,7 @@ import pipeline
 from pipeline.classifier import stored_types
 from pipeline.classifier.state import load_state, save_state
 from pipeline.classifier.storage import save_classifier
-from pipeline.files import read_json
+from pipeline.disk import read_json
 from pipeline.models import NaiveBayes
 from tests.classifier.families import MODELS, SAVED, fit_tiny
 

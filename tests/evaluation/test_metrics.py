@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from mlflow.utils.validation import _validate_metric_name
 from sklearn import metrics as reference
 
-from pipeline.evaluation import metrics
+from pipeline.disk import csv_writer
+from pipeline.evaluation import curves, metrics
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.thresholds import best_threshold
-from pipeline.files import csv_writer
 
 
 def made_up(seed, multilabel):
@@ -47,10 +47,10 @@ def test_curves_and_confusion_equal_scikit_learn():
     predictions = made_up(0, multilabel=False)
     true, scores = predictions.true[:, 0], predictions.scores[:, 0]
     theirs = reference.precision_recall_curve(true, scores)
-    for mine, other in zip(metrics.precision_recall_curve(true, scores), theirs, strict=True):
+    for mine, other in zip(curves.precision_recall_curve(true, scores), theirs, strict=True):
         np.testing.assert_allclose(mine[::-1], other[: len(mine)])
     np.testing.assert_array_equal(
-        metrics.confusion_matrix(predictions),
+        curves.confusion_matrix(predictions),
         reference.confusion_matrix(predictions.true.argmax(1), predictions.predicted.argmax(1)),
     )
 

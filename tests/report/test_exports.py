@@ -89,7 +89,7 @@ def test_what_cannot_be_written_is_explained_and_leaves_nothing(markup_runs, tmp
         (markup_runs, "report.pdf", {}, r"\.html, \.md, \.tex, \.csv"),
         (markup_runs, "folder.md", {}, "Can't write"),
         (markup_runs, "report.md", {"paper": "bayes_paper"}, "experiment=bayes_paper"),
-        (markup_runs, "report.md", {"metric": "speed"}, "Can't compare on 'speed'"),
+        (markup_runs, "report.md", {"metric": "speed"}, "metric=speed is not allowed"),
         ([], "report.html", {}, "no finished runs"),
     ]:
         with pytest.raises(PipelineError, match=message):

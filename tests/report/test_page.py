@@ -78,10 +78,12 @@ def test_the_page_has_every_part_and_prints_what_is_folded(show, reuters_runs):
     assert not page.evaluate(folded)
 
 
-def test_many_models_and_long_labels_fit_a_laptop_and_a_sheet_of_paper(show, random):
+@pytest.mark.parametrize("font", ["", "font-family: monospace", "letter-spacing: 0.1em"])
+def test_many_models_and_long_labels_fit_a_laptop_and_a_sheet_of_paper(show, random, font):
     task = Task(random, 400, [f"comp.sys.ibm.pc.hardware.{k}" for k in range(24)])
     settings = [{"tokenizer.stemmer": f"snowball{k}", "model.em": f"soft{k}"} for k in range(16)]
     page = show([made_up_run("naive_bayes", task.answers(), settings=s) for s in settings])
+    page.evaluate("font => document.body.style.cssText = font", font)
     assert page.evaluate(WIDEST) <= LAPTOP["width"]
     page.emulate_media(media="print")
     page.set_viewport_size(A4_TEXT)

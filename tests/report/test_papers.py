@@ -3,8 +3,9 @@ import pytest
 
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.errors import PipelineError
-from pipeline.report import print_paper, published
-from pipeline.report.papers import paper_sections
+from pipeline.report import print_paper
+from pipeline.report.papers import published, rectifier
+from pipeline.report.papers.sections import paper_sections
 
 
 def cell(table, row, model):
@@ -14,11 +15,11 @@ def cell(table, row, model):
 def test_the_published_f1_agrees_with_the_published_precision_and_recall():
     for topic in ("ship", "corn", "wheat"):
         f1, precision, recall = (
-            np.array(published.TABLE_2[f"{kind}/{topic}"], dtype=float)
+            np.array(rectifier.TABLE_2[f"{kind}/{topic}"], dtype=float)
             for kind in ("f1", "precision", "recall")
         )
         assert f1 == pytest.approx(2 * precision * recall / (precision + recall), abs=0.011)
-        assert published.TABLE_2[f"f1/{topic}"][::2] == published.TABLE_1[f"f1/{topic}"][:2]
+        assert rectifier.TABLE_2[f"f1/{topic}"][::2] == rectifier.TABLE_1[f"f1/{topic}"][:2]
 
 
 def test_tables_set_our_mean_and_spread_beside_the_published_figure(reuters_runs):

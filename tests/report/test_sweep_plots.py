@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.report import plot_sweeps
-from pipeline.report.sweeps import find_sweeps
+from pipeline.report.trends import find_trends
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def test_auto_is_a_level_and_points_share_their_seeds(run):
     runs = [run("bayes", "model.n_hidden", value) for value in ("16", "auto", "2")]
     runs.append(run("bayes", "model.n_hidden", "2", seed=1))
     runs.append(run("bayes", "model.n_hidden", "4", data="other"))
-    [sweep] = find_sweeps(runs)
+    [sweep] = find_trends(runs)
     [line] = sweep.lines
     assert list(line.points.items()) == [(2, [runs[2]]), (16, [runs[0]])]
     assert line.levels == {"auto": [runs[1]]}
@@ -39,7 +39,7 @@ def test_training_size_has_a_line_per_model_that_ends_at_the_whole_set(run):
         for model in ("bayes", "naive_bayes")
         for size, documents in [("50", 50), ("200", 200), ("None", 600)]
     ]
-    [sweep] = find_sweeps(runs)
+    [sweep] = find_trends(runs)
     assert sweep.title == "toy, official"
     assert {line.label: list(line.points) for line in sweep.lines} == {
         "bayes": [50, 200, 600],
@@ -54,14 +54,14 @@ def test_a_grid_gives_each_setting_a_line_per_value_of_the_other(random):
         for a in "12"
         for b in "34"
     ]
-    labels = {sweep.key: {line.label for line in sweep.lines} for sweep in find_sweeps(runs)}
+    labels = {sweep.key: {line.label for line in sweep.lines} for sweep in find_trends(runs)}
     assert labels == {"model.a": {"m b=3", "m b=4"}, "model.b": {"m a=1", "m a=2"}}
 
 
 def test_sampling_also_plots_the_three_rarest_classes(run, tmp_path):
     models = [("drn", "0.0"), ("drn", "0.5"), ("drn_ps", "1.0")]
     runs = [run(m, "model.sampling_lambda", x, data="../$a_{$") for m, x in models]
-    [sweep] = find_sweeps(runs)
+    [sweep] = find_trends(runs)
     assert set(sweep.rare_classes) == {"ship", "wheat", "corn"}
     assert list(sweep.lines[0].points) == [0, 0.5, 1]
     paths = plot_sweeps(runs, tmp_path)

@@ -84,13 +84,15 @@ def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
     ("file", "stages"),
     [
         ("tickets.csv", {"watch@path"}),
-        ("pipeline/text/tokenizer.py", {"tokenize", "train@drn", "train@naive_bayes"}),
-        ("pipeline/models/network/sgd.py", {"train@drn", "train@naive_bayes"}),
+        ("pipeline/report/page.py", set()),
+        ("pipeline/evaluation/figures.py", {"evaluate@drn", "evaluate@naive_bayes"}),
+        ("pipeline/models/network/sgd.py", {"train@drn"}),
     ],
 )
-def test_files_and_code_are_dependencies(clone, file, stages):
+def test_an_edit_makes_stale_only_the_stages_that_run_it(clone, file, stages):
     original = (clone / file).read_bytes()
     (clone / file).write_bytes(original + b"\n# edited\n")
+    shell("dvc", "repro", "settings", cwd=clone)
     found = stale(clone)
     (clone / file).write_bytes(original)
     assert found == stages

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import zipfile
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -69,3 +70,19 @@ print(command.__file__)
     said = shell(sys.executable, "-c", script).stdout
     assert "Verdict: naive_bayes leads" in said
     assert str(tmp_path / "installed") in said
+
+
+def test_the_installed_command_works_beside_a_users_own_pipeline_module(project):
+    if not shutil.which("topicbench"):
+        pytest.skip("needs the package installed")
+    (project / "pipeline.py").write_text("raise SystemExit('the user\\'s own script ran')")
+    (project / "here.py").write_text("from sklearn.naive_bayes import MultinomialNB as Mine")
+    assert shell("topicbench", "--version").stdout == f"topicbench {version('topicbench')}\n"
+    done = shell(
+        "topicbench",
+        "data=demo",
+        "model=naive_bayes",
+        "model._target_=here.Mine",
+        "model.alpha=1.0",
+    )
+    assert "naive_bayes has micro-F1" in done.stdout

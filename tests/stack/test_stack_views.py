@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from pipeline.models.stack import ngram_view, ngrams
+from pipeline.models.stack import ngram_view
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.models.stack.views import make_view
+from pipeline.text import ngrams
 
 WORDS = ["oil", "wheat", "corn", "ship", "price", "rose", "fell", "bank"]
 

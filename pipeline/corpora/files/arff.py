@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.source import Source
-from pipeline.corpora.files.table import MALFORMED, Cell, Row, Table
+from pipeline.corpora.files.table import MALFORMED, Cell, FileTable, Row
 from pipeline.errors import PipelineError
 
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
@@ -18,7 +18,7 @@ ESCAPE = re.compile(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)")
 ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def read_arff(source: Source) -> Table:
+def read_arff(source: Source) -> FileTable:
     lines = (
         (number, stripped)
         for number, line in enumerate(source.lines(), 1)
@@ -26,7 +26,7 @@ def read_arff(source: Source) -> Table:
     )
     defaults = _read_attributes(lines)
     rows = (_row(number, line, defaults) for number, line in lines)
-    return Table(f"ARFF, {source.encoding}", rows)
+    return FileTable(f"ARFF, {source.encoding}", rows)
 
 
 def _read_attributes(lines: Iterator[tuple[int, str]]) -> dict[str, str]:

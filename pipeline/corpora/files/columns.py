@@ -12,9 +12,9 @@ from typing import Literal
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
-from pipeline.corpora.files.settings import Settings
-from pipeline.corpora.files.table import Row, Table, as_text, listing
+from pipeline.corpora.files.table import FileTable, Row, as_text, listing
 from pipeline.errors import PipelineError
 
 Side = Literal["train", "test"] | None
@@ -39,7 +39,7 @@ class Layout:
         return Document(given_id or str(number), text, labels, title, side=side)
 
 
-def find_layout(table: Table, settings: Settings) -> Layout:
+def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     if not table.has_columns:
         return Layout(("text",), "id")
     columns = profiles(table.sample)
@@ -55,7 +55,7 @@ def find_layout(table: Table, settings: Settings) -> Layout:
     return Layout(tuple(text), given_id[0] if given_id else _guess_id(others, table.has_names))
 
 
-def ambiguous(role: str, candidates: Sequence[Profile], settings: Settings) -> PipelineError:
+def ambiguous(role: str, candidates: Sequence[Profile], settings: FileOptions) -> PipelineError:
     """The error for a role that several columns fit."""
     shown = listing((f"{one.name} ({''.join(one.examples[:1])[:25]!r})" for one in candidates), 20)
     return PipelineError(
@@ -64,7 +64,7 @@ def ambiguous(role: str, candidates: Sequence[Profile], settings: Settings) -> P
     )
 
 
-def _hinted_text(columns: dict[str, Profile], settings: Settings) -> list[str]:
+def _hinted_text(columns: dict[str, Profile], settings: FileOptions) -> list[str]:
     found = [names.match(name, list(columns)) for name in settings.text_hint]
     if not found or found[-1] is None:
         return []
@@ -77,7 +77,7 @@ def _hinted_text(columns: dict[str, Profile], settings: Settings) -> list[str]:
     return text
 
 
-def _guess_text(columns: list[Profile], has_names: bool, settings: Settings) -> list[str]:
+def _guess_text(columns: list[Profile], has_names: bool, settings: FileOptions) -> list[str]:
     if len(columns) == 1 and not names.is_called(columns[0].name, names.LABEL):
         return [columns[0].name]
     free = [
@@ -131,7 +131,7 @@ def _named_body(columns: list[Profile], prose: list[Profile]) -> list[Profile]:
     return named + [one for one in rivals if one.words > FAR_LONGER * body.words]
 
 
-def _unnamed_text(prose: list[Profile], worded: list[Profile], settings: Settings) -> list[str]:
+def _unnamed_text(prose: list[Profile], worded: list[Profile], settings: FileOptions) -> list[str]:
     """Without names, every column of sentences is text, and a shorter one before it a title."""
     sentences = [one for one in worded if one.is_varied and one.words >= 1.5]
     body = max(prose, key=lambda one: (one.words, one.variety))

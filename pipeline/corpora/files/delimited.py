@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, starmap
 
-from pipeline.corpora.files.grid import Record, grid_table, usual_width
+from pipeline.corpora.files.grid import GridLine, grid_table, usual_width
 from pipeline.corpora.files.header import MOST_TITLE_ROWS, known_names
+from pipeline.corpora.files.options import SEPARATOR_NAMES
 from pipeline.corpora.files.quoting import Dialect, read_records
-from pipeline.corpora.files.settings import SEPARATOR_NAMES
 from pipeline.corpora.files.source import Source
-from pipeline.corpora.files.table import Table, peek
+from pipeline.corpora.files.table import FileTable, peek
 from pipeline.errors import PipelineError
 
 USUAL_SEPARATORS = "\t,;|"
@@ -26,7 +26,7 @@ class Trial:
     """The start of a file, as one dialect reads it."""
 
     dialect: Dialect
-    records: list[Record]
+    records: list[GridLine]
     names: int  # known column names in the best of the first rows
 
     @cached_property
@@ -42,7 +42,7 @@ class Trial:
         return sum(bool(record.remark) for record in self.records)
 
 
-def read_delimited(source: Source, dialect: Dialect) -> Table:
+def read_delimited(source: Source, dialect: Dialect) -> FileTable:
     name = SEPARATOR_NAMES.get(dialect.separator, repr(dialect.separator))
     layout = "one column" if dialect.separator == NO_SEPARATOR else f"{name}-separated"
     quoting = {None: ", quotes are literal", "'": ", quoted with '"}.get(dialect.quote, "")
@@ -136,7 +136,7 @@ def _count_quoted(head: str, separator: str, quote: str) -> tuple[int, int]:
     return opened, min(opened, closed)
 
 
-def _sample(source: Source, dialect: Dialect) -> list[Record]:
+def _sample(source: Source, dialect: Dialect) -> list[GridLine]:
     records, _ = peek(read_records(source.lines(), dialect), lambda record: record.size)
     return [record for record in records if any(record.cells)]
 

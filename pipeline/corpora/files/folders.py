@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.encoding import is_binary
-from pipeline.corpora.files.settings import Settings
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.source import Source
-from pipeline.corpora.files.table import Row, Table, listing
+from pipeline.corpora.files.table import FileTable, Row, listing
 from pipeline.errors import PipelineError
 
 SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -33,7 +33,7 @@ def side_folders(root: Path) -> tuple[Path, Path, list[str]] | None:
     return train[0], test[0], [entry.name for entry in entries if entry not in train + test]
 
 
-def read_folder(folder: Path, settings: Settings, root: Path | None = None) -> Table:
+def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -> FileTable:
     """Ids are paths from `root`, which is the folder itself unless it is one side of a split."""
     base = folder if settings.streaming else _unwrapped(folder)
     entries = _entries(base)
@@ -49,13 +49,13 @@ def read_folder(folder: Path, settings: Settings, root: Path | None = None) -> T
                 name = _printable(path.relative_to(root or folder).as_posix())
                 yield _row(path, name, label, settings)
 
-    table = Table("a folder per class", rows(), "file", has_columns=False)
+    table = FileTable("a folder per class", rows(), "file", has_columns=False)
     if beside := sorted(entry.name for entry in set(entries) - set(used)):
         table.notes.append(f"not used: {_printable(listing(beside))}")
     return table
 
 
-def _class_folders(base: Path, settings: Settings) -> list[Path]:
+def _class_folders(base: Path, settings: FileOptions) -> list[Path]:
     folders = _folders(base)
     if not folders:
         found = listing(entry.name for entry in _entries(base)) or "nothing"
@@ -72,7 +72,7 @@ def _class_folders(base: Path, settings: Settings) -> list[Path]:
     return folders
 
 
-def _row(path: Path, name: str, label: str, settings: Settings) -> Row:
+def _row(path: Path, name: str, label: str, settings: FileOptions) -> Row:
     if not path.is_file():
         return Row(name, {}, "not text")
     source = Source(path, settings)

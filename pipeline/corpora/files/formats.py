@@ -19,11 +19,11 @@ from pipeline.corpora.files.encoding import AS_WESTERN, is_binary, wide_encoding
 from pipeline.corpora.files.folders import read_folder
 from pipeline.corpora.files.json_records import read_json, read_json_lines
 from pipeline.corpora.files.lines import LABELLED_LINE, read_fasttext, read_lines
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.parquet import read_parquet
-from pipeline.corpora.files.settings import Settings
 from pipeline.corpora.files.source import Source, bounded_lines
 from pipeline.corpora.files.spreadsheet import read_spreadsheet
-from pipeline.corpora.files.table import MALFORMED, Row, Table
+from pipeline.corpora.files.table import MALFORMED, FileTable, Row
 from pipeline.errors import PipelineError
 
 HEAD_CHARACTERS = 200_000
@@ -46,7 +46,7 @@ READERS = {
 
 
 @contextmanager
-def naming(path: Path, settings: Settings) -> Iterator[None]:
+def naming(path: Path, settings: FileOptions) -> Iterator[None]:
     """Make whatever goes wrong with a file a short message that starts with its name."""
     name = "standard input" if str(path) == "-" else path
     try:
@@ -62,7 +62,7 @@ def naming(path: Path, settings: Settings) -> Iterator[None]:
         raise PipelineError(f"{name}: damaged or unreadable ({error}).") from error
 
 
-def open_table(path: Path, settings: Settings, stack: ExitStack) -> Table:
+def open_table(path: Path, settings: FileOptions, stack: ExitStack) -> FileTable:
     """The table can be read for as long as `stack` is open."""
     if str(path) == "-":
         if settings.format in (None, "lines"):
@@ -81,7 +81,7 @@ def open_table(path: Path, settings: Settings, stack: ExitStack) -> Table:
     return table
 
 
-def check_mostly_sound(table: Table, rows: list[Row], settings: Settings) -> None:
+def check_mostly_sound(table: FileTable, rows: list[Row], settings: FileOptions) -> None:
     """A few malformed rows are accidents; many mean that the file was misunderstood."""
     malformed = [row.place for row in rows if row.fault == MALFORMED]
     if len(malformed) > max(4, len(rows) / 5) or 2 * len(malformed) > len(rows):
@@ -93,7 +93,7 @@ def check_mostly_sound(table: Table, rows: list[Row], settings: Settings) -> Non
         )
 
 
-def _read(source: Source, stack: ExitStack) -> Table:
+def _read(source: Source, stack: ExitStack) -> FileTable:
     settings = source.settings
     if not source.head:
         raise PipelineError("the file is empty.")
@@ -146,7 +146,7 @@ def _text_format(head: str, suffix: str) -> str | None:
     return None
 
 
-def _standard_input(settings: Settings) -> Iterator[str]:
+def _standard_input(settings: FileOptions) -> Iterator[str]:
     if not hasattr(sys.stdin, "buffer"):
         yield from bounded_lines(sys.stdin)
         return

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.header import find_header
-from pipeline.corpora.files.settings import Settings
-from pipeline.corpora.files.table import MALFORMED, Row, Table, peek
+from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.table import MALFORMED, FileTable, Row, peek
 from pipeline.errors import PipelineError
 
 
-class Record(NamedTuple):
+class GridLine(NamedTuple):
     line: int
     cells: list[str]
     as_typed: list[str]  # the cells with their outer spaces
     remark: str
 
     @classmethod
-    def of(cls, line: int, as_typed: list[str], remark: str = "") -> Record:
+    def of(cls, line: int, as_typed: list[str], remark: str = "") -> GridLine:
         return cls(line, [cell.strip() for cell in as_typed], as_typed, remark)
 
     @property
@@ -29,15 +29,15 @@ class Record(NamedTuple):
         return sum(map(len, self.cells)) + len(self.cells)
 
 
-def usual_width(records: Sequence[Record]) -> int:
+def usual_width(records: Sequence[GridLine]) -> int:
     """The commonest number of cells, not counting rows of one cell if there are others."""
     widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
     return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
 def grid_table(
-    records: Iterator[Record], description: str, unit: str, settings: Settings, *, ragged: bool
-) -> Table:
+    records: Iterator[GridLine], description: str, unit: str, settings: FileOptions, *, ragged: bool
+) -> FileTable:
     """In a `ragged` grid, as a sheet is, a row may have any number of cells."""
     sample, records = peek(records, lambda record: record.size)
     widest = max((len(record.cells) for record in sample), default=0)
@@ -55,13 +55,13 @@ def grid_table(
     rows = _rows(islice(records, start, None), names, header, 0 if ragged else fewest, ragged)
 
     found = "no header" if at is None else f"header on {unit} {sample[at].line}"
-    table = Table(f"{description}, {found}", rows, unit, has_names=at is not None, is_grid=True)
+    table = FileTable(f"{description}, {found}", rows, unit, has_names=at is not None, is_grid=True)
     if above := [record.line for record in sample[: at or 0] if any(record.cells)]:
         table.notes.append(f"skipped above the header: {table.where(above)}")
     return table
 
 
-def _header_index(sample: list[Record], settings: Settings) -> int | None:
+def _header_index(sample: list[GridLine], settings: FileOptions) -> int | None:
     if settings.header is False:
         return None
     if settings.header is None or settings.header is True:
@@ -82,7 +82,7 @@ def _column_names(header: list[str], width: int) -> list[str]:
 
 
 def _rows(
-    records: Iterator[Record], names: list[str], header: list[str], fewest: int, ragged: bool
+    records: Iterator[GridLine], names: list[str], header: list[str], fewest: int, ragged: bool
 ) -> Iterator[Row]:
     width = len(names)
     for line, cells, as_typed, remark in records:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pipeline.corpora.files import names
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import NUMBER, Profile, count_words
-from pipeline.corpora.files.settings import Settings
 from pipeline.errors import PipelineError
 
 MOST_TITLE_ROWS = 30
@@ -18,7 +18,7 @@ UNMISTAKABLE = names.LABEL | names.ID | {"text"}
 Cells = Sequence[str]
 
 
-def known_names(cells: Cells, settings: Settings, known: frozenset[str] = KNOWN) -> int:
+def known_names(cells: Cells, settings: FileOptions, known: frozenset[str] = KNOWN) -> int:
     """How many cells are usual column names, or names that the user gave."""
     given = (*settings.text, *settings.label, *settings.text_hint, *settings.label_hint)
     expected = {name.casefold() for name in (*given, settings.id) if name and not name.isdecimal()}
@@ -29,7 +29,7 @@ def known_names(cells: Cells, settings: Settings, known: frozenset[str] = KNOWN)
     )
 
 
-def find_header(rows: Sequence[Cells], settings: Settings) -> int | None:
+def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
     """The header's index. It may follow titles and export details, but never data."""
     filled = [sum(map(bool, cells)) for cells in rows]
     width = max(filled, default=0)
@@ -83,7 +83,7 @@ def _repeats_below(cells: Cells, below: list[Profile]) -> bool:
     return any(column.name in column.counts for column in below)
 
 
-def _is_header(cells: Cells, below: list[Profile], settings: Settings) -> bool | None:
+def _is_header(cells: Cells, below: list[Profile], settings: FileOptions) -> bool | None:
     if _is_numbering(cells) or known_names(cells, settings, UNMISTAKABLE):
         return True
     named = [column for column in below if column.name]

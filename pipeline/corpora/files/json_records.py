@@ -10,7 +10,7 @@ from typing import IO, Any
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.nested import record_row
 from pipeline.corpora.files.source import CHUNK, Source
-from pipeline.corpora.files.table import MALFORMED, Row, Table
+from pipeline.corpora.files.table import MALFORMED, FileTable, Row
 from pipeline.errors import PipelineError
 
 # Numbers stay as typed, so that the label 1.0 is not 1.
@@ -20,7 +20,7 @@ DECODER = json.JSONDecoder(
 SPACE = re.compile(r"\s*")
 
 
-def read_json_lines(source: Source) -> Table:
+def read_json_lines(source: Source) -> FileTable:
     def rows() -> Iterator[Row]:
         for number, line in enumerate(source.lines(), 1):
             if line.isspace():
@@ -35,7 +35,7 @@ def read_json_lines(source: Source) -> Table:
     return _table(f"JSON Lines, {source.encoding}", rows(), "line")
 
 
-def read_json(source: Source) -> Table:
+def read_json(source: Source) -> FileTable:
     def rows() -> Iterator[Row]:
         with source.text() as stream:
             for number, record in enumerate(_records(_Scanner(stream)), 1):
@@ -44,8 +44,8 @@ def read_json(source: Source) -> Table:
     return _table(f"JSON, {source.encoding}", rows(), "record")
 
 
-def _table(description: str, rows: Iterator[Row], unit: str) -> Table:
-    table = Table(description, rows, unit)
+def _table(description: str, rows: Iterator[Row], unit: str) -> FileTable:
+    table = FileTable(description, rows, unit)
     table.has_names = not all(name.isdecimal() for row in table.sample for name in row.cells)
     return table
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pipeline.corpora.files import names
-from pipeline.corpora.files.settings import SEPARATOR_NAMES, Settings
+from pipeline.corpora.files.options import SEPARATOR_NAMES, FileOptions
 from pipeline.corpora.files.table import Cell
 from pipeline.errors import PipelineError
 
@@ -30,7 +30,7 @@ def split_list(cell: Cell) -> tuple[str, ...] | None:
 
 
 def split_cells(
-    cells: Iterable[Cell], column: str, settings: Settings
+    cells: Iterable[Cell], column: str, settings: FileOptions
 ) -> tuple[dict[Cell, tuple[str, ...]], list[str]]:
     """The labels in each distinct cell of a column, and notes on how they were parted."""
     lists = {cell: split_list(cell) for cell in cells}
@@ -67,7 +67,7 @@ def _parts(text: str, separator: str | None) -> tuple[str, ...]:
     return tuple(part for piece in text.split(separator) if (part := piece.strip()))
 
 
-def _find_separator(cells: list[str], column: str, settings: Settings) -> str | None:
+def _find_separator(cells: list[str], column: str, settings: FileOptions) -> str | None:
     folded = sorted({cell.casefold() for cell in cells})
     is_plural = names.mentions(column, names.SEVERAL_LABELS)
     for separator in "|;,#\n ":

@@ -8,8 +8,8 @@ from pipeline.corpora.files import names
 from pipeline.corpora.files.columns import Layout, ambiguous
 from pipeline.corpora.files.label_cells import split_list
 from pipeline.corpora.files.nested import NESTED
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import DATE, NUMBER, Profile
-from pipeline.corpora.files.settings import Settings
 from pipeline.corpora.files.table import as_text, listing
 from pipeline.errors import PipelineError
 
@@ -17,7 +17,7 @@ SPLIT_NAME = re.compile(r"train|test|dev|val|valid|validation", re.IGNORECASE)
 
 
 def find_label_columns(
-    columns: dict[str, Profile], layout: Layout, rows: int, settings: Settings
+    columns: dict[str, Profile], layout: Layout, rows: int, settings: FileOptions
 ) -> list[Profile]:
     hinted = [names.match(name, list(columns)) for name in settings.label_hint]
     if settings.label:
@@ -48,7 +48,7 @@ def find_label_columns(
     return found
 
 
-def _guess(columns: list[Profile], rows: int, settings: Settings) -> list[Profile]:
+def _guess(columns: list[Profile], rows: int, settings: FileOptions) -> list[Profile]:
     flags = [column for column in columns if column.is_flag]
     annotated = [column for column in columns if column.name.startswith(names.ANNOTATED)]
     plain = [column for column in columns if names.is_called(column.name, {"label", "labels"})]
@@ -72,7 +72,9 @@ def _guess(columns: list[Profile], rows: int, settings: Settings) -> list[Profil
     return filled if len(filled) == 1 and (rows <= 20 or filled[0].variety < 0.8) else []
 
 
-def _refuse_dirty_flags(flags: list[Profile], possible: list[Profile], settings: Settings) -> None:
+def _refuse_dirty_flags(
+    flags: list[Profile], possible: list[Profile], settings: FileOptions
+) -> None:
     dirty = [column for column in flags if column.non_flags]
     is_named = any(names.is_called(column.name, names.LABEL) for column in possible)
     if dirty and len(flags) > 1 and set(possible) <= set(flags) and not is_named:
@@ -97,7 +99,7 @@ def _could_be_labels(column: Profile, rows: int) -> bool:
     return len(labels) > len(lists) and len(set(labels)) <= len(labels) / 3
 
 
-def _the_one(candidates: list[Profile], settings: Settings) -> list[Profile]:
+def _the_one(candidates: list[Profile], settings: FileOptions) -> list[Profile]:
     """Several columns are no dilemma if they are one labelling, as class numbers and names are."""
     first = candidates[0]
     for other in candidates[1:]:

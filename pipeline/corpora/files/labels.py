@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from pipeline.corpora.files.label_cells import split_cells
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import FLAGS, OFF, ON, Profile
-from pipeline.corpora.files.settings import Settings
 from pipeline.corpora.files.table import Cell, Row, as_text, listing, trimmed
 from pipeline.errors import PipelineError
 
@@ -18,7 +18,7 @@ UNLABELLED = "without a label"
 
 
 def read_labels(
-    rows: list[Row], columns: list[Profile], settings: Settings
+    rows: list[Row], columns: list[Profile], settings: FileOptions
 ) -> tuple[list[Labels | str], list[str]]:
     """Each row's labels, or the reason why it has none, and notes for the user."""
     if len(columns) > 1 and any(column.is_mostly_flag for column in columns):
@@ -62,7 +62,9 @@ def _tidy(label: str, form: Literal["NFC", "NFKC"]) -> str:
     return unicodedata.normalize(form, label).strip("\0\u200b\ufeff ").strip() or label
 
 
-def _from_flags(rows: list[Row], columns: list[Profile], settings: Settings) -> list[Labels | str]:
+def _from_flags(
+    rows: list[Row], columns: list[Profile], settings: FileOptions
+) -> list[Labels | str]:
     for column in columns:
         if column.non_flags and not column.is_mostly_flag:
             raise PipelineError(

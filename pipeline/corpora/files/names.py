@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from pipeline.corpora.files.settings import Settings
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import listing
 from pipeline.errors import PipelineError
 
@@ -55,7 +55,7 @@ def match(wanted: str, columns: Sequence[str]) -> str | None:
 
 
 def resolve(
-    setting: str, wanted: Sequence[str], columns: Sequence[str], settings: Settings
+    setting: str, wanted: Sequence[str], columns: Sequence[str], settings: FileOptions
 ) -> list[str]:
     """The columns that a setting names, or numbers from 1."""
     if len(wanted) == 1 and not match(wanted[0], columns):

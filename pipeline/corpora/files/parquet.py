@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.nested import record_row
 from pipeline.corpora.files.source import CHUNK, Source
-from pipeline.corpora.files.table import Row, Table
+from pipeline.corpora.files.table import FileTable, Row
 from pipeline.errors import PipelineError
 
 
-def read_parquet(source: Source) -> Table:
-    return Table("Parquet", _rows(source), "row")
+def read_parquet(source: Source) -> FileTable:
+    return FileTable("Parquet", _rows(source), "row")
 
 
 def _rows(source: Source) -> Iterator[Row]:

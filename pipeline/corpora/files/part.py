@@ -16,9 +16,9 @@ from pipeline.corpora.files.formats import check_mostly_sound, naming, open_tabl
 from pipeline.corpora.files.header import MOST_TITLE_ROWS
 from pipeline.corpora.files.label_columns import find_label_columns
 from pipeline.corpora.files.labels import Labels, read_labels
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
-from pipeline.corpora.files.settings import Settings
-from pipeline.corpora.files.table import Place, Row, Table, listing
+from pipeline.corpora.files.table import FileTable, Place, Row, listing
 from pipeline.errors import PipelineError
 
 
@@ -32,7 +32,7 @@ class Part:
     notes: list[str]
 
 
-def read_part(path: Path, root: Path | None, side: Side, settings: Settings) -> Part:
+def read_part(path: Path, root: Path | None, side: Side, settings: FileOptions) -> Part:
     """`root` is the folder above train/ and test/, if `path` is one of those."""
     with naming(path, settings), ExitStack() as stack:
         table = read_folder(path, settings, root) if root else open_table(path, settings, stack)
@@ -56,7 +56,7 @@ def read_part(path: Path, root: Path | None, side: Side, settings: Settings) -> 
 
 
 def _account(
-    table: Table, rows: list[Row], labels: list[Labels | str], layout: Layout, side: Side
+    table: FileTable, rows: list[Row], labels: list[Labels | str], layout: Layout, side: Side
 ) -> tuple[list[Document], list[str]]:
     documents = []
     left_out: defaultdict[str, list[Place]] = defaultdict(list)
@@ -88,7 +88,7 @@ def _mark_title_rows(rows: list[Row], labels: list[Labels | str], layout: Layout
             labels[at] = "a title above the table"
 
 
-def _load(table: Table) -> list[Row]:
+def _load(table: FileTable) -> list[Row]:
     loaded, size = [], 0
     for count, row in enumerate(table.rows, 1):
         # Parquet and xlsx store a repeated text once, so a small file can still fill the memory.
@@ -100,7 +100,7 @@ def _load(table: Table) -> list[Row]:
 
 
 def _label_columns(
-    table: Table, columns: dict[str, Profile], layout: Layout, rows: int, settings: Settings
+    table: FileTable, columns: dict[str, Profile], layout: Layout, rows: int, settings: FileOptions
 ) -> list[Profile]:
     if table.has_columns:
         return find_label_columns(columns, layout, rows, settings)
@@ -125,7 +125,7 @@ def _describe_columns(columns: Iterable[str], layout: Layout, labels: Sequence[s
 
 
 def _check_usable(
-    documents: list[Document], layout: Layout, labels: Sequence[str], settings: Settings
+    documents: list[Document], layout: Layout, labels: Sequence[str], settings: FileOptions
 ) -> None:
     if not documents:
         key = settings.key("label")

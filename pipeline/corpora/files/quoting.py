@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.grid import Record
+from pipeline.corpora.files.grid import GridLine
 from pipeline.errors import PipelineError
 
 STRAY_QUOTES = "stray quotes kept as text"
@@ -51,7 +51,7 @@ class _Feed:
         del self.taken[1:]
 
 
-def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[Record]:
+def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[GridLine]:
     if dialect.quote is None:
         for number, line in enumerate(lines, 1):
             yield _record(number, line, line.rstrip("\n").split(dialect.separator))
@@ -90,9 +90,9 @@ def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[Record]:
         number += len(feed.taken)
 
 
-def _record(number: int, line: str, cells: list[str], remark: str = "") -> Record:
+def _record(number: int, line: str, cells: list[str], remark: str = "") -> GridLine:
     is_blank = len(cells) < 2 and line.isspace()
-    return Record.of(number, [] if is_blank else cells, remark)
+    return GridLine.of(number, [] if is_blank else cells, remark)
 
 
 def _swallowed_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:

@@ -10,8 +10,8 @@ from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files.folders import side_folders
 from pipeline.corpora.files.formats import naming
 from pipeline.corpora.files.labels import merge_spellings
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.part import Part, read_part
-from pipeline.corpora.files.settings import Settings
 from pipeline.corpora.files.table import listing
 from pipeline.errors import PipelineError
 
@@ -34,10 +34,10 @@ def read_files(
 ) -> Corpus:
     """Read a file or folder of labelled documents, and an optional test set.
 
-    Settings left as None are worked out, and `Corpus.notes` says how. Where a file can be read
+    FileOptions left as None are worked out, and `Corpus.notes` says how. Where a file can be read
     in two ways, the error names the setting that decides.
     """
-    settings = Settings.parse(
+    settings = FileOptions.parse(
         text=text,
         label=label,
         id=id,
@@ -69,7 +69,7 @@ def read_files(
     )
 
 
-def _is_multilabel(documents: list[Document], settings: Settings) -> bool:
+def _is_multilabel(documents: list[Document], settings: FileOptions) -> bool:
     """The training side decides, so that no test label changes what is trained."""
     unusual = [document for document in documents if len(document.labels) != 1]
     if unusual and all(document.side == "test" for document in unusual):
@@ -86,7 +86,7 @@ def _path(path: str | Path) -> Path:
 
 
 def _read_sides(
-    path: Path, test_path: Path | None, settings: Settings
+    path: Path, test_path: Path | None, settings: FileOptions
 ) -> tuple[Part, Part | None, list[str]]:
     root, notes = None, []
     with naming(path, settings):
@@ -104,7 +104,7 @@ def _read_sides(
     return train, test, train.notes + test.notes + notes
 
 
-def _check_classes(documents: list[Document], settings: Settings) -> None:
+def _check_classes(documents: list[Document], settings: FileOptions) -> None:
     train = {label for one in documents if one.side != "test" for label in one.labels}
     test = {label for one in documents if one.side == "test" for label in one.labels}
     if len({one.labels for one in documents if one.side != "test"}) < 2:

@@ -13,7 +13,7 @@ from typing import IO, cast
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.encoding import Encoding, detect_encoding
-from pipeline.corpora.files.settings import Settings
+from pipeline.corpora.files.options import FileOptions
 from pipeline.errors import PipelineError
 
 CHUNK = 1024**2
@@ -22,7 +22,7 @@ CHUNK = 1024**2
 class Source:
     """One regular file, which can be opened as often as sniffing needs."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(self, path: Path, settings: FileOptions) -> None:
         self.path = path
         self.settings = settings
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")

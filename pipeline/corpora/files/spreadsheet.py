@@ -12,18 +12,18 @@ from itertools import islice
 from typing import IO, Any
 
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.grid import Record, grid_table
+from pipeline.corpora.files.grid import GridLine, grid_table
 from pipeline.corpora.files.header import known_names
 from pipeline.corpora.files.names import match
-from pipeline.corpora.files.settings import Settings
+from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.source import Source
-from pipeline.corpora.files.table import Table, listing
+from pipeline.corpora.files.table import FileTable, listing
 from pipeline.errors import PipelineError
 
 ROWS_IN_A_SHEET = 1_048_576
 
 
-def read_spreadsheet(source: Source, stack: ExitStack) -> Table:
+def read_spreadsheet(source: Source, stack: ExitStack) -> FileTable:
     file = stack.enter_context(source.seekable())
     scratch = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with _reading_workbook():
@@ -101,7 +101,7 @@ def _open_workbook(file: IO[bytes], scratch: IO[bytes]) -> Any:
     return reader.wb
 
 
-def _choose_sheet(sheets: list[Any], settings: Settings) -> Any:
+def _choose_sheet(sheets: list[Any], settings: FileOptions) -> Any:
     titles = [sheet.title for sheet in sheets]
     if settings.sheet is not None:
         if title := match(settings.sheet, titles):
@@ -127,13 +127,13 @@ def _choose_sheet(sheets: list[Any], settings: Settings) -> Any:
     return best[0]
 
 
-def _records(sheet: Any) -> Iterator[Record]:
+def _records(sheet: Any) -> Iterator[GridLine]:
     # Many exporters declare a wrong size, and openpyxl would stop reading at it.
     sheet.reset_dimensions()
     rows = enumerate(sheet.iter_rows(), 1)
     while True:
         with _reading_workbook():
-            batch = [Record.of(number, _texts(cells)) for number, cells in islice(rows, 100)]
+            batch = [GridLine.of(number, _texts(cells)) for number, cells in islice(rows, 100)]
         if not batch:
             return
         if batch[-1].line > ROWS_IN_A_SHEET:

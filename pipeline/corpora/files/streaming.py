@@ -11,8 +11,8 @@ from typing import Any
 from pipeline.corpora.document import Document
 from pipeline.corpora.files.columns import find_layout
 from pipeline.corpora.files.formats import check_mostly_sound, naming, open_table
-from pipeline.corpora.files.settings import Settings
-from pipeline.corpora.files.table import Table
+from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.table import FileTable
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def stream_documents(
     The settings are those of `read_files`, and errors put `prefix` before their names. The columns
     in `text_hint` are preferred where they exist. A row that cannot be read is logged and skipped.
     """
-    parsed = Settings.parse(
+    parsed = FileOptions.parse(
         text=text, text_hint=text_hint, prefix=prefix, streaming=True, **settings
     )
     path = Path(str(path)).expanduser()
@@ -38,7 +38,7 @@ def stream_documents(
         yield from _documents(open_table(path, parsed, stack), path, parsed)
 
 
-def _documents(table: Table, path: Path, settings: Settings) -> Iterator[Document]:
+def _documents(table: FileTable, path: Path, settings: FileOptions) -> Iterator[Document]:
     check_mostly_sound(table, table.sample, settings)
     if table.has_columns and not table.sample:
         return

@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Table:
+class FileTable:
     """Rows that can be read once, and a bounded sample of them to look at first."""
 
     description: str

@@ -15,7 +15,8 @@ from pipeline.models.parameters import (
     real,
     whole,
 )
-from pipeline.models.stack import ngrams
+from pipeline.text import ngrams
+from pipeline.text.words import normalise
 
 PART_SIZE = 200  # characters in a title, an opening or a closing
 MAX_WEIGHTS, MIN_COLUMNS = 16_000_000, 200_000  # a member has a weight per column and class
@@ -113,7 +114,7 @@ class NgramView(CheckedEstimator):
                 batch, size = [], 0
 
     def _units(self, text: str) -> np.ndarray:
-        text = ngrams.normalise(_part_of(text, self.part), self.lowercase, self.digits)
+        text = normalise(_part_of(text, self.part), self.lowercase, self.digits)
         if self.unit == "characters":
             return ngrams.character_units(text)
         return ngrams.word_units(text, self.prefix, self.punctuation)

@@ -1,16 +1,13 @@
 """Scores against each numeric setting that a set of runs varies."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from statistics import fmean
 
 from pipeline.evaluation import grouping
-from pipeline.evaluation.metrics import headline_metric
+from pipeline.evaluation.metrics import find_metric, headline_metric
 from pipeline.evaluation.run import Run
-from pipeline.files import whole_file
 
 SAMPLING, TRAIN_SIZE = "model.sampling_lambda", "split.train_size"
 MOST_LINES = 10
@@ -27,7 +24,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Trend:
     key: str
     title: str
     metric: str
@@ -45,32 +42,16 @@ class Sweep:
         return tested[:RARE_CLASSES]
 
 
-def plot_sweeps(runs: Iterable[Run], folder: Path) -> list[Path]:
-    """Draw each sweep as a PNG file in `folder`. If nothing varies, nothing is made."""
-    paths: list[Path] = []
-    for sweep in find_sweeps(runs):
-        from pipeline.report import charts
-
-        for suffix, picture in charts.sweep_pictures(sweep, "png").items():
-            stem = re.sub(r"[^\w.]+", "-", f"{sweep.key} {sweep.title[:100]} {suffix}").strip("-")
-            if folder / f"{stem}.png" in paths:
-                stem += f"-{len(paths)}"
-            paths.append(folder / f"{stem}.png")
-            with whole_file(paths[-1]) as scratch:
-                scratch.write_bytes(picture)
-    return paths
-
-
-def find_sweeps(runs: Iterable[Run]) -> Iterator[Sweep]:
+def find_trends(runs: Iterable[Run]) -> Iterator[Trend]:
     fits = grouping.distinct_fits(runs)
     values = {item for run in fits for item in grouping.settings(run).items()}
     for key, pairs in sorted(grouping.group_by(values, lambda item: item[0]).items()):
         if len(pairs) > 1 and any(_number(value) is not None for _, value in pairs):
-            yield from _sweeps_over(key, [run for run in fits if key in run.params])
+            yield from _trends_over(key, [run for run in fits if key in run.params])
 
 
-def _sweeps_over(key: str, runs: list[Run]) -> Iterator[Sweep]:
-    """One sweep per data set and split protocol, as only their scores share a scale."""
+def _trends_over(key: str, runs: list[Run]) -> Iterator[Trend]:
+    """One trend per data set and split protocol, as only their scores share a scale."""
 
     def place(run: Run) -> tuple[str, ...]:
         data = "" if key.startswith("data.") else run.tags["data_digest"]
@@ -87,7 +68,7 @@ def _sweeps_over(key: str, runs: list[Run]) -> Iterator[Sweep]:
     for title, (run, lines) in zip(titles, found, strict=True):
         metric = headline_metric(grouping.is_multilabel(run))
         lines.sort(key=lambda line: -_best(line, metric))
-        yield Sweep(key, title, metric, lines[:MOST_LINES], max(len(lines) - MOST_LINES, 0))
+        yield Trend(key, title, metric, lines[:MOST_LINES], max(len(lines) - MOST_LINES, 0))
 
 
 def _lines(key: str, runs: list[Run]) -> list[Line]:
@@ -145,4 +126,5 @@ def _number(value: str) -> float | None:
 
 
 def _best(line: Line, metric: str) -> float:
-    return max(fmean(run.metrics[metric] for run in runs) for runs in line.points.values())
+    means = (fmean(run.metrics[metric] for run in runs) for runs in line.points.values())
+    return max(map(find_metric(metric).merit, means))

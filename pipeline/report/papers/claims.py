@@ -66,7 +66,7 @@ def _fit_times(entry: Entry | None) -> dict[tuple[str, str], float]:
 def _outcome(evidence: list[Pair]) -> str:
     if not evidence:
         return "not tested, for lack of runs to pair"
-    word = _word([pair.difference > 0 for pair in evidence if pair.significant], len(evidence))
+    word = _word([pair.first_is_better for pair in evidence if pair.significant], len(evidence))
     if len(evidence) == 1:
         [pair] = evidence
         return (

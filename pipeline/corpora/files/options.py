@@ -17,7 +17,7 @@ SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 
 
 @dataclass(frozen=True)
-class Settings:
+class FileOptions:
     """None, or no columns, means "work it out"."""
 
     text: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Settings:
     streaming: bool = False
 
     @classmethod
-    def parse(cls, **given: Any) -> Settings:
+    def parse(cls, **given: Any) -> FileOptions:
         """Accept values as a command line gives them: numbers, strings or lists."""
         settings = cls(**{name: value for name, value in given.items() if value is not None})
         settings = replace(

@@ -1,29 +1,16 @@
 """Word and character n-grams as 32-bit hashes, so that a batch of texts is a few array steps."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-import regex
+
+from pipeline.text.words import ngram_words
 
 # A text's number, a position and a count each have 16 bits.
 MAX_BATCH, MAX_UNITS = 1 << 16, (1 << 13) - 1
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_WORD = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+|\d+|[\p{{L}}\p{{So}}]\p{{M}}*"  # So holds the emoji
-# By whether a punctuation mark counts as a word.
-_TOKEN = {
-    False: regex.compile(_WORD, regex.V1),
-    True: regex.compile(rf"{_WORD}|[^\s\x00-\x20]", regex.V1),
-}
-_ASCII_TOKEN = {
-    False: re.compile(rb"[A-Za-z]+|[0-9]+"),
-    True: re.compile(rb"[A-Za-z]+|[0-9]+|[^\x00-\x20]"),
-}
-_ZEROS = str.maketrans("123456789", "0" * 9)
 _START, _END = b" start", b" end"
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
 
@@ -38,16 +25,8 @@ class Occurrences(NamedTuple):
 
 
 def word_units(text: str, prefix: int | None, punctuation: bool) -> np.ndarray:
-    """A number for each word, cut to `prefix` letters, and for each end of the text.
-
-    In scripts without spaces every character is a word, and n-grams do the segmenting.
-    """
-    if text.isascii():  # several times faster, and the same result
-        tokens = _ASCII_TOKEN[punctuation].findall(text.encode())
-        tokens = [token[:prefix] for token in tokens] if prefix else tokens
-    else:
-        words = _TOKEN[punctuation].findall(text)
-        tokens = [word[:prefix].encode(errors="replace") for word in words]
+    """A number for each word, cut to `prefix` letters, and for each end of the text."""
+    tokens = ngram_words(text, prefix, punctuation)
     return np.fromiter(map(crc32, [_START, *tokens, _END]), np.uint32, len(tokens) + 2)
 
 
@@ -55,13 +34,6 @@ def character_units(text: str) -> np.ndarray:
     """Code points, with one space between words and at each end."""
     spaced = f" {' '.join(text.split())} "
     return np.frombuffer(spaced.encode("utf-32-le", errors="replace"), np.uint32)
-
-
-def normalise(text: str, lowercase: bool, digits: bool) -> str:
-    """Without `digits` every digit becomes 0, which keeps the shape of a number."""
-    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
-    text = text.lower() if lowercase else text
-    return text if digits else text.translate(_ZEROS)
 
 
 def find_ngrams(units: list[np.ndarray], shortest: int, longest: int, gap: int) -> Occurrences:

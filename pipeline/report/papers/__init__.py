@@ -1,0 +1,1 @@
+"""The reproduced papers: one module each, listed in `published`, and what lays them out."""

@@ -1,0 +1,68 @@
+"""From the stages' folders to the record that a run logs."""
+
+import subprocess
+from functools import cache
+from importlib.metadata import version
+
+from pipeline.classifier.describe import per_class
+from pipeline.config.plan import Job
+from pipeline.config.settings import flatten
+from pipeline.digests import digest
+from pipeline.disk import read_json
+from pipeline.sources import LIBRARIES, PACKAGE
+from pipeline.stages import Folders
+from pipeline.stages.identity import Identity
+from pipeline.stages.tfidf import read_rows
+from pipeline.terminal import printable
+from pipeline.tracking.record import Record
+
+
+def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:
+    settings, fit = job.settings, read_json(folders.train / "fit.json")
+    resolved = settings.resolved() | {"model": settings.decisive()["model"]}
+    params = settings.choices.model_dump() | flatten(resolved)
+    train, test = read_rows(folders.tfidf, "train"), read_rows(folders.tfidf, "test")
+    tags = {
+        "kind": "fit",
+        "identity": identity.fit,
+        "variant": identity.variant,
+        "sweep": sweep,
+        "overrides": " ".join(job.swept),
+        "data_digest": identity.data,
+        "split_digest": digest(train.tolist(), test.tolist()),
+        "code_digest": identity.code,
+        "multilabel": str(read_json(folders.download / "corpus.json")["multilabel"]),
+        "commit": _commit(),
+        **{
+            f"version/{name}": version(name)
+            for name in (*LIBRARIES.values(), "mlflow", "hydra-core")
+        },
+        # Outcomes and not settings, so not params: repeats of one model may differ in them.
+        **{f"chosen/{key}": str(value) for key, value in (fit["chosen"] | fit["tuned"]).items()},
+    }
+    return Record(
+        name=printable(job.name),
+        started=fit["started"],
+        params={key: printable(str(value)) for key, value in params.items()},
+        metrics=read_json(folders.evaluate / "metrics.json") | {"fit_seconds": fit["seconds"]},
+        tags={key: printable(value) for key, value in tags.items()},
+        curves={
+            per_class(key, name): [row[key] for row in rows]
+            for name, rows in fit["history"].items()
+            for key in rows[0].keys() - {"epoch", "iteration"}
+        },
+        trials=fit["trials"],
+        keep_model=bool(settings.keep_model),
+    )
+
+
+@cache
+def _commit() -> str:
+    """Of this code where it is a clone, else of the project that the user works in."""
+    folder = PACKAGE if (PACKAGE.parent / ".git").exists() else None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        answer = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"
+    return answer.stdout.strip()

@@ -1,0 +1,73 @@
+"""Cutting text into words, in any script, with no downloaded data.
+
+Saved models depend on these rules, so a change to one needs a setting that keeps the old rule.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# The long-vowel mark belongs to no single script.
+_UNSPACED_LETTER = rf"[[{_UNSPACED_SCRIPTS}ー]&&[\p{{L}}\p{{M}}]]"
+UNSPACED = regex.compile(f"{_UNSPACED_LETTER}+", regex.V1)
+_CHARACTER = regex.compile(r"\X")  # a letter with its combining marks
+_ZEROS = str.maketrans("123456789", "0" * 9)
+
+# By whether digits are kept. Here and below, ASCII is several times faster with the same result.
+_ASCII_TERM = {False: re.compile("[a-z]+"), True: re.compile("[a-z0-9]+")}
+_TERM = {
+    digits: regex.compile(
+        rf"{_UNSPACED_LETTER}+|[[{start}]--{_UNSPACED_LETTER}]"
+        rf"[[{start}\p{{M}}\u200c\u200d]--{_UNSPACED_LETTER}]*",
+        regex.V1,
+    )
+    for digits, start in ((False, r"\p{L}"), (True, r"\p{L}\p{N}"))
+}
+
+# By whether a punctuation mark counts as a word. The category So holds the emoji.
+_UNIT = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED_SCRIPTS}]]+|\d+|[\p{{L}}\p{{So}}]\p{{M}}*"
+_ASCII_UNIT = {
+    False: re.compile(rb"[A-Za-z]+|[0-9]+"),
+    True: re.compile(rb"[A-Za-z]+|[0-9]+|[^\x00-\x20]"),
+}
+_ANY_UNIT = {
+    False: regex.compile(_UNIT, regex.V1),
+    True: regex.compile(rf"{_UNIT}|[^\s\x00-\x20]", regex.V1),
+}
+
+
+def normalise(text: str, lowercase: bool = True, digits: bool = True) -> str:
+    """Without `digits` every digit becomes 0, which keeps the shape of a number."""
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    text = text.lower() if lowercase else text
+    return text if digits else text.translate(_ZEROS)
+
+
+def term_words(text: str, digits: bool) -> list[str]:
+    """Words that each stand alone. A script without spaces gives characters and their pairs."""
+    if text.isascii():
+        return _ASCII_TERM[digits].findall(text.lower())
+    return [word for run in _TERM[digits].findall(normalise(text)) for word in _segment(run)]
+
+
+def ngram_words(text: str, prefix: int | None, punctuation: bool) -> list[bytes]:
+    """Words in order, cut to `prefix` letters, for n-grams to join.
+
+    So a number, an emoji and each character of a script without spaces is a word of its own.
+    """
+    if text.isascii():
+        words = _ASCII_UNIT[punctuation].findall(text.encode())
+        return [word[:prefix] for word in words] if prefix else words
+    return [word[:prefix].encode(errors="replace") for word in _ANY_UNIT[punctuation].findall(text)]
+
+
+def _segment(run: str) -> Iterator[str]:
+    if not UNSPACED.match(run):
+        yield run
+        return
+    characters = _CHARACTER.findall(run)
+    yield from characters
+    yield from map(str.__add__, characters, characters[1:])
