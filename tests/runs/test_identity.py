@@ -122,6 +122,6 @@ def test_all_of_a_stages_code_that_runs_is_followed(project):
         tracer.during(function, settings, folders, getattr(folders, stage))
         assert module in tracer.modules
         missed = tracer.modules - sources.reached({module, *modules_used(target)})
-        # Saving the featurizer asks the protocol whether it has hooks.
-        saving = {"pipeline.models.protocol"} if stage == "tfidf" else set()
-        assert missed <= sources.INERT | saving, stage
+        # Saving the featurizer asks whether it has hooks, and a figure draws curves.
+        helpers = {"tfidf": "pipeline.models.protocol", "evaluate": "pipeline.evaluation.curves"}
+        assert missed - {helpers.get(stage)} <= sources.INERT, stage
