@@ -27,5 +27,6 @@ lock:
 
 .venv/installed: pyproject.toml requirements.lock
 	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@sh scripts/cpu-torch.sh "$(BIN)" "$$(grep '^torch==' requirements.lock)"
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable ".[dev]"
 	@touch $@

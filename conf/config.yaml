@@ -14,7 +14,7 @@ device: cpu
 output_dir: outputs
 resume: false
 keep_model: auto  # auto keeps the model unless the run is one of several seeds or folds
-metric: null      # what the verdict is about: micro_f1, macro_f1 or accuracy; null picks by corpus
+metric: null      # for the verdict and tuning: micro_f1, macro_f1 or accuracy; null picks by corpus
 
 split:
   train_size: null   # train on only this many documents
@@ -41,5 +41,3 @@ hydra:
   job:
     name: pipeline
   output_subdir: null
-  sweep:
-    dir: ${output_dir}/sweeps

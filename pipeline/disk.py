@@ -5,14 +5,17 @@ import json
 import os
 import shutil
 import uuid
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from pipeline.errors import PipelineError
+from pipeline.terminal import say
 
 PARTIAL = ".partial"
+SEAL = ".checksums.json"
 
 
 @contextmanager
@@ -50,11 +53,46 @@ def link_tree(source: Path, target: Path) -> None:
 
     def link(file: str, copy: str) -> None:
         try:
-            os.link(file, copy)
+            os.link(os.path.realpath(file), copy)  # DVC may have left only a link into its cache
         except OSError:
             shutil.copyfile(file, copy)
 
-    shutil.copytree(source, target, copy_function=link, dirs_exist_ok=True)
+    ignore = shutil.ignore_patterns(SEAL)
+    shutil.copytree(source, target, ignore=ignore, copy_function=link, dirs_exist_ok=True)
+
+
+def checksums(folder: Path) -> dict[str, int]:
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): _crc32(file) for file in files}
+
+
+def first_changed(folder: Path, expected: dict[str, int]) -> str | None:
+    for name, checksum in expected.items():
+        if not (folder / name).is_file() or _crc32(folder / name) != checksum:
+            return name
+    return None
+
+
+@contextmanager
+def sealed_folder(path: Path) -> Iterator[Path]:
+    """A whole folder of things that can be computed again, with a record of its checksums."""
+    with whole_folder(path) as scratch:
+        yield scratch
+        write_json(scratch / SEAL, checksums(scratch))
+
+
+def still_sound(path: Path) -> bool:
+    """Whether a sealed folder is there and unchanged. A damaged one is removed, with a word."""
+    if not path.exists():
+        return False
+    try:
+        changed = first_changed(path, read_json(path / SEAL))
+    except (FileNotFoundError, ValueError, AttributeError):
+        changed = SEAL
+    if changed:
+        say(f"{path / changed} is damaged, so its folder will be computed again.")
+        remove_folder(path)
+    return not changed
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -91,6 +129,14 @@ def _inert(cell: object) -> object:
         return cell  # a label such as -1 is a number, not a formula
     runs = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if runs else cell
+
+
+def _crc32(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as content:
+        while block := content.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _scratch_beside(path: Path) -> Path:

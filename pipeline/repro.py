@@ -12,6 +12,7 @@ import yaml
 from pipeline.commands import guarded
 from pipeline.config.compose import Composer
 from pipeline.config.grid import quoted
+from pipeline.config.launching import is_hydras
 from pipeline.config.plan import Job, make_plan
 from pipeline.config.settings import Settings
 from pipeline.digests import digest, files_digest
@@ -56,12 +57,13 @@ def write_settings() -> None:
     Watching conf/ and the source themselves would miss what is inherited or imported, or rerun
     everything after any edit.
     """
-    from pipeline.stages.checks import check_job
+    from pipeline.stages.checks import check_job, check_machine
 
     files: dict[str, dict[str, Any]] = {}
     for model, job in _jobs().items():
         settings = job.settings
         check_job(settings)
+        check_machine(settings)
         rest = settings.decisive()
         files["download"] = {"data": rest.pop("data")}
         files["tokenize"] = {"tokenizer": rest.pop("tokenizer")}
@@ -79,7 +81,11 @@ def write_settings() -> None:
 
 
 def run_stage(stage: str, job: Job) -> None:
+    from pipeline.stages.checks import check_corpus
+
     folders = _folders(job.settings.choices.model)
+    if stage != "download":
+        check_corpus(job.settings, folders.download)
     if stage == "train":
         from pipeline.report.single_run import data_lines
 
@@ -142,6 +148,8 @@ def _jobs() -> dict[str, Job]:
     chosen = composer.config([]).dvc
     files = [f"data.{key}={quoted(str(path))}" for key, path in chosen.files.items()]
     overrides = [*["data=files"] * bool(files), *files, *chosen.overrides]
+    for override in filter(is_hydras, overrides):
+        raise PipelineError(f"{override} does nothing in `dvc repro`. Use `python -m pipeline`.")
     jobs = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"]).jobs
     if len(jobs) != len(chosen.models):
         raise PipelineError(

@@ -20,7 +20,7 @@ LIBRARIES["sklearn"] = "scikit-learn"
 INERT = frozenset(
     f"pipeline.{name}"
     for names in (
-        "digests disk errors processes progress sources terminal",
+        "backups digests disk errors processes progress sources terminal",
         # Settings and documents are digested by their values.
         "config.hydra_internals config.settings config.targets corpora.fetch models.parameters",
         # This only finds a class by its name, and the class's own module counts.

@@ -1,5 +1,6 @@
 """The one console. Markup is off, so users' text is printed as it is."""
 
+import io
 import re
 import sys
 
@@ -17,8 +18,18 @@ def say(message: str) -> None:
     tqdm.write(printable(message), file=sys.stderr)
 
 
+def survive_any_encoding() -> None:
+    """A label that the console's encoding lacks is then spelled out, and ends nothing."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def printable(text: str) -> str:
-    """Without control characters, and without the credentials that a URI may hold."""
-    text = re.sub(r"(?<=://)\S*@", "***@", text)
-    text = re.sub(r"(?i)\b(password|pwd|token)=[^&\s'\"]+", r"\1=***", text)
+    """Without control characters, which a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def masked(text: str) -> str:
+    """Without the credentials that an address may hold. Not for users' texts and labels."""
+    text = re.sub(r"(?<=://)\S*@", "***@", text)
+    return re.sub(r"(?i)\b(password|pwd|token)=[^&\s'\"]+", r"\1=***", text)

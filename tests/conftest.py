@@ -19,8 +19,9 @@ def mirror():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_store():
-    """No test may log to the developer's own tracking server."""
+def own_store(tmp_path_factory):
+    """No test may log to the developer's own tracking server, or write to their home."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "DVC_ROOT"):
         os.environ.pop(name, None)
     os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DVC_NO_ANALYTICS="true")

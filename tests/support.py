@@ -3,6 +3,7 @@
 import csv
 import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,6 +12,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 import requests
 
 ROOT = Path(__file__).parents[1]
@@ -96,3 +98,20 @@ def server(arguments, health, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def read_only(*folders):
+    """Yields the words to put before a command, so that even root can't write to the folders."""
+    prefix = []
+    if os.geteuid() == 0:
+        if not shutil.which("setpriv"):
+            pytest.skip("as root, needs setpriv")
+        prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    shell("chmod", "-R", "a-w", *folders)
+    try:
+        if not shell(*prefix, "touch", Path(folders[0], "probe"), check=False).returncode:
+            pytest.skip("needs a file system with permissions")
+        yield prefix
+    finally:
+        shell("chmod", "-R", "u+w", *folders)

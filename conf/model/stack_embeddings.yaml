@@ -9,4 +9,4 @@ members:
     input:
       weighting: embeddings
       encoder: sentence-transformers/all-MiniLM-L6-v2  # a Hugging Face name, or a folder
-      cache: ${output_dir}/cache/embeddings            # null keeps nothing
+      cache: auto  # cache/embeddings in output_dir; null keeps nothing

@@ -2,4 +2,4 @@
 _target_: pipeline.corpora.splits.kfold
 folds: 5
 fold: null  # null runs them all
-seed: ${seed}
+seed: auto  # the run's

@@ -2,12 +2,13 @@
 
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pipeline.classifier.state import load_state, save_state
-from pipeline.disk import read_json, whole_folder, write_json
+from pipeline.disk import sealed_folder, still_sound, write_json
 
 
 class FitClock:
@@ -15,7 +16,9 @@ class FitClock:
 
     def __init__(self, file: Path) -> None:
         self.file = file
-        self._origin = time.monotonic() - (read_json(file) if file.exists() else 0.0)
+        self._origin = time.monotonic()
+        with suppress(FileNotFoundError, ValueError):
+            self._origin -= float(file.read_text())
 
     def seconds(self) -> float:
         return time.monotonic() - self._origin
@@ -27,10 +30,10 @@ class Checkpoints:
     clock: FitClock | None = None
 
     def get(self, name: str) -> Any:
-        return load_state(self._path(name)) if self._path(name).exists() else None
+        return load_state(self._path(name)) if still_sound(self._path(name)) else None
 
     def keep(self, name: str, value: Any) -> None:
-        with whole_folder(self._path(name)) as folder:
+        with sealed_folder(self._path(name)) as folder:
             save_state(value, folder)
         if self.clock:
             write_json(self.clock.file, self.clock.seconds())

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pipeline.classifier.explain import weightiest_terms, without_each_term
+from pipeline.classifier.inputs import index_of, texts_in
 from pipeline.errors import PipelineError
 from pipeline.evaluation.predictions import label_lists
-from pipeline.models.protocol import count_rows
+from pipeline.models.protocol import abilities, count_rows
 from pipeline.models.scores import margins_of, scores_and_labels
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
@@ -28,7 +29,7 @@ class Classifier:
     estimator: Any
     tokenizer: Tokenizer | None  # None for numeric features
     featurizer: Featurizer | None  # None where the estimator takes its input as it is
-    thresholds: np.ndarray | None = None  # per class, where they were tuned
+    thresholds: np.ndarray | None = None  # per class if tuned; NaN leaves one to the model
     text_columns: list[str] = field(default_factory=list)  # where the training file had its text
     numeric_features: int = 0
 
@@ -40,7 +41,7 @@ class Classifier:
         """A column per class: probabilities, or signed margins for a model that has none."""
         from pandas import DataFrame
 
-        return DataFrame(self.decide(self.encode(texts))[0], columns=self.classes)
+        return DataFrame(self.decide(self.encode(texts))[0], index_of(texts), self.classes)
 
     def explain(self, text: str, terms: int = 5) -> dict[str, list[tuple[str, float]]]:
         """For each predicted label, the terms whose removal lowers its score most, and by what."""
@@ -57,13 +58,9 @@ class Classifier:
 
     def encode(self, texts: Iterable[Any]) -> Any:
         """The estimator's input. A lone string is one text."""
-        if hasattr(texts, "columns") and self.tokenizer:
-            raise PipelineError("Pass one column of texts, such as frame['text'], not a table.")
         if self.tokenizer is None:
             return np.array(texts, dtype=np.float64, ndmin=2)
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        if not all(isinstance(text, str) for text in texts):
-            raise PipelineError("Every text must be a string. Replace missing ones with ''.")
+        texts = texts_in(texts, self.text_columns)
         if self.featurizer is None:
             return texts
         return self.featurizer.transform(count_terms(map(self.tokenizer, texts)))
@@ -83,8 +80,16 @@ class Classifier:
                 self.estimator, X, self.multilabel
             )
             if self.thresholds is not None:
-                chosen[:, known] = scores[:, known] > self.thresholds
+                chosen[:, known] = self._by_thresholds(scores[:, known], chosen[:, known])
         return scores, chosen
+
+    def _by_thresholds(self, scores: np.ndarray, own: np.ndarray) -> np.ndarray:
+        assert self.thresholds is not None
+        chosen = np.where(np.isnan(self.thresholds), own, scores > self.thresholds)
+        if abilities(self.estimator).always_labelled_:
+            unlabelled = ~chosen.any(axis=1)
+            chosen[unlabelled, scores[unlabelled].argmax(axis=1)] = True
+        return chosen
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.classes)} classes: {self.estimator!r}>"

@@ -1,6 +1,7 @@
 """Looking inside a model, which may hold other models."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from types import ModuleType
 from typing import Any
@@ -12,6 +13,8 @@ from pipeline.models.protocol import abilities
 def configured_parts(value: Any) -> Iterator[Any]:
     """A model, and everything that its parameters hold, however deep."""
     yield value
+    if isinstance(value, partial):
+        value = [value.func, value.args, value.keywords]
     if hasattr(value, "get_params") and not isinstance(value, type):
         value = value.get_params(deep=False)
     if isinstance(value, dict | list | tuple):

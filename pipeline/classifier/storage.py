@@ -1,7 +1,6 @@
 """A classifier's folder. docs/tracking.md describes the layout."""
 
 import sys
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +9,15 @@ from pipeline.classifier.parts import needed_libraries
 from pipeline.classifier.plugins import copy_sources, plugin_modules, require_running
 from pipeline.classifier.state import load_state, save_state
 from pipeline.classifier.stored_types import FORMAT_VERSION, bring_up_to_date
-from pipeline.disk import check_format, link_tree, read_json, write_json
+from pipeline.disk import (
+    check_format,
+    checksums,
+    first_changed,
+    link_tree,
+    read_json,
+    still_sound,
+    write_json,
+)
 from pipeline.errors import PipelineError
 from pipeline.models.one_vs_rest import OneVsRest
 
@@ -24,20 +31,18 @@ def save_classifier(classifier: Classifier, folder: Path, checkpoints: Path | No
         estimator, binaries = OneVsRest(estimator.estimator), estimator.estimators_
     save_state(replace(classifier, estimator=estimator), folder / "main")
     for number, binary in enumerate(binaries):
-        if checkpoints and (checkpoints / str(number)).is_dir():
+        if checkpoints and still_sound(checkpoints / str(number)):
             link_tree(checkpoints / str(number), folder / "classes" / str(number))
         else:
             save_state(binary, folder / "classes" / str(number))
     for source in plugin_modules(estimator).values():
         copy_sources(source, folder / "code")
 
-    files = sorted(file for file in folder.rglob("*") if file.is_file())
-    checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
-    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "crc32": checksums})
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "crc32": checksums(folder)})
 
 
 def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
-    _verify(folder)
+    verify_classifier(folder)
     classifier = load_outline(folder)
     estimator = classifier.estimator
     needed_libraries(estimator)  # to name a missing one now, and not fail in mid-prediction
@@ -67,24 +72,15 @@ def load_outline(folder: Path) -> Classifier:
     return classifier
 
 
-def _verify(folder: Path) -> None:
-    name = MANIFEST
+def verify_classifier(folder: Path) -> None:
     try:
         manifest = read_json(folder / MANIFEST)
         check_format(manifest, FORMAT_VERSION, folder)
-        for name, checksum in manifest["crc32"].items():
-            if _checksum(folder / name) != checksum:
-                raise ValueError(name)
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
+        changed = first_changed(folder, manifest["crc32"])
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        changed = MANIFEST
+    if changed:
         raise PipelineError(
-            f"The model in {folder} is damaged: {name} is missing or changed. "
+            f"The model in {folder} is damaged: {changed} is missing or changed. "
             "Restore it from a copy, or train again."
-        ) from error
-
-
-def _checksum(file: Path) -> int:
-    checksum = 0
-    with file.open("rb") as content:
-        while block := content.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+        )

@@ -8,14 +8,12 @@ import numpy as np
 
 from pipeline.classifier.dataset import Dataset
 from pipeline.classifier.fitting import fit_classifier
-from pipeline.config.estimators import build_estimator
 from pipeline.config.search import Alternatives, Range, search_space
 from pipeline.config.settings import Settings
 from pipeline.corpora.splits import VALIDATION_SHARE, holdout, kfold
 from pipeline.errors import PipelineError
-from pipeline.evaluation.metrics import Totals, find_metric
+from pipeline.evaluation.metrics import RANKING, find_metric, overall_scores
 from pipeline.evaluation.thresholds import best_threshold
-from pipeline.models.scores import gives_probabilities
 from pipeline.progress import progress_bar
 from pipeline.terminal import say
 
@@ -28,10 +26,6 @@ class Tuning:
 
 
 def tune(settings: Settings, training: Dataset, pool: Dataset | None = None) -> Tuning:
-    if settings.tuning.thresholds and not training.corpus.multilabel:
-        raise PipelineError(
-            "tuning.thresholds=true needs multi-label data: here the best-scoring class wins."
-        )
     validator = _Validator(settings, training, pool)
     tuning = Tuning()
     if settings.tune:
@@ -39,10 +33,8 @@ def tune(settings: Settings, training: Dataset, pool: Dataset | None = None) -> 
         tuning.changes = max(tuning.trials, key=validator.merit)["params"]
         say(f"Best on validation data: {tuning.changes or 'the settings as given'}")
     if settings.tuning.thresholds:
-        true, scores, _ = validator.predict(tuning.changes)
-        default = 0.5 if gives_probabilities(build_estimator(settings)) else 0.0
-        columns = zip(true.T, scores.T, strict=True)
-        tuning.thresholds = np.array([best_threshold(*column, default) for column in columns])
+        columns = zip(*(matrix.T for matrix in validator.predict(tuning.changes)), strict=True)
+        tuning.thresholds = np.array([best_threshold(*column) for column in columns])
     return tuning
 
 
@@ -51,7 +43,7 @@ class _Validator:
 
     def __init__(self, settings: Settings, training: Dataset, pool: Dataset | None) -> None:
         self.settings, self.classes = settings, training.corpus.classes
-        self.metric = find_metric("micro_f1")
+        self.metric = find_metric(settings.metric or "micro_f1")
         count, corpus = settings.tuning.folds, training.corpus
         splits = (
             [kfold(corpus, count, fold, settings.seed) for fold in range(count)]
@@ -79,13 +71,15 @@ class _Validator:
         return self.true, scores, chosen
 
     def merit(self, trial: dict[str, Any]) -> float:
-        return self.metric.merit(trial["score"])
+        return self.metric.merit(trial["scores"][self.metric.name])
 
     def trial(self, changes: dict[str, Any]) -> dict[str, Any]:
         started = time.monotonic()
         true, _, chosen = self.predict(changes)
-        score = float(self.metric.score(Totals.of(true, chosen)))
-        return {"params": changes, "score": score, "seconds": time.monotonic() - started}
+        scores = {
+            key: value for key, value in overall_scores(true, chosen).items() if key in RANKING
+        }
+        return {"params": changes, "scores": scores, "seconds": time.monotonic() - started}
 
 
 def _search(settings: Settings, validator: _Validator) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pipeline.config.settings import describe_invalid
 from pipeline.errors import EXPECTED, PipelineError, describe
 from pipeline.processes import collect_garbage_rarely
-from pipeline.terminal import say
+from pipeline.terminal import say, survive_any_encoding
 
 COMMANDS = ("predict", "report", "sync", "cache")  # besides the default, which runs experiments
 
@@ -46,6 +46,7 @@ def parse_options(kind: type[Kind], arguments: list[str]) -> Kind:
 def guarded(main: Callable[[list[str]], None], arguments: list[str]) -> None:
     collect_garbage_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    survive_any_encoding()
     try:
         main(arguments)
     except BrokenPipeError:  # such as `| head`

@@ -1,5 +1,6 @@
 """`predict`: label a file or standard input, a batch at a time."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -9,11 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 from pydantic import Field
 
+from pipeline.backups import is_ours, replacing
 from pipeline.commands import Options, parse_options
-from pipeline.disk import csv_writer, whole_file
+from pipeline.disk import csv_writer
 from pipeline.errors import PipelineError
 from pipeline.progress import progress_bar
-from pipeline.terminal import say
+from pipeline.terminal import printable, say
+from pipeline.tracking.inputs import check_output
 
 if TYPE_CHECKING:
     from pipeline.classifier.classifier import Classifier
@@ -28,7 +31,7 @@ _READER_OPTIONS = {"text", "id", "format", "encoding", "separator", "header", "s
 class Predict(Options):
     """Label new documents: python -m pipeline predict run=ID input=FILE output=FILE"""
 
-    run: str = Field("latest", description="a run's id, latest, or a logged model's folder")
+    run: str = Field("latest", description="a run's id, latest, models:/NAME@ALIAS, a folder")
     input: str = Field("-", description="a file or folder; - reads lines on standard input")
     output: str = Field("-", description="a .csv or .jsonl file; - writes to standard output")
     output_format: Literal["csv", "jsonl"] | None = Field(None, description="csv or jsonl")
@@ -76,11 +79,20 @@ def _check_paths(options: Predict) -> str:
     source, target = Path(options.input).expanduser(), Path(options.output).expanduser()
     if options.input != "-" and not source.exists():
         raise PipelineError(f"input={source} does not exist. Check the path.")
-    if options.output != "-" and (target.is_dir() or source.resolve() == target.resolve()):
-        raise PipelineError(f"output={target} is a folder or the input. Name another file.")
+    if options.output != "-":
+        if target.is_dir() or (options.input != "-" and _is_part_of(target, source)):
+            raise PipelineError(f"output={target} is a folder or the input. Name another file.")
+        check_output(target)
     if output_format := options.output_format or _FORMAT_OF.get(target.suffix.lower()):
         return output_format
     raise PipelineError(f"output={target} must end in .csv or .jsonl, or give output_format.")
+
+
+def _is_part_of(target: Path, source: Path) -> bool:
+    if not target.is_file():
+        return False
+    within = target.resolve().is_relative_to(source.resolve()) and not is_ours(target)
+    return within or target.samefile(source)
 
 
 def _batches(documents: Iterable["Document"], size: int) -> Iterator[list["Document"]]:
@@ -110,12 +122,14 @@ def _answers(
 @contextmanager
 def _opened(output: str) -> Iterator[TextIO]:
     if output == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8")  # as in a file, whatever the locale
         yield sys.stdout
         return
     path = Path(output).expanduser()
     special = path.exists() and not path.is_file()  # a pipe or a device must not be replaced
     with (
-        nullcontext(path) if special else whole_file(path) as scratch,
+        nullcontext(path) if special else replacing(path) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as file,
     ):
         yield file
@@ -126,7 +140,11 @@ def _json_lines(file: TextIO) -> Callable[[dict[str, Any]], object]:
 
 
 def _csv(file: TextIO, classes: list[str], explain: bool) -> Callable[[dict[str, Any]], object]:
-    write_row = csv_writer(file)
+    write_cells, shown = csv_writer(file), file.isatty()
+
+    def write_row(cells: list[Any]) -> None:
+        write_cells(printable(cell) if shown and type(cell) is str else cell for cell in cells)
+
     write_row(["id", "labels", *(f"score/{name}" for name in classes), *["explanation"] * explain])
 
     def write(answer: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from pipeline.commands import Options, parse_options
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import RANKING
 from pipeline.terminal import say
+from pipeline.tracking.inputs import check_output
 
 
 class Report(Options):
@@ -25,6 +26,7 @@ class Report(Options):
 
 def main(arguments: list[str]) -> None:
     options = parse_options(Report, arguments)
+    check_output(output := Path(options.output).expanduser())
 
     from pipeline.report import write_report
     from pipeline.tracking.reading import existing_store, find_fits
@@ -38,5 +40,5 @@ def main(arguments: list[str]) -> None:
     ]
     if not runs:
         raise PipelineError("No finished run matches. Try sweep=all, or a looser filter.")
-    write_report(runs, Path(options.output).expanduser(), options.metric, options.paper)
+    write_report(runs, output, options.metric, options.paper)
     say(f"Wrote {options.output} from {len(runs):,} runs.")

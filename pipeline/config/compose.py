@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
 from hydra import version
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
@@ -16,13 +19,20 @@ from pydantic import ValidationError
 from yaml import YAMLError
 
 from pipeline.config.hydra_internals import config_loader
-from pipeline.config.settings import Settings, describe_invalid, flatten
+from pipeline.config.launching import changed_settings
+from pipeline.config.settings import FeatureSettings, Settings, describe_invalid, flatten
 from pipeline.errors import PipelineError
 from pipeline.sources import PACKAGE
 
 # A wheel holds conf/ inside the package; a clone has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 GROUPS = ("model", "data", "split", "tokenizer", "features", "experiment")
+# What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.
+_AUTOMATIC = {
+    "split.seed": "${seed}",
+    "model.members.embeddings.input.cache": "${output_dir}/cache/embeddings",
+    **{f"features.{key}": f"${{model.input.{key}}}" for key in FeatureSettings.model_fields},
+}
 
 
 class UnknownKeyError(PipelineError):
@@ -63,22 +73,31 @@ class Composer:
                 raise self._unknown_key(unknown[1], overrides) from error
             raise PipelineError(f"The settings can't be composed: {_cause(error)}") from error
         self._refuse_shadowed(config.hydra.runtime.choices)
+        _link_automatic(config)
         return config
 
+    def hydra_changes(self, config: DictConfig) -> dict[str, Any]:
+        return changed_settings(config, self._hydra_defaults)
+
+    @cached_property
+    def _hydra_defaults(self) -> DictConfig:
+        return self.loader.load_configuration(None, [], RunMode.RUN)
+
     def settings(self, overrides: Sequence[str]) -> Settings:
-        config = self.config(overrides)
+        return self.settings_of(self.config(overrides))
+
+    def settings_of(self, config: DictConfig) -> Settings:
         choices = {name: config.hydra.runtime.choices[name] for name in ("model", "data", "split")}
         try:
             values = _resolve(config)
-            if isinstance(values["output_dir"], str):
-                values["output_dir"] = Path(values["output_dir"]).expanduser().absolute()
             return Settings.model_validate(
                 {"choices": choices, "plugin_dirs": self.plugin_dirs} | values
             )
         except MissingMandatoryValue as error:
             raise PipelineError(f"{error.full_key} is needed. Add {error.full_key}=...") from error
         except OmegaConfBaseException as error:
-            raise PipelineError(f"{error.full_key}: {_cause(error)}") from error
+            remedy = "For the very characters ${, type \\${ in single quotes."
+            raise PipelineError(f"{error.full_key}: {_cause(error)}. {remedy}") from error
         except ValidationError as error:
             raise PipelineError(describe_invalid(error)) from error
 
@@ -113,11 +132,25 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {match}?" for match in get_close_matches(name, list(known), 1))
 
 
+def _link_automatic(config: DictConfig) -> None:
+    for key, interpolation in _AUTOMATIC.items():
+        with suppress(OmegaConfBaseException):  # it is named later, with the other settings' faults
+            if OmegaConf.select(config, key) == "auto":
+                OmegaConf.update(config, key, interpolation)
+
+
 def _resolve(config: DictConfig) -> dict[str, Any]:
     ours = [str(key) for key in config if key not in ("hydra", "dvc", "sweeps")]
-    values = OmegaConf.to_container(
-        OmegaConf.masked_copy(config, ours), resolve=True, throw_on_missing=True
-    )
+    shared = HydraConfig.instance()  # where ${hydra:...} looks
+    callers, shared.cfg = shared.cfg, cast(Any, config)
+    try:
+        copy = OmegaConf.masked_copy(config, ours)
+        if isinstance(copy.output_dir, str):
+            folder = str(Path(copy.output_dir).expanduser().absolute())
+            copy.output_dir = config.hydra.runtime.output_dir = folder.replace("${", "\\${")
+        values = OmegaConf.to_container(copy, resolve=True, throw_on_missing=True)
+    finally:
+        shared.cfg = callers
     return cast(dict[str, Any], values)
 
 

@@ -1,16 +1,16 @@
 """From a model's config to an unfitted estimator."""
 
 import re
+from functools import partial
+from inspect import signature
 from typing import Any
 
 from pipeline.config.settings import Settings
-from pipeline.config.targets import allow_plugins, locate
+from pipeline.config.targets import allow_plugins, prepared
 from pipeline.errors import PipelineError
 from pipeline.models.parameters import check_before_fitting
 from pipeline.models.protocol import abilities
 from pipeline.processes import count_cores
-
-_NOT_ARGUMENTS = ("_target_", "input", "search")
 
 
 def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -> Any:
@@ -38,18 +38,32 @@ def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -
 
 
 def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
-    arguments = {
-        key: _argument(value, settings)
-        for key, value in config.items()
-        if key not in _NOT_ARGUMENTS
-    }
-    built = locate(config["_target_"])(**arguments)
+    arguments = {key: value for key, value in config.items() if not _is_ours(key, value)}
+    call = prepared(arguments, partial(_part, settings=settings))
+    built = call()
+    if isinstance(built, type):  # as hydra.utils.get_class gives
+        return built
     if hasattr(built, "get_params"):
         from_run: dict[str, Any] = {"random_state": settings.seed, "device": settings.device}
-        accepted = built.get_params(deep=False).keys() - arguments.keys()
+        given = [*call.keywords, *list(signature(call.func).parameters)[: len(call.args)]]
+        accepted = built.get_params(deep=False).keys() - given
         built.set_params(**{key: from_run[key] for key in accepted & from_run.keys()})
     check_before_fitting(built)
     return built
+
+
+def _part(config: dict[str, Any], settings: Settings) -> Any:
+    if config.get("_partial_"):
+        return prepared(config, partial(_part, settings=settings))
+    built = _instantiate(config, settings)
+    # A whole model config inside another is a member of an ensemble.
+    is_member = _is_ours("input", config.get("input"))
+    return {"estimator": built, "input": config["input"]} if is_member else built
+
+
+def _is_ours(key: str, value: Any) -> bool:
+    """Not an argument of the class, as a vectorizer's `input: content` is."""
+    return key == "search" or (key == "input" and isinstance(value, dict))
 
 
 def _give_cores(estimator: Any, config: dict[str, Any], cores: int) -> None:
@@ -58,15 +72,3 @@ def _give_cores(estimator: Any, config: dict[str, Any], cores: int) -> None:
     depth = min((key.count("__") for key in keys), default=0)
     if "n_jobs" not in config and not (depth and "'n_jobs'" in repr(config)):
         estimator.set_params(**{key: cores for key in keys if key.count("__") == depth})
-
-
-def _argument(value: Any, settings: Settings) -> Any:
-    if isinstance(value, list):
-        return [_argument(item, settings) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "_target_" not in value:
-        return {key: _argument(item, settings) for key, item in value.items()}
-    built = _instantiate(value, settings)
-    # A whole model config inside another is a member of an ensemble.
-    return {"estimator": built, "input": value["input"]} if "input" in value else built

@@ -1,8 +1,10 @@
 """Reading `key=value` arguments, where a comma list gives a key several values."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -14,6 +16,7 @@ from pipeline.errors import PipelineError
 Grid = dict[str, list[str]]  # each key's values, as they would be typed
 
 _PATH_KEYS = ("data.path", "data.test_path", "output_dir")
+_NAME_KEYS = ("data.text", "data.label", "data.id", "data.sheet")
 
 
 def parse_grid(arguments: Sequence[str]) -> Grid:
@@ -25,6 +28,9 @@ def parse_grid(arguments: Sequence[str]) -> Grid:
         if key in _PATH_KEYS and value[:1] not in ("'", '"') and _is_one_path(value):
             grid[key] = [quoted(value)]
             continue
+        if key in _NAME_KEYS and not {"'", '"'} & set(value):
+            value = re.sub(r"[^\[\],]+", lambda name: _as_typed(name[0], parser), value)
+            argument = f"{key}={value}"
         try:
             override = parser.parse_override(argument)
         except HydraException as error:
@@ -50,11 +56,18 @@ def quoted(text: str) -> str:
 
 
 def _is_one_path(value: str) -> bool:
-    return (
-        value not in ("", "null")
-        and "${" not in value
-        and ("," not in value or Path(value).exists())
-    )
+    """A comma makes a sweep and ${ an interpolation, unless a file has that very name."""
+    is_plain = "," not in value and "${" not in value
+    return value not in ("", "null") and (is_plain or os.path.lexists(Path(value).expanduser()))
+
+
+def _as_typed(name: str, parser: OverridesParser) -> str:
+    """Quoted if Hydra would take it for a number that is spelled otherwise, as 2024_01 or 1.10."""
+    with suppress(HydraException):
+        value = parser.parse_override(f"name={name}").value()
+        if type(value) in (int, float) and str(value) != name.strip():
+            return quoted(name.strip())
+    return name
 
 
 def _is_plain_text(value: str) -> bool:

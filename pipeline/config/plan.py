@@ -4,9 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
+
+from hydra.types import RunMode
+from omegaconf import DictConfig
 
 from pipeline.config.compose import GROUPS, Composer, UnknownKeyError
 from pipeline.config.grid import Grid, parse_grid, product
+from pipeline.config.launching import is_hydras, swept_params
 from pipeline.config.settings import Settings
 from pipeline.digests import digest
 from pipeline.errors import PipelineError
@@ -37,18 +42,24 @@ class Plan:
     jobs: list[Job]
     experiment: str | None
     hydra_overrides: list[str]
+    hydra_changes: dict[str, Any]  # Hydra's own settings, whether typed or in a file
 
 
 def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     typed = parse_grid(arguments)
-    for_hydra = {key: typed.pop(key) for key in list(typed) if re.match(r"\W*hydra[./]", key)}
+    for_hydra = {key: typed.pop(key) for key in list(typed) if is_hydras(key)}
+    for key in (key for key, values in for_hydra.items() if len(values) > 1):
+        raise PipelineError(f"{key} is Hydra's own, and can't be swept. Give it one value.")
     _refuse_misplaced(typed)
     experiments = typed.get("experiment", [None])
     if len(experiments) > 1:
         raise PipelineError("Run one experiment at a time.")
-    grids = _experiment_grids(composer, typed) if experiments[0] else [typed]
+    hydras = next(product(for_hydra))
+    base = composer.config([*hydras, *(f"experiment={name}" for name in experiments if name)])
+    compose = _JobComposer(composer, hydras, composer.hydra_changes(base))
+    grids = _grids(base, typed)
 
-    jobs = list(_compose_all(composer, [row for grid in grids for row in product(grid)]))
+    jobs = list(_compose_all(compose, [row for grid in grids for row in product(grid)]))
     if experiments[0]:  # narrowing an experiment may leave pairs that it never meant
         jobs = [job for job in jobs if not _mismatch(job.settings)] or jobs
     for job in jobs:
@@ -56,7 +67,9 @@ def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
             raise PipelineError(reason)
     jobs = _distinct([fold for job in jobs for fold in _folds(job)])
     common = {f"{key}={values[0]}" for key, values in typed.items() if len(values) == 1}
-    return Plan(_finish(jobs, common), experiments[0], list(next(product(for_hydra))))
+    if len(jobs) > 1 and base.hydra.mode is RunMode.RUN:
+        raise PipelineError(f"hydra.mode=RUN allows one job, and these are {len(jobs)}. Drop it.")
+    return Plan(_finish(jobs, common), experiments[0], list(hydras), compose.hydra_changes)
 
 
 def _refuse_misplaced(typed: Grid) -> None:
@@ -69,10 +82,11 @@ def _refuse_misplaced(typed: Grid) -> None:
             raise PipelineError(f"{key} is for `dvc repro`. Set it in conf/config.yaml.")
 
 
-def _experiment_grids(composer: Composer, typed: Grid) -> list[Grid]:
+def _grids(base: DictConfig, typed: Grid) -> list[Grid]:
     """A typed model or corpus that the experiment has narrows it. Any other value replaces."""
-    config = composer.config([f"experiment={typed['experiment'][0]}"])
-    grids = [parse_grid(str(line).split()) for line in config.get("sweeps", [""])]
+    grids = [
+        swept_params(base) | parse_grid(str(line).split()) for line in base.get("sweeps", [""])
+    ]
     typed = dict(typed)
     for key in ("model", "data"):
         listed = {value for grid in grids for value in grid.get(key, [])}
@@ -85,7 +99,7 @@ def _experiment_grids(composer: Composer, typed: Grid) -> list[Grid]:
     return [grid | typed for grid in grids]
 
 
-def _compose_all(composer: Composer, rows: list[tuple[str, ...]]) -> Iterator[Job]:
+def _compose_all(compose: "_JobComposer", rows: list[tuple[str, ...]]) -> Iterator[Job]:
     """`model.max_epochs=2` applies to the models that have that key, and one must have it."""
     unknown: dict[str, UnknownKeyError] = {}
     used: set[str] = set()
@@ -93,7 +107,7 @@ def _compose_all(composer: Composer, rows: list[tuple[str, ...]]) -> Iterator[Jo
         overrides = {override.partition("=")[0]: override for override in row}
         while True:
             try:
-                job = _compose(composer, tuple(overrides.values()))
+                job = compose(tuple(overrides.values()))
                 break
             except UnknownKeyError as error:
                 if not error.key.startswith(("model.", "split.")):
@@ -106,12 +120,25 @@ def _compose_all(composer: Composer, rows: list[tuple[str, ...]]) -> Iterator[Jo
         raise unknown[key]
 
 
-def _compose(composer: Composer, overrides: tuple[str, ...]) -> Job:
-    settings = composer.settings(overrides)
-    split_chosen = any(override.startswith("split=") for override in overrides)
-    if not split_chosen and settings.choices.split == "holdout" and _has_own_test_set(settings):
-        return _compose(composer, (*overrides, "split=official"))
-    return Job(settings, overrides)
+@dataclass(frozen=True)
+class _JobComposer:
+    composer: Composer
+    hydra_overrides: tuple[str, ...]
+    hydra_changes: dict[str, Any]
+
+    def __call__(self, overrides: tuple[str, ...]) -> Job:
+        config = self.composer.config([*self.hydra_overrides, *overrides])
+        for key, value in self.composer.hydra_changes(config).items():
+            if value != self.hydra_changes.get(key):
+                raise PipelineError(
+                    f"hydra.{key} can't be set for one job. Set it on the command line, in "
+                    "config.yaml or at the top level of an experiment's file."
+                )
+        settings = self.composer.settings_of(config)
+        split_chosen = any(override.startswith("split=") for override in overrides)
+        if not split_chosen and settings.choices.split == "holdout" and _has_own_test_set(settings):
+            return self((*overrides, "split=official"))
+        return Job(settings, overrides)
 
 
 def _has_own_test_set(settings: Settings) -> bool:

@@ -82,12 +82,13 @@ class Settings(Checked):
     tune: bool
     tuning: TuningSettings
 
+    metric: str | None  # changes a result only through tuning
+
     # None of these changes a result.
     n_jobs: Annotated[int, Field(ge=-1)]
     output_dir: Annotated[Path, Field(strict=False)]
     resume: bool
     keep_model: bool | Literal["auto"]
-    metric: str | None
     download: DownloadSettings
     plugin_dirs: tuple[str, ...]
 
@@ -127,8 +128,11 @@ class Settings(Checked):
         ignored = {"n_jobs", "output_dir", "resume", "keep_model", "metric", "download"}
         settings = {key: value for key, value in self.resolved().items() if key not in ignored}
         del settings["model"]["input"]  # `features` holds what came of it
+        settings["model"] = _portable(settings["model"], self.output_dir)
         if not self.tune:
             settings["model"].pop("search", None)
+        elif self.metric not in (None, "micro_f1"):
+            settings["metric"] = self.metric
         if not (self.tune or self.tuning.thresholds):
             del settings["tuning"]
         return settings
@@ -140,6 +144,17 @@ class Settings(Checked):
         for key in ("seed", "fold"):
             settings["split"].pop(key, None)
         return settings | {"choices": self.choices.model_dump()}
+
+
+def _portable(value: Any, output_dir: Path) -> Any:
+    """With paths below `output_dir`, such as a cache's, named the same wherever that is."""
+    if isinstance(value, dict):
+        return {key: _portable(item, output_dir) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_portable(item, output_dir) for item in value]
+    if isinstance(value, str) and Path(value).is_relative_to(output_dir):
+        return f"${{output_dir}}/{Path(value).relative_to(output_dir).as_posix()}"
+    return value
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -12,6 +12,11 @@ from pipeline.errors import PipelineError
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
 
 
+class DamagedArchiveError(PipelineError):
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} is damaged: {reason}. Delete it or replace it with a whole copy.")
+
+
 def members(path: Path) -> Iterator[tuple[str, bytes]]:
     """Each file's name and content. A folder is named as the archive made from it would be."""
     path = Path(path)
@@ -31,14 +36,10 @@ def members(path: Path) -> Iterator[tuple[str, bytes]]:
                     if member.isfile() and (content := stream.extractfile(member)):
                         yield member.name.removeprefix("./"), content.read()
     except DAMAGE as error:
-        raise damaged(path, str(error)) from error
+        raise DamagedArchiveError(path, str(error)) from error
 
 
 def expect_count(path: Path, what: str, found: int, expected: int) -> None:
     """Mirrors repack archives, so their copies are checked by content and not by checksum."""
     if found != expected:
-        raise damaged(path, f"it holds {found:,} {what}, not {expected:,}")
-
-
-def damaged(path: Path, reason: str) -> PipelineError:
-    return PipelineError(f"{path} is damaged: {reason}. Delete it or replace it with a whole copy.")
+        raise DamagedArchiveError(path, f"it holds {found:,} {what}, not {expected:,}")

@@ -5,15 +5,20 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.backups import set_aside
+from pipeline.corpora.archive import DamagedArchiveError
+from pipeline.corpora.document import Corpus
 from pipeline.disk import PARTIAL, whole_file
 from pipeline.errors import PipelineError
 from pipeline.terminal import say
 
 CONDA_TIMEOUT = 3600  # the package is 500 MB
+PAUSES = (2, 8)  # seconds before each further round of the publisher's addresses
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,22 @@ class Archive:
     urls: list[str]
     checksum: str  # the publisher's, such as "md5:c2ac..."
     nltk_corpus: str | None = None
+
+
+def read_archive(
+    archive: Archive, reader: Callable[[Path], Corpus], cache: Path, timeout: float, conda: bool
+) -> Corpus:
+    source = fetch(archive, cache, timeout, conda)
+    try:
+        corpus = reader(source)
+    except DamagedArchiveError:
+        if source.parent != cache:
+            raise
+        # Not deleted, since the user may have put it there.
+        say(f"{source} is damaged. It is now {set_aside(source).name}, and will be fetched again.")
+        corpus = reader(source := fetch(archive, cache, timeout, conda))
+    keep(source, archive, cache)
+    return corpus
 
 
 def fetch(archive: Archive, cache: Path, timeout: float, conda: bool) -> Path:
@@ -34,8 +55,9 @@ def fetch(archive: Archive, cache: Path, timeout: float, conda: bool) -> Path:
         return cache / archive.file
     if conda and archive.nltk_corpus and _from_conda(archive, cache, failures):
         return cache / archive.file
+    reasons = "; ".join(dict.fromkeys(failures))
     raise PipelineError(
-        f"Can't get {archive.file} ({'; '.join(failures)}). Download it from {archive.urls[0]} "
+        f"Can't get {archive.file} ({reasons}). Download it from {archive.urls[0]} "
         f"and put it in {cache}, or in a folder that PIPELINE_MIRROR names."
     )
 
@@ -70,18 +92,25 @@ def _from_publisher(archive: Archive, cache: Path, timeout: float, failures: lis
     from requests import HTTPError, RequestException
 
     pooch.get_logger().setLevel("WARNING")
-    for url in archive.urls:
-        say(f"Downloading {url}")
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout)
-        try:
-            pooch.retrieve(url, archive.checksum, archive.file, cache, downloader=downloader)
-            return True
-        except HTTPError as error:
-            failures.append(f"the publisher answered {error.response.status_code}")
-        except RequestException:
-            failures.append("the publisher can't be reached")
-        except ValueError:
-            failures.append("the download was damaged: its checksum is not the published one")
+    worth_trying = list(archive.urls)
+    for pause in (0, *PAUSES):
+        if pause and worth_trying:
+            say(f"That failed: {failures[-1]}. Trying again in {pause} seconds.")
+            time.sleep(pause)
+        for url in worth_trying.copy():
+            say(f"Downloading {url}")
+            downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout)
+            try:
+                pooch.retrieve(url, archive.checksum, archive.file, cache, downloader=downloader)
+                return True
+            except HTTPError as error:
+                failures.append(f"the publisher answered {(status := error.response.status_code)}")
+                if status < 500 and status not in (408, 429):
+                    worth_trying.remove(url)
+            except RequestException:
+                failures.append("the publisher can't be reached")
+            except ValueError:
+                failures.append("the download was damaged: its checksum is not the published one")
     return False
 
 

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from pipeline.evaluation.curves import confusion_matrix, precision_recall_curve
 from pipeline.evaluation.metrics import METRICS, Totals
 from pipeline.evaluation.predictions import Predictions
+from pipeline.terminal import printable
 
 History = dict[str, list[dict[str, float]]]  # per class, one row per epoch or iteration
 
@@ -154,4 +155,5 @@ def _room_for(labels: list[str]) -> float:
 
 
 def _short(label: str) -> str:
+    label = printable(label)
     return label if len(label) <= LABEL_LENGTH else label[: LABEL_LENGTH - 1] + "…"

@@ -34,7 +34,7 @@ def settings(run: Run) -> dict[str, str]:
         key: value
         for key, value in run.params.items()
         if key not in REPEAT_KEYS
-        and key not in NO_EFFECT_KEYS
+        and (key not in NO_EFFECT_KEYS or (key == "metric" and is_set(run, "tune")))
         and not key.startswith(("model.input.", "model.search.", "download."))
     }
 

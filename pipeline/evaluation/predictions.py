@@ -43,7 +43,8 @@ class Predictions:
             "multilabel": self.multilabel,
             "probabilities": self.probabilities,
         }
-        pq.write_table(pa.table(columns, metadata={"topicbench": json.dumps(header)}), path)
+        table = pa.table(columns, metadata={"topicbench": json.dumps(header)})
+        pq.write_table(table, path, write_page_checksum=True)
 
     def save_csv(self, path: Path) -> None:
         true = label_lists(self.true, self.classes)
@@ -56,7 +57,7 @@ class Predictions:
 
     @classmethod
     def load(cls, path: Path) -> "Predictions":
-        table = pq.ParquetFile(path).read()
+        table = pq.ParquetFile(path, page_checksum_verification=True).read()
         header = json.loads(table.schema.metadata[b"topicbench"])
         check_format(header, FORMAT_VERSION, path)
         classes = header["classes"]

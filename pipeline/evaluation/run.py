@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pyarrow import ArrowException
+
 from pipeline.disk import read_json
+from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.predictions import Predictions
+
+_TAGS = {"variant", "data_digest", "split_digest", "multilabel"}
+_PARAMS = {"model", "data", "split", "seed"}
 
 
 @dataclass(frozen=True)
@@ -26,3 +32,14 @@ class Run:
     def data_check(self) -> dict[str, Any]:
         """See `pipeline.corpora.check.check_data`."""
         return read_json(self.artifact("data_check.json"))
+
+    def check(self) -> None:
+        """Raises unless everything that a comparison reads of this run can be read."""
+        if lost := (_TAGS - self.tags.keys()) | (_PARAMS - self.params.keys()):
+            raise PipelineError(f"It has lost its {min(lost)}.")
+        readers = {"predictions.parquet": self.predictions, "data_check.json": self.data_check}
+        for name, read in readers.items():
+            try:
+                read()
+            except (OSError, ValueError, LookupError, TypeError, ArrowException, TrackingError):
+                raise PipelineError(f"Its {name} is missing or damaged.") from None

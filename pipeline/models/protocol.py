@@ -23,6 +23,7 @@ class Abilities:
     takes_text: bool = False  # a list of strings, and never a matrix
     fits_label_matrix: bool = False  # all labels at once, and not one copy per class
     check_parameters: Callable[[], None] | None = None  # raises ValueError, before any work
+    check_device: Callable[[], None] | None = None  # likewise, on the machine that will train
 
     # How it uses cores.
     thread_safe: bool = False  # copies may be fitted in threads, rather than in processes
@@ -34,6 +35,7 @@ class Abilities:
     predict_log_odds: Scorer | None = None  # for explanations, where probabilities saturate
     labels_from_scores: Scorer | None = None  # `predict`, without scoring a second time
     scores_and_labels: Callable[[Any], tuple[np.ndarray, np.ndarray]] | None = None
+    always_labelled_: bool = False  # one that passes no tuned threshold gets its likeliest label
 
     # How it is stored.
     save: Callable[[Path], None] | None = None

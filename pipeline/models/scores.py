@@ -14,6 +14,12 @@ def gives_probabilities(estimator: Any) -> bool:
     return abilities(estimator).predict_proba is not None
 
 
+def own_threshold(estimator: Any) -> float:
+    """Above this score, the estimator itself gives a label."""
+    even_odds = 0.5 if gives_probabilities(estimator) else 0.0
+    return abilities(estimator).chosen_.get("threshold", even_odds)
+
+
 def scores_of(estimator: Any, X: Any) -> np.ndarray:
     """Probabilities where the estimator has them, else signed margins."""
     if gives_probabilities(estimator):

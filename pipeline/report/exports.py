@@ -11,6 +11,7 @@ from pipeline.report.layout import Section, Table
 from pipeline.report.papers.published import published_for
 from pipeline.report.verdict import standing
 from pipeline.report.wording import one_line
+from pipeline.terminal import printable
 
 LATEX_WIDTH = 80  # characters of \footnotesize that fit the text of the article class
 LATEX_ESCAPES = str.maketrans(
@@ -62,7 +63,8 @@ def csv(comparisons: Sequence[Comparison]) -> str:
     write_row(CSV_HEADER)
     for comparison in comparisons:
         for row in _csv_rows(comparison):
-            write_row(row + [""] * (len(CSV_HEADER) - len(row)))
+            cells = [printable(cell) if isinstance(cell, str) else cell for cell in row]
+            write_row(cells + [""] * (len(CSV_HEADER) - len(row)))
     return text.getvalue()
 
 

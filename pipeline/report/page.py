@@ -18,6 +18,7 @@ from pipeline.report.layout import Section
 from pipeline.report.mistakes import confident_mistakes, confusion
 from pipeline.report.trends import find_trends
 from pipeline.report.verdict import caveats, verdict
+from pipeline.terminal import printable
 
 # Leaderboards are always whole. These limits keep the rest small however many runs there are.
 DETAILED_COMPARISONS = 12
@@ -33,6 +34,7 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
+        finalize=_without_controls,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -59,6 +61,10 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
             for picture in charts.trend_pictures(trend, "svg").values()
         ],
     )
+
+
+def _without_controls(value: Any) -> Any:
+    return printable(value) if type(value) is str else value  # a macro's markup is left alone
 
 
 def _summary(comparison: Comparison) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from pipeline.backups import replacing
 from pipeline.disk import whole_file
 from pipeline.errors import PipelineError
 from pipeline.evaluation.comparison import compare
@@ -38,10 +39,9 @@ def write_report(
 
     text = _render(runs, suffix, metric, paper)
     try:
-        if suffix == ".md" and path.is_file():
-            text = _between_markers(path, text)
-        with whole_file(path) as scratch:
-            scratch.write_text(text, "utf-8", errors="surrogateescape", newline="")
+        merged = _between_markers(path, text) if suffix == ".md" and path.is_file() else None
+        with whole_file(path.resolve()) if merged else replacing(path) as scratch:
+            scratch.write_text(merged or text, "utf-8", errors="surrogateescape", newline="")
     except OSError as error:
         raise PipelineError(f"Can't write {path}: {error.strerror}. Choose another.") from error
 
@@ -74,12 +74,12 @@ def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None)
     return exports.markdown(sections) if suffix == ".md" else exports.latex(sections)
 
 
-def _between_markers(path: Path, text: str) -> str:
+def _between_markers(path: Path, text: str) -> str | None:
     """A page with markers keeps everything outside them, byte for byte."""
     page = path.read_bytes().decode("utf-8", errors="surrogateescape")
     markers = list(re.finditer(rf"^({BEGIN}|{END})[ \t]*\r?$", page, re.MULTILINE))
     if not markers:
-        return text
+        return None
     if [marker[1] for marker in markers] != [BEGIN, END]:
         raise PipelineError(f"{path} must hold one line {BEGIN} and, below it, one line {END}.")
     return f"{page[: markers[0].end()]}\n\n{text}\n{page[markers[1].start() :]}"

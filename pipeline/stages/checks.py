@@ -1,14 +1,17 @@
 """What can be found wrong with a job before any work, beyond types and ranges."""
 
 from inspect import signature
+from pathlib import Path
 
-from pipeline.classifier.parts import needed_libraries
+from pipeline.classifier.parts import configured_parts, needed_libraries
 from pipeline.config.estimators import build_estimator
 from pipeline.config.search import search_space
 from pipeline.config.settings import Settings
-from pipeline.config.targets import locate
+from pipeline.corpora.files import check_files, read_files
+from pipeline.disk import read_json
 from pipeline.errors import PipelineError
-from pipeline.stages.download import reader_arguments
+from pipeline.models.protocol import abilities
+from pipeline.stages.download import corpus_reader
 from pipeline.text.tokenizer import load_stemmer
 
 
@@ -22,6 +25,27 @@ def check_job(settings: Settings) -> None:
         if not path.exists():
             raise PipelineError(f"{path} does not exist. Check data.path and data.test_path.")
     try:
-        signature(locate(settings.data["_target_"])).bind_partial(**reader_arguments(settings))
+        reader = corpus_reader(settings)
+        signature(reader.func).bind_partial(*reader.args, **reader.keywords)
     except TypeError as error:
         raise PipelineError(f"data={settings.choices.data} {error}. See --help.") from error
+    if reader.func is read_files:
+        check_files(settings.user_files)
+
+
+def check_machine(settings: Settings) -> None:
+    """Only where the job will run: a cluster's login node need not have its GPU."""
+    for part in configured_parts(build_estimator(settings)):
+        if not isinstance(part, type) and (check := abilities(part).check_device):
+            try:
+                check()
+            except ValueError as error:
+                raise PipelineError(str(error)) from error
+
+
+def check_corpus(settings: Settings, documents: Path) -> None:
+    if settings.tuning.thresholds and not read_json(documents / "corpus.json")["multilabel"]:
+        raise PipelineError(
+            f"tuning.thresholds=true needs multi-label data. In data={settings.choices.data}, the "
+            "best-scoring class wins, so leave it out."
+        )

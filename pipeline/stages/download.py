@@ -2,17 +2,17 @@
 
 import hashlib
 import json
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.config.settings import Settings
-from pipeline.config.targets import locate
+from pipeline.config.targets import prepared
 from pipeline.corpora.document import Corpus, Document
-from pipeline.corpora.fetch import Archive, fetch, keep
+from pipeline.corpora.fetch import Archive, read_archive
 from pipeline.digests import LENGTH
 from pipeline.disk import read_json, write_json
 from pipeline.stages import Folders
@@ -54,20 +54,17 @@ def data_digest(folder: Path) -> str:
     return read_json(folder / "corpus.json")["digest"]
 
 
-def reader_arguments(settings: Settings) -> dict[str, Any]:
-    ours = ("_target_", "archive", "numeric")
-    return {key: value for key, value in settings.data.items() if key not in ours}
+def corpus_reader(settings: Settings) -> partial[Corpus]:
+    ours = ("archive", "numeric")
+    return prepared({key: value for key, value in settings.data.items() if key not in ours})
 
 
 def _read(settings: Settings) -> Corpus:
-    reader, arguments = locate(settings.data["_target_"]), reader_arguments(settings)
+    reader = corpus_reader(settings)
     if "archive" not in settings.data:
-        return reader(**arguments)
+        return reader()
     archive, cache = Archive(**settings.data["archive"]), settings.output_dir / "cache/archives"
-    source = fetch(archive, cache, settings.download.timeout, settings.download.conda)
-    corpus = reader(source, **arguments)
-    keep(source, archive, cache)
-    return corpus
+    return read_archive(archive, reader, cache, **settings.download.model_dump())
 
 
 def _digest(corpus: Corpus) -> str:

@@ -17,7 +17,7 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation import figures
 from pipeline.evaluation.metrics import RANKING, compute_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
-from pipeline.models.scores import gives_probabilities
+from pipeline.models.scores import gives_probabilities, own_threshold
 from pipeline.stages import Folders
 from pipeline.stages.tfidf import read_side
 
@@ -37,7 +37,8 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
     for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
         (out / name).write_text(text, "utf-8")
     if classifier.thresholds is not None:
-        thresholds = zip(classifier.classes, classifier.thresholds.tolist(), strict=True)
+        cuts = np.nan_to_num(classifier.thresholds, nan=own_threshold(classifier.estimator))
+        thresholds = zip(classifier.classes, cuts.tolist(), strict=True)
         write_json(out / "thresholds.json", dict(thresholds))
 
     title = f"{settings.choices.model} on {settings.choices.data}"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pipeline.classifier.parts import configured_parts, needed_libraries
 from pipeline.classifier.plugins import modules_used, plugin_digest
 from pipeline.config.settings import Settings
-from pipeline.config.targets import locate
+from pipeline.config.targets import targets_in
 from pipeline.digests import digest
 from pipeline.sources import library_versions, source_digest
 
@@ -41,9 +41,9 @@ def _target(stage: str, settings: Settings) -> Any:
     if stage == "train":
         from pipeline.config.estimators import build_estimator
 
-        return build_estimator(settings)
-    name = {"download": settings.data["_target_"], "tfidf": settings.split.target}.get(stage)
-    return locate(name) if name else None
+        return [build_estimator(settings), *targets_in(settings.model)]  # which may be factories
+    config = {"download": settings.data, "tfidf": {"_target_": settings.split.target}}.get(stage)
+    return list(targets_in(config))
 
 
 def _own_libraries(estimator: Any) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """From the stages' folders to the record that a run logs."""
 
+import json
 import subprocess
 from functools import cache
 from importlib.metadata import version
@@ -13,7 +14,7 @@ from pipeline.sources import LIBRARIES, PACKAGE
 from pipeline.stages import Folders
 from pipeline.stages.identity import Identity
 from pipeline.stages.tfidf import read_rows
-from pipeline.terminal import printable
+from pipeline.terminal import masked, printable
 from pipeline.tracking.record import Record
 
 
@@ -27,12 +28,13 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         "identity": identity.fit,
         "variant": identity.variant,
         "sweep": sweep,
-        "overrides": " ".join(job.swept),
+        "overrides": masked(" ".join(job.swept)),
         "data_digest": identity.data,
         "split_digest": digest(train.tolist(), test.tolist()),
         "code_digest": identity.code,
         "multilabel": str(read_json(folders.download / "corpus.json")["multilabel"]),
         "commit": _commit(),
+        "data_files": json.dumps([str(path.absolute()) for path in settings.user_files]),
         **{
             f"version/{name}": version(name)
             for name in (*LIBRARIES.values(), "mlflow", "hydra-core")
@@ -41,9 +43,9 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         **{f"chosen/{key}": str(value) for key, value in (fit["chosen"] | fit["tuned"]).items()},
     }
     return Record(
-        name=printable(job.name),
+        name=printable(masked(job.name)),
         started=fit["started"],
-        params={key: printable(str(value)) for key, value in params.items()},
+        params={key: _param(key, str(value)) for key, value in params.items()},
         metrics=read_json(folders.evaluate / "metrics.json") | {"fit_seconds": fit["seconds"]},
         tags={key: printable(value) for key, value in tags.items()},
         curves={
@@ -54,6 +56,11 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         trials=fit["trials"],
         keep_model=bool(settings.keep_model),
     )
+
+
+def _param(key: str, value: str) -> str:
+    """A plug-in's setting may be an address with a password. A column's name is only a name."""
+    return printable(value if key.startswith("data.") and "://" not in value else masked(value))
 
 
 @cache

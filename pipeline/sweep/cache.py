@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipeline.config.settings import Settings
 from pipeline.digests import digest, files_digest
-from pipeline.disk import whole_folder
+from pipeline.disk import sealed_folder, still_sound
 from pipeline.stages import Folders
 from pipeline.stages.download import data_digest, download
 from pipeline.stages.identity import stage_code
@@ -33,7 +33,7 @@ def cached_features(settings: Settings, folders: Folders) -> Folders:
 def _cached(stage: Stage, settings: Settings, folders: Folders, *inputs: object) -> Folders:
     path = getattr(folders, stage.__name__) / digest(inputs, stage_code(stage.__name__, settings))
     with exclusive(path):
-        if not path.exists():
-            with whole_folder(path) as out:
+        if not still_sound(path):
+            with sealed_folder(path) as out:
                 stage(settings, folders, out)
     return replace(folders, **{stage.__name__: path})

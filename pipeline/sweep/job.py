@@ -11,6 +11,7 @@ from pipeline.disk import remove_folder, whole_folder
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
 from pipeline.report.single_run import data_lines, print_class_scores
 from pipeline.stages import Folders
+from pipeline.stages.checks import check_corpus, check_machine
 from pipeline.stages.download import data_digest
 from pipeline.stages.evaluate import evaluate
 from pipeline.stages.identity import identify
@@ -20,7 +21,8 @@ from pipeline.sweep.cache import cached_documents, cached_features
 from pipeline.sweep.locks import exclusive, using
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
-from pipeline.terminal import printable, say
+from pipeline.terminal import masked, say
+from pipeline.tracking.address import Destination
 
 # A corpus that failed once in a sweep is not fetched again for each of its jobs.
 _unreadable: dict[str, PipelineError] = {}
@@ -37,13 +39,15 @@ def run_job(job: Job, sweep: Sweep) -> Outcome:
         log = sweep.folder / f"error-{digest(job.name)}.log"
         with suppress(OSError):
             log.parent.mkdir(parents=True, exist_ok=True)
-            log.write_text(printable(traceback.format_exc()), "utf-8")
-        return Outcome(job.name, error=f"{describe(error)} (the traceback is in {log})")
+            log.write_text(masked(traceback.format_exc()), "utf-8")
+        return Outcome(job.name, error=f"{masked(describe(error))} (the traceback is in {log})")
 
 
 def _run(job: Job, sweep: Sweep) -> Outcome:
     settings = job.settings
+    check_machine(settings)
     folders = _documents(job, sweep)
+    check_corpus(settings, folders.download)
     identity = identify(settings, data_digest(folders.download))
     name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}".replace("/", "-")
     results = Results(settings.output_dir / "runs" / name)
@@ -59,11 +63,13 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
         folders = results.complete(cached_features(settings, folders))
         for line in data_lines(settings.choices.data, folders.download, folders.tfidf):
             _say_once(line, sweep.id, folders.download)
-        for stage, path in ((train, folders.train), (evaluate, folders.evaluate)):
-            if not path.exists():
-                with whole_folder(path) as out:
-                    stage(settings, folders, out)
-        results.write_record(make_record(job, folders, identity, sweep.id))
+        results.drop_damaged_model()
+        if not folders.train.exists():
+            with whole_folder(folders.train) as out:
+                train(settings, folders, out)
+        with whole_folder(folders.evaluate) as out:
+            evaluate(settings, folders, out)
+        results.write_record(make_record(job, folders, identity, sweep.id), Destination.current())
         outcome = _log(job, sweep, results)
         print_class_scores(results.as_run(), brief=not sweep.detailed)
         return outcome
@@ -101,6 +107,6 @@ def _join_if_finished(job: Job, sweep: Sweep, identity: str) -> str | None:
     with suppress(TrackingError):  # if the store went away, train on and log later
         store = open_store(sweep.uri)
         if run := finished_fit(store, identity, with_model=bool(job.settings.keep_model)):
-            join_sweep(store, run, sweep.id, " ".join(job.swept))
+            join_sweep(store, run, sweep.id, masked(" ".join(job.swept)))
             return run.info.run_id
     return None

@@ -10,59 +10,92 @@ from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from pipeline.config.compose import Composer
 from pipeline.config.grid import quoted
 from pipeline.config.hydra_internals import launcher_context
+from pipeline.config.launching import needs_launcher
 from pipeline.config.plan import Job, Plan
+from pipeline.config.targets import allow_plugins
 from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
 from pipeline.processes import exit_with_parent
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.sweep.worker import InProcess, start_worker
-from pipeline.terminal import printable, say
+from pipeline.terminal import masked, say
 from pipeline.tracking.address import tracking_uri
+
+LOCAL_LAUNCHERS = ("basic", "joblib", "submitit_local")
+OUT_OF_TIME = (
+    "It ran out of time. Raise hydra.launcher.timeout_min, or let it be requeued with "
+    "hydra.launcher.max_num_timeout, and repeat the command with resume=true."
+)
 
 
 def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome]:
     """Run every job and print the comparison. Raises afterwards if any job failed."""
-    sweep = Sweep.of(plan)
-    outcomes = _launch(composer, plan, sweep, worker)
+    config = _launcher_config(composer, plan)
+    sweep = Sweep.of(plan, _chosen_folder(plan, config))
+    runs_here = config is None or _launcher_name(config) in LOCAL_LAUNCHERS
+    worker.call("pipeline.sweep.opening:open_sweep", plan, sweep, runs_here)
+    if config is None:
+        outcomes = [_attempt(worker, plan.jobs, number, sweep) for number in range(len(plan.jobs))]
+    else:
+        worker.call("pipeline.sweep.opening:fetch_corpora", plan)  # compute nodes are often offline
+        outcomes = _launch(composer, plan, sweep, config)
     worker.call("pipeline.sweep.closing:close_sweep", plan, sweep, outcomes)
     return outcomes
 
 
-def _launch(composer: Composer, plan: Plan, sweep: Sweep, worker: InProcess) -> list[Outcome]:
-    config = _launcher_config(composer, plan, sweep)
-    worker.call("pipeline.sweep.opening:open_sweep", plan, sweep)
-    if config is None:
-        return [_attempt(worker, plan.jobs, number, sweep) for number in range(len(plan.jobs))]
+def _launcher_config(composer: Composer, plan: Plan) -> DictConfig | None:
+    if not needs_launcher(plan.hydra_changes):
+        return None
+    return composer.config([*plan.hydra_overrides, *plan.jobs[0].overrides])
 
-    worker.call("pipeline.sweep.opening:fetch_corpora", plan)  # compute nodes are often offline
-    local = config.hydra.runtime.choices["hydra/launcher"] == "joblib"
+
+def _launcher_name(config: DictConfig) -> str:
+    return config.hydra.runtime.choices["hydra/launcher"]
+
+
+def _chosen_folder(plan: Plan, config: DictConfig | None) -> Path | None:
+    if config is None or "sweep.dir" not in plan.hydra_changes:
+        return None
+    return Path(config.hydra.sweep.dir).expanduser().absolute()
+
+
+def _launch(composer: Composer, plan: Plan, sweep: Sweep, config: DictConfig) -> list[Outcome]:
+    if "sweep.dir" not in plan.hydra_changes:  # typed, since each job composes its config again
+        folder = f"hydra.sweep.dir={quoted(str(sweep.folder))}"
+        config = composer.config([folder, *plan.hydra_overrides, *plan.jobs[0].overrides])
+    parent = os.getpid() if _launcher_name(config) == "joblib" else None
     # submitit writes the task to disk, so an address with a password travels in the environment.
-    public = sweep if printable(sweep.uri) == sweep.uri else replace(sweep, uri="")
-    task = partial(_task, _share_cores(plan.jobs, config), public, os.getpid() if local else None)
-    context = launcher_context(composer.loader, config)
-    launcher = Plugins.instance().instantiate_launcher(
-        hydra_context=context, task_function=task, config=config
-    )
-    failure = "it never reported back"
+    public = sweep if masked(sweep.uri) == sweep.uri else replace(sweep, uri="")
+    task = partial(_task, _share_cores(plan.jobs, config), public, parent)
+    allow_plugins(plan.jobs[0].settings)  # a callback may be the user's own
+    try:
+        context = launcher_context(composer.loader, config)
+        launcher = Plugins.instance().instantiate_launcher(
+            hydra_context=context, task_function=task, config=config
+        )
+    except (HydraException, ImportError) as error:
+        reason = " ".join(str(error).split())
+        raise PipelineError(f"hydra.launcher or hydra.callbacks is wrong: {reason}") from error
+
+    is_sweep = len(plan.jobs) > 1 or config.hydra.mode is RunMode.MULTIRUN
+    hooks, failure = context.callbacks, "it never reported back"
+    (hooks.on_multirun_start if is_sweep else hooks.on_run_start)(config, config_name="config")
     try:
         launcher.launch([job.overrides for job in plan.jobs], initial_job_idx=0)
-    except Exception as error:  # such as the scheduler's time limit
+    except Exception as error:  # such as a node that fails
         failure = " ".join(str(error).split())[:300]
         _wait_for_queue(config)
+    finally:
+        _close_own_worker()
+    (hooks.on_multirun_end if is_sweep else hooks.on_run_end)(config, config_name="config")
     return [_collect(job, number, sweep, failure) for number, job in enumerate(plan.jobs)]
-
-
-def _launcher_config(composer: Composer, plan: Plan, sweep: Sweep) -> DictConfig | None:
-    if not plan.hydra_overrides:
-        return None
-    folder = f"hydra.sweep.dir={quoted(str(sweep.folder))}"
-    config = composer.config([folder, *plan.hydra_overrides, *plan.jobs[0].overrides])
-    return None if config.hydra.runtime.choices["hydra/launcher"] == "basic" else config
 
 
 def _attempt(worker: InProcess, jobs: Sequence[Job], number: int, sweep: Sweep) -> Outcome:
@@ -81,7 +114,7 @@ def _share_cores(jobs: list[Job], config: DictConfig) -> list[Job]:
     """Jobs that run side by side on this machine divide its cores."""
     from joblib import effective_n_jobs
 
-    launcher, kind = config.hydra.launcher, config.hydra.runtime.choices["hydra/launcher"]
+    launcher, kind = config.hydra.launcher, _launcher_name(config)
     cores = effective_n_jobs(jobs[0].settings.n_jobs)
     if kind == "joblib":
         wanted = cores if launcher.n_jobs == -1 else effective_n_jobs(launcher.n_jobs)
@@ -96,17 +129,37 @@ def _share_cores(jobs: list[Job], config: DictConfig) -> list[Job]:
 
 def _task(jobs: list[Job], sweep: Sweep, parent: int | None, _: DictConfig) -> None:
     """What a launcher runs. The settings are those planned, whatever conf/ holds by now."""
-    logging.getLogger().setLevel(logging.WARNING)
+    hydra = HydraConfig.get()
+    if not hydra.verbose and hydra.runtime.choices["hydra/job_logging"] == "default":
+        logging.getLogger().setLevel(logging.WARNING)
     if parent and parent != os.getpid():
         exit_with_parent(parent)
-    number, sweep = HydraConfig.get().job.num, replace(sweep, uri=sweep.uri or tracking_uri())
-    outcome = _attempt(_own_worker(), jobs, number, sweep)
-    write_json(sweep.folder / str(number) / "outcome.json", asdict(outcome))
+    number, sweep = hydra.job.num, replace(sweep, uri=sweep.uri or tracking_uri())
+    folder, job = sweep.folder / str(number), jobs[number]
+    if (folder / "started.json").exists():  # the scheduler has requeued it
+        job = replace(job, settings=job.settings.model_copy(update={"resume": True}))
+    write_json(folder / "started.json", True)
+    try:
+        if hydra.runtime.choices["hydra/launcher"].startswith("submitit"):
+            _own_worker().call("pipeline.sweep.worker:leave_signals_to_parent")
+        outcome = _attempt(_own_worker(), [*jobs[:number], job, *jobs[number + 1 :]], number, sweep)
+    except RuntimeError as error:
+        if "timed-out" not in str(error):  # submitit's word, raised by its signal handler
+            raise
+        outcome = Outcome(job.name, error=OUT_OF_TIME)
+    write_json(folder / "outcome.json", asdict(outcome))
 
 
 @cache
 def _own_worker() -> InProcess:
     return start_worker()
+
+
+def _close_own_worker() -> None:
+    """The basic launcher runs its tasks in this very process."""
+    if _own_worker.cache_info().currsize:
+        _own_worker().close()
+        _own_worker.cache_clear()
 
 
 def _collect(job: Job, number: int, sweep: Sweep, failure: str) -> Outcome:
@@ -123,7 +176,7 @@ def _wait_for_queue(config: DictConfig) -> None:
     import submitit
 
     pattern = config.hydra.launcher.submitit_folder
-    on_slurm = config.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm"
+    on_slurm = _launcher_name(config) == "submitit_slurm"
     kind = submitit.SlurmJob if on_slurm else submitit.LocalJob
     for file in Path(pattern.replace("%j", "")).glob("*/*_submitted.pkl"):
         with suppress(Exception):

@@ -5,20 +5,28 @@ from contextlib import suppress
 from pipeline.config.plan import Plan
 from pipeline.digests import digest
 from pipeline.errors import PipelineError
-from pipeline.stages.checks import check_job
+from pipeline.stages.checks import check_corpus, check_job, check_machine
 from pipeline.sweep.cache import cached_documents
 from pipeline.sweep.locks import using
 from pipeline.sweep.sweep import Sweep
-from pipeline.tracking.address import probe
+from pipeline.tracking.address import probe, sqlite_file
 
 
-def open_sweep(plan: Plan, sweep: Sweep) -> None:
+def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
     for job in plan.jobs:
         check_job(job.settings)
+        if runs_here:
+            check_machine(job.settings)
     probe(sweep.uri)
+    for job in plan.jobs:
+        if job.settings.tuning.thresholds:
+            with using(job.settings.output_dir):
+                check_corpus(job.settings, cached_documents(job.settings).download)
 
-    from pipeline.tracking.store import open_store
+    from pipeline.tracking.store import is_read_only, open_store
 
+    if (file := sqlite_file(sweep.uri)) and is_read_only(file):
+        raise PipelineError(f"{file} is read-only. Set MLFLOW_TRACKING_URI to another store.")
     open_store(sweep.uri).close_dead_runs()
 
 

@@ -1,12 +1,17 @@
 """A fit's folder under outputs/runs, from its first checkpoint until a store has taken it."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from pipeline.classifier.storage import verify_classifier
 from pipeline.digests import DIGEST_GLOB
 from pipeline.disk import check_format, read_json, remove_folder, write_json
+from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
 from pipeline.stages import Folders
+from pipeline.terminal import say
+from pipeline.tracking.address import Destination
 from pipeline.tracking.record import FORMAT_VERSION, Record
 
 
@@ -27,21 +32,49 @@ class Results:
         """Trained and evaluated, but in no store yet."""
         return (self.path / "record.json").exists() and not self.logged
 
-    def write_record(self, record: Record) -> None:
+    def drop_damaged_model(self) -> None:
+        """Training again then starts from whatever checkpoints are left."""
+        try:
+            if (self.path / "train").exists():
+                verify_classifier(self.path / "train" / "classifier")
+                read_json(self.path / "train" / "fit.json")
+        except (PipelineError, FileNotFoundError, ValueError):
+            say(f"{self.path / 'train'} is damaged, so the model will be trained again.")
+            (self.path / "record.json").unlink(missing_ok=True)
+            remove_folder(self.path / "train")
+
+    def write_record(self, record: Record, destination: Destination) -> None:
+        write_json(self.path / "destination.json", destination._asdict())
         write_json(self.path / "record.json", asdict(record))
 
     def record(self) -> Record:
-        fields = read_json(self.path / "record.json")
-        check_format(fields, FORMAT_VERSION, self.path)
-        return Record(**fields)
+        try:
+            fields = read_json(self.path / "record.json")
+            check_format(fields, FORMAT_VERSION, self.path)
+            return Record(**fields)
+        except (ValueError, LookupError, TypeError) as error:
+            raise PipelineError("Its record.json is damaged.") from error
 
-    def log(self, uri: str) -> str:
+    def destination(self) -> Destination | None:
+        """The store that its sweep logged to, if that was recorded."""
+        with suppress(FileNotFoundError, ValueError, TypeError):
+            return Destination(**read_json(self.path / "destination.json"))
+        return None
+
+    def check(self) -> None:
+        self.as_run().check()
+        if self.record().keep_model:
+            verify_classifier(self.path / "train" / "classifier")
+
+    def log(self, uri: str, experiment: str | None = None) -> str:
         """Hand the results to the store, which from then on holds the only copy of the model."""
         from pipeline.tracking.store import open_store
         from pipeline.tracking.writing import log_fit
 
         classifier = self.path / "train" / "classifier"
-        run_id = log_fit(open_store(uri), self.record(), self.path / "evaluate", classifier)
+        run_id = log_fit(
+            open_store(uri, experiment), self.record(), self.path / "evaluate", classifier
+        )
         self.mark_logged(run_id)
         return run_id
 

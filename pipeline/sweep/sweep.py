@@ -19,9 +19,9 @@ class Sweep:
     detailed: bool  # whether each job prints its own table
 
     @classmethod
-    def of(cls, plan: Plan) -> "Sweep":
+    def of(cls, plan: Plan, root: Path | None = None) -> "Sweep":
         name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
-        folder = plan.jobs[0].settings.output_dir / "sweeps" / name
+        folder = (root or plan.jobs[0].settings.output_dir / "sweeps") / name
         return cls(name, tracking_uri(), folder, len(plan.jobs) <= MOST_DETAILED_JOBS)
 
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from pipeline.errors import EXPECTED, PipelineError, describe
 from pipeline.processes import collect_garbage_rarely, exit_with_parent
+from pipeline.terminal import survive_any_encoding
 
 GRACE_SECONDS = 3
 
@@ -71,11 +72,18 @@ def start_worker() -> InProcess:
     return Worker() if os.name == "posix" else InProcess()
 
 
+def leave_signals_to_parent() -> None:
+    """A scheduler warns every process of a job, and it is the parent's part to requeue it."""
+    for warning in (signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2):
+        signal.signal(warning, signal.SIG_IGN)
+
+
 def serve(handle: int, parent: int) -> None:
     connection = Connection(handle)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's, which then stops us
     exit_with_parent(parent)
     collect_garbage_rarely()
+    survive_any_encoding()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     with suppress(KeyboardInterrupt, EOFError):
         import sklearn.base  # noqa: F401

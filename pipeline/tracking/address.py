@@ -2,26 +2,50 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from pipeline.errors import PipelineError, TrackingError
-from pipeline.terminal import printable
+from pipeline.terminal import masked
 
 PROBE_SECONDS = 4
+STORE_FILE = "mlflow.db"
+_SQLITE = "sqlite:///"
 _DATABASES = ("postgresql", "mysql", "mssql")
+
+
+class Destination(NamedTuple):
+    """Where results are to be logged, in a form that may be written to disk."""
+
+    uri: str | None  # without its password; None for the project's own store, wherever that moves
+    experiment: str
+
+    @classmethod
+    def current(cls) -> "Destination":
+        given = os.environ.get("MLFLOW_TRACKING_URI")
+        return cls(masked(tracking_uri()) if given else None, experiment_name())
 
 
 def tracking_uri() -> str:
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
         file = sqlite_file(uri)
-        return f"sqlite:///{file}" if file else uri
+        return sqlite_uri(file, uri.partition("?")[2]) if file else uri
     # `dvc exp run --temp` works in a copy of the project, but the runs belong to the real one.
-    root = Path(os.environ.get("DVC_ROOT") or Path.cwd())
-    return f"sqlite:///{root.absolute() / 'mlflow.db'}"
+    return sqlite_uri(Path(os.environ.get("DVC_ROOT") or Path.cwd()).absolute() / STORE_FILE)
+
+
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "topicbench"
+
+
+def sqlite_uri(file: Path, query: str = "") -> str:
+    return f"{_SQLITE}{quote(os.fsencode(file), safe=' +/:')}" + (f"?{query}" if query else "")
 
 
 def sqlite_file(uri: str) -> Path | None:
-    prefix = "sqlite:///"
-    return Path(uri.removeprefix(prefix)).absolute() if uri.startswith(prefix) else None
+    """The path as SQLAlchemy reads it: up to any question mark, and with % escapes."""
+    path = uri.removeprefix(_SQLITE).partition("?")[0]
+    return Path(unquote(path)).absolute() if uri.startswith(_SQLITE) else None
 
 
 def probe(uri: str) -> None:
@@ -61,7 +85,7 @@ def _probe_database(uri: str) -> None:
 
 def _down(uri: str, reason: str) -> TrackingError:
     return TrackingError(
-        printable(
+        masked(
             f"The tracking server {uri} can't be reached ({reason}). Start it, or unset "
             "MLFLOW_TRACKING_URI to track runs in ./mlflow.db."
         )

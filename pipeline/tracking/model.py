@@ -40,13 +40,12 @@ def write_mlflow_model(classifier: Path, folder: Path, run_id: str) -> None:
 
 
 def _signature(classifier: Classifier) -> ModelSignature:
-    if classifier.tokenizer:
-        inputs = [ColSpec(DataType.string)]
-    else:
-        inputs = [ColSpec(DataType.double)] * classifier.numeric_features
+    """Text has no input schema: MLflow would drop every cell that the schema did not name."""
+    numbers = [ColSpec(DataType.double)] * classifier.numeric_features
     scores = [ColSpec(DataType.double, f"score/{name}") for name in classifier.classes]
     return ModelSignature(
-        Schema(inputs), Schema([ColSpec(Array(DataType.string), "labels"), *scores])
+        None if classifier.tokenizer else Schema(numbers),
+        Schema([ColSpec(Array(DataType.string), "labels"), *scores]),
     )
 
 

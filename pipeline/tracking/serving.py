@@ -4,30 +4,28 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 
+from pipeline.classifier.inputs import index_of, texts_in
 from pipeline.classifier.storage import load_classifier
+from pipeline.errors import PipelineError
 from pipeline.evaluation.predictions import label_lists
+from pipeline.tracking.scoring_server import keep_requests_as_sent
 
 
 class ServedClassifier:
     def __init__(self, folder: Path) -> None:
         self.classifier = load_classifier(folder)
+        keep_requests_as_sent()
 
-    def predict(self, table: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        classifier = self.classifier
-        inputs = self._texts(table) if classifier.tokenizer else table
-        scores, chosen = classifier.decide(classifier.encode(inputs))
-        answer = pd.DataFrame(scores, table.index, [f"score/{name}" for name in classifier.classes])
+    def predict(self, given: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        classifier, index = self.classifier, index_of(given)
+        try:
+            if classifier.tokenizer:
+                given = texts_in(given, classifier.text_columns, lenient=True)
+        except PipelineError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        scores, chosen = classifier.decide(classifier.encode(given))
+        answer = pd.DataFrame(scores, index, [f"score/{name}" for name in classifier.classes])
         answer.insert(0, "labels", label_lists(chosen, classifier.classes))
         return answer
-
-    def _texts(self, table: pd.DataFrame) -> pd.Series:
-        """The signature names no column, so that plain lists pass. MLflow then keeps the first."""
-        name, trained = table.columns[0], self.classifier.text_columns
-        if str(name) not in ("0", "text") and [name] != trained:
-            from mlflow.exceptions import MlflowException
-
-            raise MlflowException.invalid_parameter_value(
-                f"The first column is '{name}'. Send a list of texts, or one column named 'text'."
-            )
-        return table[name].fillna("")

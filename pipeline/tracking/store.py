@@ -2,8 +2,9 @@
 
 import os
 import socket
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,14 +18,14 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
+from pipeline.disk import link_tree, whole_folder
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.processes import is_alive
-from pipeline.terminal import printable
-from pipeline.tracking.address import probe, sqlite_file
-from pipeline.tracking.database import create_database, follow_move
+from pipeline.terminal import masked
+from pipeline.tracking.address import experiment_name, probe, sqlite_file
+from pipeline.tracking.database import address_now, create_database, follow_move
 from pipeline.tracking.view import experiment_tags, how_to_view
 
-EXPERIMENT = "topicbench"
 PAGE_SIZE = 1000
 FINISHED = "attributes.status = 'FINISHED'"
 
@@ -33,8 +34,8 @@ FINISHED = "attributes.status = 'FINISHED'"
 def tracking_errors() -> Iterator[None]:
     try:
         yield
-    except (MlflowException, RequestException, SQLAlchemyError) as error:
-        reason = printable(" ".join(str(error).split()))[:300]
+    except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
+        reason = masked(" ".join(str(error).split()))[:300]
         raise TrackingError(f"MLflow failed: {reason}") from None  # the cause may hold a password
 
 
@@ -48,12 +49,24 @@ class Store:
     def how_to_view(self) -> str:
         return how_to_view(self.uri, self.experiment_id)
 
-    def search(self, *conditions: str, limit: int | None = None) -> Iterator[Any]:
+    def local_folder(self, artifact_uri: str) -> Path | None:
+        """Where a run's artifacts lie, if on this machine."""
+        file = sqlite_file(self.uri)  # a read-only one still holds its paths from before a move
+        address = urlparse(address_now(artifact_uri, file) if file else artifact_uri)
+        if address.scheme == "file":
+            return Path(url2pathname(address.path))
+        return Path(artifact_uri) if len(address.scheme) < 2 else None  # C: is a Windows drive
+
+    def search(
+        self, *conditions: str, limit: int | None = None, everywhere: bool = False
+    ) -> Iterator[Any]:
         """MLflow's runs that meet every condition, the latest to end first, over all pages."""
-        token = None
+        experiments, token = [self.experiment_id], None
+        if everywhere:
+            experiments = [each.experiment_id for each in self.client.search_experiments()]
         while True:
             page = self.client.search_runs(
-                [self.experiment_id],
+                experiments,
                 " and ".join(conditions),
                 max_results=limit or PAGE_SIZE,
                 order_by=["attributes.end_time DESC"],
@@ -92,31 +105,42 @@ class Store:
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
 
+def open_store(uri: str, experiment: str | None = None) -> Store:
+    return _open_store(uri, experiment or experiment_name())
+
+
+def is_read_only(file: Path) -> bool:
+    return file.exists() and not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))
+
+
 @cache
-def open_store(uri: str) -> Store:
+def _open_store(uri: str, experiment: str) -> Store:
     probe(uri)
     file = sqlite_file(uri)
-    if file:
+    with tracking_errors():
+        if file is None or is_read_only(file):
+            client = MlflowClient(uri)
+            return Store(uri, client, _experiment(client, experiment, file))
         file.parent.mkdir(parents=True, exist_ok=True)
-    # Processes that create one SQLite store at the same time crash each other.
-    with tracking_errors(), FileLock(f"{file}.lock") if file else nullcontext():
-        if file and not file.exists():
-            create_database(file)
-        client = MlflowClient(uri)
-        if file:
+        # Processes that create one SQLite store at the same time crash each other.
+        with FileLock(f"{file}.lock"):
+            if not file.exists():
+                create_database(file)
+            client = MlflowClient(uri)
             follow_move(file)
-        return Store(uri, client, _experiment(client, file))
+            _own_linked_models(file.parent / "mlruns")
+            return Store(uri, client, _experiment(client, experiment, file))
 
 
-def local_folder(artifact_uri: str) -> Path | None:
-    address = urlparse(artifact_uri)
-    if address.scheme == "file":
-        return Path(url2pathname(address.path))
-    return Path(artifact_uri) if len(address.scheme) < 2 else None  # one letter is a Windows drive
+def _own_linked_models(runs: Path) -> None:
+    """Format 1 logged links into DVC's cache where it found them, and `dvc gc` would empty them."""
+    for manifest in runs.glob("*/artifacts/model/classifier/classifier.json"):
+        if manifest.is_symlink():
+            with suppress(OSError), whole_folder(manifest.parent) as copy:
+                link_tree(manifest.parent, copy)
 
 
-def _experiment(client: Any, file: Path | None) -> str:
-    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+def _experiment(client: Any, name: str, file: Path | None) -> str:
     if (experiment := client.get_experiment_by_name(name)) is None:
         artifacts = (file.parent / "mlruns").as_uri() if file else None
         try:

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from pipeline.evaluation.metrics import METRICS, OVERALL
-from pipeline.terminal import printable
-from pipeline.tracking.address import sqlite_file
+from pipeline.terminal import masked
+from pipeline.tracking.address import STORE_FILE, sqlite_file, sqlite_uri
 
 VIEW = "leaderboard"
 VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
@@ -35,8 +35,10 @@ def how_to_view(uri: str, experiment_id: str) -> str:
     query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
     page = f"/#/experiments/{experiment_id}/runs?{query}"
     if uri.startswith("http"):
-        return f"To see the runs, open {printable(uri).replace('***@', '').rstrip('/')}{page}"
+        return f"To see the runs, open {masked(uri).replace('***@', '').rstrip('/')}{page}"
     command = "mlflow ui"
-    if sqlite_file(uri) != Path.cwd() / "mlflow.db":
-        command += f" --backend-store-uri {shlex.quote(printable(uri))}"
+    default = Path.cwd() / STORE_FILE
+    # MLflow's own default address leaves a folder's odd characters unescaped.
+    if sqlite_file(uri) != default or not sqlite_uri(default).endswith(str(default)):
+        command += f" --backend-store-uri {shlex.quote(masked(uri))}"
     return f"To see the runs: {command}\nthen open {LOCAL_UI}{page}"

@@ -14,7 +14,7 @@ from pipeline.evaluation.comparison import Entry
 from pipeline.evaluation.metrics import metric_name
 from pipeline.tracking.model import write_mlflow_model
 from pipeline.tracking.record import Record
-from pipeline.tracking.store import FINISHED, Store, local_folder, tracking_errors
+from pipeline.tracking.store import FINISHED, Store, tracking_errors
 
 LONGEST_PARAM = 6000
 
@@ -81,7 +81,9 @@ def _log_trial(
 ) -> None:
     tags = {"kind": "trial", "mlflow.parentRunId": parent, "sweep": record.tags["sweep"]}
     params = {f"model.{key}": str(value) for key, value in trial["params"].items()}
-    metrics = {"validation_micro_f1": trial["score"], "trial_seconds": trial["seconds"]}
+    scores = trial.get("scores") or {"micro_f1": trial["score"]}  # as format 1 had it
+    metrics = {f"validation_{name}": score for name, score in scores.items()}
+    metrics["trial_seconds"] = trial["seconds"]
     with store.new_run(f"{record.params['model']} trial {number}", tags) as run:
         _log(store, run.run_id, record.params | params, metrics)
 
@@ -105,7 +107,7 @@ def _log(
 
 
 def _log_model(store: Store, run: Any, folder: Path) -> None:
-    if artifacts := local_folder(run.artifact_uri):
+    if artifacts := store.local_folder(run.artifact_uri):
         link_tree(folder, artifacts / "model")  # hundreds of megabytes that need no second copy
     else:
         store.client.log_artifacts(run.run_id, str(folder), "model")

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pipeline.corpora.archive import members
-from pipeline.corpora.fetch import Archive, fetch, keep
+from pipeline.corpora.fetch import Archive, fetch, keep, read_archive
 from pipeline.corpora.reuters import read_reuters
 from pipeline.errors import PipelineError
 
@@ -24,6 +24,13 @@ for name in ("toy", "unwanted"):
 """
 
 
+class Publisher(SimpleHTTPRequestHandler):
+    outages = ()
+
+    def do_GET(self):
+        self.send_error(self.outages.pop()) if self.outages else super().do_GET()
+
+
 @pytest.fixture
 def archive(tmp_path, monkeypatch):
     """An archive that only a publisher on loopback has."""
@@ -32,10 +39,12 @@ def archive(tmp_path, monkeypatch):
     monkeypatch.setenv("PIPELINE_MIRROR", str(tmp_path / "mirror"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setattr("nltk.data.path", [str(tmp_path / "nltk")])
+    monkeypatch.setattr("pipeline.corpora.fetch.PAUSES", (0.01, 0.01))
+    monkeypatch.setattr(Publisher, "outages", [])
     file = tmp_path / "publisher/toy.zip"
     with zipfile.ZipFile(file, "w") as zipped:
         zipped.writestr("toy/a.txt", "alpha")
-    handler = partial(SimpleHTTPRequestHandler, directory=file.parent)
+    handler = partial(Publisher, directory=file.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as publisher:
         threading.Thread(target=publisher.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{publisher.server_port}/toy.zip"
@@ -83,3 +92,19 @@ def test_a_damaged_or_different_archive_is_refused(archive, tmp_path, cut):
     file.write_bytes((tmp_path / "publisher/toy.zip").read_bytes()[:cut])
     with pytest.raises(PipelineError, match=r"reuters\.zip is damaged"):
         read_reuters(file)
+
+
+def test_a_passing_failure_is_tried_again_and_a_lasting_one_is_not(archive, tmp_path):
+    Publisher.outages += [404]
+    with pytest.raises(PipelineError, match="404"):
+        fetch(archive, tmp_path / "cache", 5, False)
+    Publisher.outages += [503, 429]
+    assert dict(members(fetch(archive, tmp_path / "cache", 5, False))) == CONTENT
+
+
+def test_a_damaged_copy_in_the_cache_is_set_aside_and_fetched_again(archive, tmp_path):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/toy.zip").write_text("half")
+    read = read_archive(archive, lambda path: dict(members(path)), tmp_path / "cache", 5, False)
+    assert read == CONTENT
+    assert (tmp_path / "cache/toy.backup1.zip").read_text() == "half"

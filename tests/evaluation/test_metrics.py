@@ -60,7 +60,7 @@ def test_no_threshold_beats_the_best(seed):
     random = np.random.default_rng(seed)
     true = random.random(80) < 0.3
     scores = random.normal(true - 1.0).round(1)
-    best = reference.f1_score(true, scores > best_threshold(true, scores, 0.0))
+    best = reference.f1_score(true, scores > best_threshold(true, scores, scores > 9))
     assert best == pytest.approx(max(reference.f1_score(true, scores > cut) for cut in set(scores)))
 
 

@@ -46,6 +46,7 @@ def clone(new_project):
     edit(config, r"files: \{\}", "files: {path: tickets.csv}")
     edit(config, r"overrides: \[\]", f"overrides: {json.dumps(OVERRIDES)}")
     shell("git", "init", "-q", cwd=folder)
+    shell("dvc", "config", "--local", "cache.type", "symlink", cwd=folder)
     assert len(repro(folder)) == 10
     shell("git", "add", ".", cwd=folder)
     shell(*GIT, "commit", "-qm", "First results", cwd=folder)
@@ -55,6 +56,11 @@ def clone(new_project):
 def test_a_second_repro_runs_nothing(clone):
     assert repro(clone) == set()
     assert [run.data.params["model"] for run in tracked(clone)] == ["drn", "naive_bayes"]
+
+
+def test_logged_models_do_not_depend_on_dvcs_cache(clone):
+    assert (clone / "outputs/dvc/train/drn/fit.json").is_symlink()
+    assert not [path for path in (clone / "mlruns").rglob("*") if path.is_symlink()]
 
 
 def test_hydra_gives_the_same_numbers(clone, project):

@@ -121,8 +121,8 @@ def test_the_logged_model_loads_and_registers(run, monkeypatch):
     for given in (texts, pd.DataFrame({"text": texts})):
         assert model.predict(given).labels.tolist() == [["shipping"], ["billing"]]
     assert list(model.predict(texts)) == model.metadata.signature.outputs.input_names()
-    with pytest.raises(mlflow.MlflowException, match="first column is 'id'"):
-        model.predict(pd.DataFrame({"id": ["a", "b"], "text": texts}))
+    with pytest.raises(mlflow.MlflowException, match="Name its column 'text'"):
+        model.predict(pd.DataFrame({"id": ["a", "b"], "words": texts}))
 
 
 def test_a_plugin_trains_then_serves_from_another_folder(project, tmp_path):

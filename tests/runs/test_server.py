@@ -1,15 +1,17 @@
 """A real `mlflow server` on loopback."""
 
 import os
+import shutil
 import signal
 
+import pandas as pd
 import pytest
 
 import pipeline
 from pipeline.__main__ import main
 from pipeline.stages import evaluate as evaluate_stage
-from pipeline.terminal import printable
-from tests.support import free_port, server, tracked
+from pipeline.terminal import masked
+from tests.support import free_port, server, tickets, tracked, write_tickets
 
 SECRET = "s3cret-word"
 
@@ -28,15 +30,36 @@ def test_a_server_that_is_down_is_reported_before_any_work(address, project):
     assert not (project / "outputs").exists()
 
 
+def log_report_predict_and_resume(project):
+    write_tickets("tickets.csv", tickets())
+    sweep = ["data=files", "data.path=tickets.csv", "model=majority,naive_bayes"]
+    first = pipeline.run(*sweep).run_id.tolist()
+    assert all(run.info.artifact_uri.startswith("mlflow-artifacts:") for run in tracked())
+    main(["report"])
+    assert "naive_bayes leads" in (project / "report.html").read_text("utf-8")
+    main(["predict", "input=tickets.csv", "output=labelled.csv"])
+    assert pd.read_csv("labelled.csv").labels.equals(pd.read_csv("tickets.csv").label)
+    with pytest.raises(pipeline.PipelineError, match="Tracked runs depend on"):
+        main(["report", "output=tickets.csv"])
+
+    assert pipeline.run(*sweep, resume=True).run_id.tolist() == first
+    shutil.rmtree(next(project.glob(f"proxied/*/{first[1]}/artifacts/model")))
+    second = pipeline.run(*sweep, resume=True).run_id.tolist()
+    assert [run in first for run in second] == [True, False]
+
+
 def test_results_outlive_the_server(address, project, monkeypatch, capfd):
     arguments = f"mlflow server --host 127.0.0.1 --port {address} --workers 1".split()
-    arguments += ["--backend-store-uri", "sqlite:///mlflow.db"]
+    arguments += [
+        "--backend-store-uri",
+        "sqlite:///mlflow.db",
+        "--artifacts-destination",
+        "proxied",
+    ]
     environment = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
     environment["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
     with server(arguments, f"http://127.0.0.1:{address}/health", env=environment) as process:
-        pipeline.run(data="demo", model="naive_bayes")
-        assert pipeline.load_model().predict("oil barrel refinery") == [["energy"]]
-        main(["report"])
+        log_report_predict_and_resume(project)
 
         def go_away(*_):
             os.killpg(process.pid, signal.SIGKILL)
@@ -49,6 +72,9 @@ def test_results_outlive_the_server(address, project, monkeypatch, capfd):
 
     main(["cache", "prune=all"])
     assert not list(project.glob("outputs/cache/*/[!.]*"))
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    with pytest.raises(pipeline.PipelineError, match=f"Its sweep logs to http.*:{address}"):
+        main(["sync"])
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
     main(["sync"])
     main(["sync"])
@@ -63,4 +89,4 @@ def test_results_outlive_the_server(address, project, monkeypatch, capfd):
 
 @pytest.mark.parametrize("uri", ["mysql://me:a/b@c{}@host/db", "postgresql://host/db?password={}"])
 def test_passwords_are_masked(uri):
-    assert SECRET not in printable(f"Can't reach {uri.format(SECRET)} today")
+    assert SECRET not in masked(f"Can't reach {uri.format(SECRET)} today")

@@ -30,6 +30,15 @@ class Hangs(MultinomialNB):
     def fit(self, X, y):
         pathlib.Path("training").touch()
         time.sleep(600)
+
+class Slow(MultinomialNB):
+    def fit(self, X, y):
+        with open("fitted", "a") as log:
+            log.write("x")
+        if pathlib.Path("fitted").read_text() == "xxx":
+            pathlib.Path("waiting").write_text(str(os.getpid()))
+            time.sleep(600)
+        return super().fit(X, y)
 """
 PIPELINE = [sys.executable, "-m", "pipeline", "data=demo"]
 
@@ -38,7 +47,7 @@ PIPELINE = [sys.executable, "-m", "pipeline", "data=demo"]
 def trouble(project):
     (project / "own/model").mkdir(parents=True)
     (project / "own/trouble.py").write_text(TROUBLE)
-    for name in ("Raises", "Dies", "Hangs"):
+    for name in ("Raises", "Dies", "Hangs", "Slow"):
         (project / f"own/model/{name.lower()}.yaml").write_text(f"_target_: trouble.{name}\n")
     return ["--config-dir", "own"]
 
@@ -55,6 +64,23 @@ def test_one_failure_costs_one_job(trouble, launcher):
     summary = done.stderr[done.stderr.index("2 of 4 jobs failed") :]
     assert all(part in summary for part in ("raises demo", "a bug of mine", "dies demo", "SIGKILL"))
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("requeues", [0, 1])
+def test_a_job_that_is_out_of_time_resumes_or_says_so(trouble, requeues):
+    arguments = [*PIPELINE, *trouble, "model=slow", "n_jobs=1", "hydra/launcher=submitit_local"]
+    arguments += ["hydra.launcher.timeout_min=5", f"+hydra.launcher.max_num_timeout={requeues}"]
+    process = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: Path("waiting").exists() and Path("waiting").read_text())
+    worker = psutil.Process(int(Path("waiting").read_text()))
+    for warned in (worker, worker.parent()):
+        warned.send_signal(signal.SIGUSR2)
+    said = process.communicate(timeout=200)[1]
+    if requeues:
+        assert (process.returncode, len(tracked())) == (0, 1), said
+        assert Path("fitted").read_text() == "x" * 5  # four classes, and the one cut short
+    else:
+        assert "ran out of time" in said
 
 
 def test_side_by_side_jobs_share_the_cores(project):

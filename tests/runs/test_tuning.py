@@ -1,12 +1,15 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import pipeline
 from pipeline.corpora.demo import generate_demo
+from pipeline.models.scores import own_threshold
 from pipeline.text.features import Featurizer
-from tests.support import artifacts, tracked, write_tickets
+from tests.classifier.families import fit_tiny
+from tests.support import artifacts, tickets, tracked, write_tickets
 
 ROWS = [(document.full_text, document.labels) for document in generate_demo(300).documents]
 FILES = ["data=files", "data.path=train.csv", "data.test_path=test.csv", "model=naive_bayes"]
@@ -79,3 +82,29 @@ def test_validation_runs_never_score_a_test_document(project):
     )
     assert len(validation) == pytest.approx(0.2 * (400 - len(test)), abs=4)
     assert not set(test) & set(validation)
+
+
+def test_trials_are_ranked_by_the_metric(project, monkeypatch):
+    scores = iter([(0.9, 0.1), (0.1, 0.9), (0.5, 0.5)])
+
+    def scripted(*_):
+        micro, macro = next(scores)
+        return {"micro_f1": micro, "macro_f1": macro, "accuracy": 0.0}
+
+    monkeypatch.setattr("pipeline.classifier.tuning.overall_scores", scripted)
+    pipeline.run(
+        "tune=true", "tuning.trials=3", "metric=macro_f1", data="demo", model="naive_bayes"
+    )
+    best = max(tracked(kind="trial"), key=lambda trial: trial.data.metrics["validation_macro_f1"])
+    assert tracked()[0].data.tags["chosen/alpha"] == best.data.params["model.alpha"]
+
+
+def test_tuned_thresholds_keep_the_stacks_own_rules():
+    classifier = fit_tiny("stack", multilabel=True)
+    texts = ["help", "invoice parcel", *(text for text, _ in tickets(40, seed=1))]
+    own = classifier.predict(texts)
+    classifier.thresholds = np.full(3, np.nan)
+    assert classifier.predict(texts) == own
+    classifier.thresholds = np.ones(3)
+    assert classifier.predict(texts) == [[name] for name in classifier.scores(texts).idxmax(axis=1)]
+    assert own_threshold(classifier.estimator) == classifier.estimator.threshold_

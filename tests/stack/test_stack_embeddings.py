@@ -63,12 +63,14 @@ def test_a_text_is_encoded_once(encoder, encoded, tmp_path):
     np.testing.assert_array_equal(second[:-1], first)
 
 
-def test_a_damaged_cache_is_passed_over_and_a_missing_one_is_not_made(encoder, tmp_path, capsys):
+def test_a_damaged_cache_is_rebuilt_and_a_missing_one_is_not_made(encoder, tmp_path, capsys):
     view = EmbeddingView(encoder, str(tmp_path / "cache"))
     expected = view.fit_transform(TEXTS)
     next((tmp_path / "cache").iterdir()).write_text("not a database" * 100)
     np.testing.assert_array_equal(view.transform(TEXTS), expected)
-    assert "Delete it" in capsys.readouterr().err
+    assert "computed again" in capsys.readouterr().err
+    np.testing.assert_array_equal(view.transform(TEXTS), expected)
+    assert not capsys.readouterr().err
 
     shutil.rmtree(tmp_path / "cache")
     np.testing.assert_array_equal(view.transform(TEXTS), expected)

@@ -4,7 +4,7 @@ A file goes through three steps: `formats` turns it into a table, `columns` find
 in that table, and `labels` finds the labels.
 """
 
-from pipeline.corpora.files.reading import read_files
+from pipeline.corpora.files.reading import check_files, read_files
 from pipeline.corpora.files.streaming import stream_documents
 
-__all__ = ["read_files", "stream_documents"]
+__all__ = ["check_files", "read_files", "stream_documents"]

@@ -10,7 +10,7 @@ from itertools import pairwise, starmap
 from pipeline.corpora.files.grid import GridLine, grid_table, usual_width
 from pipeline.corpora.files.header import MOST_TITLE_ROWS, known_names
 from pipeline.corpora.files.options import SEPARATOR_NAMES
-from pipeline.corpora.files.quoting import Dialect, read_records
+from pipeline.corpora.files.quoting import STRAY_QUOTES, Dialect, read_records, rough_rows
 from pipeline.corpora.files.source import Source
 from pipeline.corpora.files.table import FileTable, peek
 from pipeline.errors import PipelineError
@@ -39,7 +39,7 @@ class Trial:
 
     @cached_property
     def strays(self) -> int:
-        return sum(bool(record.remark) for record in self.records)
+        return sum(record.remark == STRAY_QUOTES for record in self.records)
 
 
 def read_delimited(source: Source, dialect: Dialect) -> FileTable:
@@ -48,6 +48,7 @@ def read_delimited(source: Source, dialect: Dialect) -> FileTable:
     quoting = {None: ", quotes are literal", "'": ", quoted with '"}.get(dialect.quote, "")
     escapes = ", backslash escapes" if dialect.backslash_escapes else ""
     description = f"CSV, {source.encoding}, {layout}{quoting}{escapes}"
+    source.check_rows(source.line_count, rough_rows(source.lines(), dialect))
     records = read_records(source.lines(), dialect)
     return grid_table(records, description, "line", source.settings, ragged=False)
 

@@ -107,6 +107,8 @@ def _read(source: Source, stack: ExitStack) -> FileTable:
     with source.text() as stream:
         head = stream.read(HEAD_CHARACTERS)
     name = name or _text_format(head, source.suffix)
+    if name in ("jsonl", "arff", "fasttext", "lines"):
+        source.check_rows(source.line_count, (line for line in source.lines() if line.strip()))
     if name in READERS:
         return READERS[name](source)
     if name != "lines":

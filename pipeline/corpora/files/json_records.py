@@ -41,6 +41,10 @@ def read_json(source: Source) -> FileTable:
             for number, record in enumerate(_records(_Scanner(stream)), 1):
                 yield record_row(number, record)
 
+    if source.is_gzipped or source.packed_size > 2 * limits.MAX_ROWS:
+        with source.text() as stream:
+            records = sum(chunk.count(b"{") + chunk.count(b"[") for chunk in source.chunks())
+            source.check_rows(records, _records(_Scanner(stream)))
     return _table(f"JSON, {source.encoding}", rows(), "record")
 
 

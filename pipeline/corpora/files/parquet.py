@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.nested import record_row
@@ -29,7 +30,7 @@ def _rows(source: Source) -> Iterator[Row]:
             limits.check_expansion(source.packed_size, size)
             limits.check_columns(metadata.num_columns)
             batches = parquet.iter_batches(batch_size=256, use_threads=False)
-            records = (record for batch in batches for record in batch.to_pylist())
+            records = (record for batch in batches for record in _records(batch))
             for number, record in enumerate(records, 1):
                 row = record_row(number, record)
                 if row.size > limits.MAX_FIELD:
@@ -37,3 +38,28 @@ def _rows(source: Source) -> Iterator[Row]:
                 yield row
         except (pyarrow.ArrowException, OSError) as error:
             raise PipelineError(f"not a readable Parquet file ({error}). Export again.") from error
+
+
+def _records(batch: Any) -> list[dict[str, Any]]:
+    try:
+        return batch.to_pylist()
+    except (OverflowError, ValueError, LookupError):
+        return [_value(record) for record in batch.to_struct_array()]
+
+
+def _value(scalar: Any) -> Any:
+    """A date, time or zone that Python can't hold is given as its stored number."""
+    import pyarrow
+
+    if not scalar.is_valid:
+        return None
+    if isinstance(scalar, pyarrow.StructScalar):
+        return {name: _value(field) for name, field in scalar.items()}
+    if isinstance(scalar, pyarrow.ListScalar):
+        return [_value(item) for item in scalar.values]
+    try:
+        return scalar.as_py()
+    except (OverflowError, ValueError, LookupError):
+        if not pyarrow.types.is_temporal(scalar.type):
+            raise
+        return scalar.value

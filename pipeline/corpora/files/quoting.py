@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Literal
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.grid import GridLine
 from pipeline.errors import PipelineError
 
 STRAY_QUOTES = "stray quotes kept as text"
+ROWS_IN_A_TEXT = "texts whose lines look like rows, so check for stray quotes"
+LONGEST_LABEL = 80
 MOST_LINES_READ_AGAIN = 1_000_000
 
 
@@ -60,16 +63,9 @@ def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[GridLine]:
         escape = re.compile(rf"\\([\\{dialect.quote}])")
         lines = (escape.sub(lambda m: "\\" if m[1] == "\\" else m[1] * 2, line) for line in lines)
 
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD))
     feed = _Feed(lines)
-    reader = csv.reader(
-        feed,
-        delimiter=dialect.separator,
-        quotechar=dialect.quote,
-        skipinitialspace=dialect.space_before_quotes,
-        strict=True,
-    )
-    number = 1
+    reader, number = _reader(feed, dialect), 1
+    recent: deque[list[str]] = deque(maxlen=limits.SAMPLE_ROWS)
     while True:
         feed.taken.clear()
         try:
@@ -80,14 +76,42 @@ def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[GridLine]:
             if "field limit" in str(error):
                 raise limits.too_long() from None
             cells = None
-        if cells is None or (len(feed.taken) > 1 and _swallowed_rows(cells, feed.taken, dialect)):
+        likeness = _row_likeness(feed.taken, recent, dialect) if cells else None
+        if cells is None or likeness == "sure" or _swallowed_rows(cells, feed.taken, dialect):
             feed.keep_first_line_only()
-            yield _record(
-                number, feed.taken[0], _split_loosely(feed.taken[0], dialect), STRAY_QUOTES
-            )
+            cells = _split_loosely(feed.taken[0], dialect)
+            yield _record(number, feed.taken[0], cells, STRAY_QUOTES)
         else:
-            yield _record(number, feed.taken[0], cells)
+            recent.append([cell[:LONGEST_LABEL] for cell in cells])
+            yield _record(number, feed.taken[0], cells, ROWS_IN_A_TEXT if likeness else "")
         number += len(feed.taken)
+
+
+def rough_rows(lines: Iterator[str], dialect: Dialect) -> Iterator[object]:
+    """One item for each row, at the csv module's own speed."""
+    reader = _reader(lines, dialect)
+    while True:
+        start = reader.line_num
+        try:
+            for cells in reader:
+                start = reader.line_num
+                if cells:
+                    yield cells
+            return
+        except csv.Error:  # a stray quote, so each of these lines is a row
+            yield from range(start, reader.line_num)
+
+
+def _reader(lines: Iterator[str], dialect: Dialect) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD))
+    return csv.reader(
+        lines,
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        skipinitialspace=dialect.space_before_quotes,
+        strict=True,
+    )
 
 
 def _record(number: int, line: str, cells: list[str], remark: str = "") -> GridLine:
@@ -97,12 +121,34 @@ def _record(number: int, line: str, cells: list[str], remark: str = "") -> GridL
 
 def _swallowed_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
     """Whether two unrelated quotes, by chance in the right places, joined these lines."""
+    if len(lines) == 1:
+        return False
     if len(cells) < dialect.width:
         return True
     if dialect.spans_lines or (dialect.separator != "\t" and dialect.quote == '"'):
         return False
     whole = [line.count(dialect.separator) + 1 == dialect.width for line in lines if line.strip()]
     return dialect.width > 1 and whole[0] and sum(whole) >= 0.8 * len(whole)
+
+
+def _row_likeness(
+    lines: list[str], recent: deque[list[str]], dialect: Dialect
+) -> Literal["sure", "possible"] | None:
+    """Whether one record's lines have a row's cells each and, if so, the labels of other rows."""
+    if len(lines) == 1 or dialect.width < 2:
+        return None
+    rows = [line.split(dialect.separator) for line in lines if line.strip()]
+    whole = [cells for cells in rows if len(cells) == dialect.width]
+    if len(rows) < 2 or len(whole) < 0.8 * len(rows):
+        return None
+    for column in range(dialect.width):
+        seen = {cells[column].strip() for cells in recent if len(cells) == dialect.width} - {""}
+        values = Counter(cells[column].strip() for cells in whole)
+        if len(recent) < 20:  # at the top of a file, the labels can only come again further down
+            seen |= {value for value, count in values.items() if value and count > 2}
+        if sum(values[value] for value in seen) > 0.6 * len(rows):
+            return "sure"
+    return "possible" if len(rows) > 3 else None
 
 
 def _split_loosely(line: str, dialect: Dialect) -> list[str]:

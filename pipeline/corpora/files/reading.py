@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipeline.corpora.document import Corpus, Document
+from pipeline.corpora.files import limits
 from pipeline.corpora.files.folders import side_folders
 from pipeline.corpora.files.formats import naming
 from pipeline.corpora.files.labels import merge_spellings
@@ -34,7 +35,7 @@ def read_files(
 ) -> Corpus:
     """Read a file or folder of labelled documents, and an optional test set.
 
-    FileOptions left as None are worked out, and `Corpus.notes` says how. Where a file can be read
+    Settings left as None are worked out, and `Corpus.notes` says how. Where a file can be read
     in two ways, the error names the setting that decides.
     """
     settings = FileOptions.parse(
@@ -67,6 +68,15 @@ def read_files(
         notes=notes + merged + renamed,
         text_columns=list(train.text_columns),
     )
+
+
+def check_files(paths: Sequence[Path]) -> None:
+    """Refuse what is too large before anything has read it to the end."""
+    for path in paths:
+        for file in path.rglob("[!.]*") if path.is_dir() else [path]:
+            if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts):
+                with naming(file, FileOptions()):
+                    limits.check_size(file.stat().st_size)
 
 
 def _is_multilabel(documents: list[Document], settings: FileOptions) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import gzip
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -27,6 +28,7 @@ class Source:
         self.settings = settings
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
         self.packed_size = path.stat().st_size
+        self.line_count = 0  # known once the encoding is
         self.check_size(self.packed_size)
         with path.open("rb") as file:
             self.is_gzipped = file.read(2) == b"\x1f\x8b"
@@ -36,6 +38,11 @@ class Source:
     def check_size(self, size: int, rows: int = 0, lines: int = 0) -> None:
         if not self.settings.streaming:
             limits.check_size(size, rows, lines)
+
+    def check_rows(self, at_most: int, rows: Iterable[object]) -> None:
+        """Count the rows first, keeping none, if there may be too many."""
+        if at_most > limits.MAX_ROWS and not self.settings.streaming:
+            limits.check_size(rows=sum(1 for _ in islice(rows, limits.MAX_ROWS + 1)))
 
     def chunks(self) -> Iterator[bytes]:
         size = lines = 0
@@ -48,6 +55,7 @@ class Source:
                 has_quotes = has_quotes or b'"' in chunk
                 # Without quotes no row spans lines, so too many rows show before any is parsed.
                 self.check_size(size, 0 if has_quotes else lines, lines)
+                self.line_count = lines
                 yield chunk
 
     @cached_property

@@ -13,6 +13,7 @@ from pipeline.corpora.files.columns import find_layout
 from pipeline.corpora.files.formats import check_mostly_sound, naming, open_table
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import FileTable
+from pipeline.terminal import printable
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ def _documents(table: FileTable, path: Path, settings: FileOptions) -> Iterator[
     layout = find_layout(table, settings)
     logger.info("%s: %s; text = %s", path, table.description, ", ".join(layout.text))
     for note in table.notes:
-        logger.warning("%s: %s", path, note)
+        logger.warning("%s: %s", path, printable(note))
 
     # A blank row is an empty document if no other column could have shown that it is a row.
     # Sheets and CSV files often end in blank rows, so there it counts once a row follows it.
@@ -59,6 +60,8 @@ def _documents(table: FileTable, path: Path, settings: FileOptions) -> Iterator[
         yield from (Document(str(number + blank), "") for blank in range(1, blanks + 1))
         number, blanks = number + blanks + 1, 0
         if row.fault:
-            logger.warning("%s: skipped %s: %s", path, table.where([row.place]), row.fault)
+            logger.warning(
+                "%s: skipped %s: %s", path, printable(table.where([row.place])), row.fault
+            )
         else:
             yield layout.document(row, number)

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.c45.jit import compiled
 from pipeline.models.c45.routing import ROUNDING
 from pipeline.models.c45.splitting import ENTRY, Splitter
 from pipeline.models.c45.tree import LEAF, Tree
+from pipeline.models.jit import compiled
 
 
 def grow(X: sparse.csr_array, y: np.ndarray, min_leaf: int) -> Tree:
@@ -53,7 +53,7 @@ def _sorted_entries(X: sparse.csc_array) -> np.ndarray:
     return entries[np.lexsort((entries["value"], entries["column"]))]
 
 
-@compiled
+@compiled(error_model="numpy")
 def _partition(entries: np.ndarray, is_high: np.ndarray, spare: np.ndarray) -> int:
     """Move the high rows' entries to the end, keeping each side's order; count the others."""
     n_low = n_high = 0

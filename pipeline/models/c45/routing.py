@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.c45.jit import compiled
 from pipeline.models.c45.tree import LEAF, Tree
+from pipeline.models.jit import compiled
 
 # Thresholds are training values, so a value that equals one but for rounding must not exceed it.
 ROUNDING = 1e-6
@@ -17,7 +17,7 @@ def find_leaves(tree: Tree, X: sparse.csr_array, rows: np.ndarray, root: int = 0
     return leaves
 
 
-@compiled
+@compiled(error_model="numpy")
 def _descend(
     feature: np.ndarray,
     threshold: np.ndarray,

@@ -7,7 +7,7 @@ counts are whole numbers, so T is a table, and moving a row across a cut changes
 import numpy as np
 from scipy.special import xlogy
 
-from pipeline.models.c45.jit import compiled
+from pipeline.models.jit import compiled
 
 # A node's non-zero values, sorted by column and then by value.
 ENTRY = np.dtype([("column", np.int32), ("row", np.int32), ("value", np.float64)])
@@ -53,7 +53,7 @@ class Splitter:
         return int(cuts["column"][best]), float(cuts["point"][best])
 
 
-@compiled
+@compiled(error_model="numpy")
 def _cut_columns(
     entries: np.ndarray,
     y: np.ndarray,
@@ -77,7 +77,7 @@ def _cut_columns(
     return found
 
 
-@compiled
+@compiled(error_model="numpy")
 def _cut_column(
     entries: np.ndarray,
     y: np.ndarray,

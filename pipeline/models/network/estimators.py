@@ -168,6 +168,12 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
                 "every task on the same documents. Set shared=false or sampling_lambda=0."
             )
 
+    def check_device(self) -> None:
+        if self.device != "cpu":
+            from pipeline.models.network.reference import require
+
+            require(self.device)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
 

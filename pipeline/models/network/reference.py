@@ -21,7 +21,7 @@ def descend(
 
     `targets` is documents x heads, and holds the true output of each softmax head.
     """
-    _require(device)
+    require(device)
     weights = [_parameter(array, device) for array in layers.weights]
     biases = [_parameter(array, device) for array in layers.biases]
     activation = torch.relu if layers.rectified else torch.sigmoid
@@ -75,7 +75,7 @@ def _parameter(array: np.ndarray, device: str) -> torch.Tensor:
     return torch.tensor(np.ascontiguousarray(array), device=device, requires_grad=True)
 
 
-def _require(device: str) -> None:
+def require(device: str) -> None:
     if device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
         raise ValueError(
             f"device={device}, but PyTorch finds no such CUDA device. "

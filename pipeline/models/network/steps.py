@@ -11,6 +11,7 @@ from typing import NamedTuple
 from numba import njit
 from numpy import float32, ndarray
 
+from pipeline.models.jit import compiled
 from pipeline.models.network import kernels
 from pipeline.models.network.kernels import kernel
 
@@ -19,7 +20,7 @@ from pipeline.models.network.kernels import kernel
 _CALLED = [Path(__file__).with_name(f"{name}.py") for name in ("kernels", "layers", "strips")]
 _DIGEST = sha256(b"".join(path.read_bytes() for path in _CALLED)).hexdigest()
 
-entry_point = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+entry_point = compiled(_nrt=False, error_model="numpy")
 
 
 # Compiled code on users' disks pickles this name, and would fail to load if it changed.
@@ -181,7 +182,7 @@ def clear(matrix: ndarray) -> None:
             matrix[row, column] = 0
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def rescale(block: ndarray, factor: float) -> float:
     """Multiply weights in place, flushing any that near the denormals. Returns their L1 norm."""
     norm = 0.0

@@ -6,14 +6,15 @@ children (0), and its number is its score.
 """
 
 import numpy as np
-from numba import njit
+
+from pipeline.models.jit import compiled
 
 SURE_ERROR = 0.05  # rows with a smaller error are sampled in proportion to it
 PENALTY = 1.0  # L2, on leaf scores
 MIN_CURVATURE = 0.2  # in a leaf
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def boost(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -62,7 +63,7 @@ def boost(
     return terms, children, numbers
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _grow(
     ends: np.ndarray,
     passed: np.ndarray,
@@ -104,7 +105,7 @@ def _grow(
         number[node] = cut[term[node]] if child[node] else rate * gradient / (curvature + PENALTY)
 
 
-@njit(nogil=True, cache=True, inline="always")
+@compiled(inline="always")
 def _add(sums: np.ndarray, columns: np.ndarray, gradient: float, curvature: float) -> None:
     for column in columns:
         sums[column, 0] += gradient
@@ -113,7 +114,7 @@ def _add(sums: np.ndarray, columns: np.ndarray, gradient: float, curvature: floa
     sums[-1, 1] += curvature
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _best_split(sums: np.ndarray, offered: np.ndarray) -> tuple[float, int]:
     gradient, curvature = sums[-1]
     unsplit = gradient**2 / (curvature + PENALTY)
@@ -128,7 +129,7 @@ def _best_split(sums: np.ndarray, offered: np.ndarray) -> tuple[float, int]:
     return best_gain, best_column
 
 
-@njit(nogil=True, cache=True, inline="always")
+@compiled(inline="always")
 def _leaf_score(row: np.ndarray, term: np.ndarray, child: np.ndarray, number: np.ndarray) -> float:
     node = 0
     while child[node]:
@@ -136,7 +137,7 @@ def _leaf_score(row: np.ndarray, term: np.ndarray, child: np.ndarray, number: np
     return number[node]
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def total_scores(
     rows: np.ndarray, terms: np.ndarray, children: np.ndarray, numbers: np.ndarray
 ) -> np.ndarray:

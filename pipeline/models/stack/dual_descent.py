@@ -5,12 +5,13 @@ would need a rescaled copy of the matrix for every class.
 """
 
 import numpy as np
-from numba import njit
+
+from pipeline.models.jit import compiled
 
 MAX_PASSES = 200
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def solve(
     starts: np.ndarray,
     columns: np.ndarray,

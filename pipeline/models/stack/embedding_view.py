@@ -2,8 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -62,29 +61,32 @@ class EmbeddingView(CheckedEstimator):
             )
         # Lone surrogates, which JSON allows, would stop the tokenizer.
         texts = [text[:MAX_CHARACTERS].encode(errors="replace").decode() for text in texts]
-        with self._store() as store:
-            vectors = {text: _look_up(store, text) for text in texts}
-            # Texts of like length share a batch, which saves padding.
-            missing = sorted((text for text in vectors if vectors[text] is None), key=len)
-            batches = [missing[start : start + BATCH] for start in range(0, len(missing), BATCH)]
-            for batch in counted(batches, "Embedding") if len(batches) > 1 else batches:
-                encoded = encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False)
-                fresh = dict(zip(batch, encoded.astype("<f4"), strict=True))
-                _keep(store, fresh)
-                vectors |= fresh
-        return np.array([vectors[text] for text in texts], dtype=np.float32)
-
-    @contextmanager
-    def _store(self) -> Iterator[sqlite3.Connection]:
-        """SQLite lets parallel runs share the file, and a killed run keep its finished batches."""
         file = Path(self.cache or "").expanduser() / f"{self.fingerprint_}.sqlite"
         try:
-            store = _open(file if self.cache and file.parent.is_dir() else ":memory:")
-        except sqlite3.DatabaseError as error:
-            say(f"Not using the embedding cache {file} ({error}). Delete it to start a new one.")
-            store = _open(":memory:")
-        with closing(store):
-            yield store
+            return _embed(encoder, texts, file if self.cache and file.parent.is_dir() else None)
+        except sqlite3.OperationalError as error:  # such as a read-only folder
+            say(f"Not using the embedding cache {file} ({error}).")
+            return _embed(encoder, texts, None)
+        except sqlite3.DatabaseError:
+            say(f"{file} is damaged, so its embeddings will be computed again.")
+            with suppress(OSError):
+                file.unlink()
+            return _embed(encoder, texts, None if file.exists() else file)
+
+
+def _embed(encoder: Any, texts: list[str], cache: Path | None) -> np.ndarray:
+    """SQLite lets parallel runs share the cache, and a killed run keep its finished batches."""
+    with closing(_open(cache or ":memory:")) as store:
+        vectors = {text: _look_up(store, text) for text in texts}
+        # Texts of like length share a batch, which saves padding.
+        missing = sorted((text for text in vectors if vectors[text] is None), key=len)
+        batches = [missing[start : start + BATCH] for start in range(0, len(missing), BATCH)]
+        for batch in counted(batches, "Embedding") if len(batches) > 1 else batches:
+            encoded = encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False)
+            fresh = dict(zip(batch, encoded.astype("<f4"), strict=True))
+            _keep(store, fresh)
+            vectors |= fresh
+    return np.array([vectors[text] for text in texts], dtype=np.float32)
 
 
 @lru_cache(maxsize=2)
