@@ -3,6 +3,8 @@
 A file is ours only while it holds the very bytes that we wrote, so corrections made in it are safe.
 """
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -18,6 +20,8 @@ from pipeline.terminal import say
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that becomes `path` if the block ends well."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
     with whole_file(path) as scratch:
         yield scratch
         receipt = _receipt(path.name, scratch)

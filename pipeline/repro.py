@@ -81,16 +81,19 @@ def write_settings() -> None:
 
 
 def run_stage(stage: str, job: Job) -> None:
+    from pipeline.report.single_run import data_lines, erased_lines, reading_lines
     from pipeline.stages.checks import check_corpus
 
     folders = _folders(job.settings.choices.model)
+    if stage == "tokenize":
+        say(*reading_lines(folders.download))
+    if stage == "tfidf":
+        say(*erased_lines(job.settings.features.weighting, folders.tokenize))
     if stage != "download":
         check_corpus(job.settings, folders.download)
     if stage == "train":
-        from pipeline.report.single_run import data_lines
-
         probe(tracking_uri())
-        say("\n".join(data_lines(job.settings.choices.data, folders.download, folders.tfidf)))
+        say(*data_lines(job.settings.choices.data, folders.download, folders.tfidf))
         remove_folder(folders.checkpoints)
     with whole_folder(getattr(folders, stage)) as out:
         resolve_name(f"pipeline.stages.{stage}:{stage}")(job.settings, folders, out)
@@ -157,7 +160,7 @@ def _jobs() -> dict[str, Job]:
             "`python -m pipeline`."
         )
     named = jobs[0].settings.user_files
-    if named != [Path(chosen.files[key]).expanduser() for key in sorted(chosen.files)]:
+    if set(named) != {Path(path).expanduser() for path in chosen.files.values()}:
         raise PipelineError(
             "For DVC to notice edits to your documents, name them in conf/config.yaml under dvc, "
             f"as `files: {{path: {named[0]}}}`."

@@ -30,7 +30,7 @@ INERT = frozenset(
         "classifier.storage classifier.stored_types",
         # These only show a result.
         "classifier.describe classifier.explain evaluation.figures",
-        "report.printing report.single_run",
+        "report.printing report.single_run text.erased",
     )
     for name in names.split()
 )

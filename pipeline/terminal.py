@@ -13,9 +13,10 @@ console = Console(
 )
 
 
-def say(message: str) -> None:
+def say(*lines: str) -> None:
     """Progress and warnings go to standard error, which leaves standard output to results."""
-    tqdm.write(printable(message), file=sys.stderr)
+    for line in lines:
+        tqdm.write(printable(line), file=sys.stderr)
 
 
 def survive_any_encoding() -> None:

@@ -2,6 +2,9 @@
 _target_: pipeline.corpora.files.read_files
 path: null
 test_path: null
+label_path: null       # labels in a file of their own, line for line
+test_label_path: null
+side: null             # a column that says train or test
 
 # Each of these is worked out from the file while it is null.
 text: null             # a column's name or number; of a list, the first is the title

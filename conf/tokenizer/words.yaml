@@ -1,6 +1,7 @@
-# Words, without stop words or digits.
+# Words and emoji, without stop words or digits.
 stop_words: true  # drop them
 digits: false     # keep them
+emoji: true       # keep them
 stemmer: null     # porter, or a Snowball language such as english
 ngrams: 1         # 2 adds pairs of neighbouring words
 title_weight: 1   # how many times the first line counts

@@ -13,7 +13,7 @@ import regex
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
-from pipeline.text.words import UNSPACED, normalise
+from pipeline.text.words import EMOJI, UNSPACED, normalise
 
 MOST_TERMS_TRIED = 500  # the most frequent; each costs one more prediction
 
@@ -49,6 +49,6 @@ def _candidates(tokens: list[str]) -> list[str]:
 
 def _without(text: str, word: str) -> str:
     pattern = regex.escape(word)
-    if not UNSPACED.match(word):
+    if not (UNSPACED.match(word) or EMOJI.match(word)):
         pattern = rf"(?<![\p{{L}}\p{{M}}\p{{N}}]){pattern}(?![\p{{L}}\p{{M}}\p{{N}}])"
     return regex.sub(pattern, "", normalise(text, lowercase=False), flags=regex.IGNORECASE)

@@ -11,12 +11,13 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ValueType
 from hydra.errors import HydraException
 
+from pipeline.config.settings import FILE_KEYS
 from pipeline.errors import PipelineError
 
 Grid = dict[str, list[str]]  # each key's values, as they would be typed
 
-_PATH_KEYS = ("data.path", "data.test_path", "output_dir")
-_NAME_KEYS = ("data.text", "data.label", "data.id", "data.sheet")
+_PATH_KEYS = (*(f"data.{key}" for key in FILE_KEYS), "output_dir")
+_NAME_KEYS = ("data.text", "data.label", "data.id", "data.side", "data.sheet")
 
 
 def parse_grid(arguments: Sequence[str]) -> Grid:

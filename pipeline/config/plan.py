@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from hydra.types import RunMode
@@ -142,10 +144,19 @@ class _JobComposer:
 
 
 def _has_own_test_set(settings: Settings) -> bool:
-    files = settings.user_files
-    if len(files) == 1 and files[0].is_dir():
-        return {"train", "test"} <= {entry.name.lower() for entry in files[0].iterdir()}
-    return len(files) > 1
+    if settings.data.get("test_path") or settings.data.get("side"):
+        return True
+    path = next(iter(settings.user_files), None)
+    return bool(
+        path and path.exists() and _brings_test_set(path.absolute(), path.stat().st_mtime_ns)
+    )
+
+
+@lru_cache
+def _brings_test_set(path: Path, _modified: int) -> bool:
+    from pipeline.corpora.files import brings_test_set
+
+    return brings_test_set(path)
 
 
 def _mismatch(settings: Settings) -> str | None:

@@ -15,6 +15,7 @@ from pydantic import (
 
 from pipeline.evaluation.metrics import check_ranking
 
+FILE_KEYS = ("path", "test_path", "label_path", "test_label_path")  # under `data`
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -33,6 +34,7 @@ class Choices(Checked):
 class TokenizerSettings(Checked):
     stop_words: bool
     digits: bool
+    emoji: bool = True
     stemmer: str | None
     ngrams: Annotated[int, Field(ge=1, le=5)]
     title_weight: Annotated[int, Field(ge=1, le=20)]
@@ -107,7 +109,7 @@ class Settings(Checked):
 
     @property
     def user_files(self) -> list[Path]:
-        names = (self.data.get(key) for key in ("path", "test_path"))
+        names = (self.data.get(key) for key in FILE_KEYS)
         return [Path(str(name)).expanduser() for name in names if name]
 
     @property

@@ -14,6 +14,15 @@ from pipeline.terminal import say
 CLASSES_NAMED = 30
 
 
+def reading_lines(documents: Path) -> list[str]:
+    return read_json(documents / "corpus.json")["notes"]
+
+
+def erased_lines(weighting: str, counts: Path) -> list[str]:
+    """Nothing for a model that reads the texts themselves."""
+    return [] if weighting == "documents" else read_json(counts / "erased.json")
+
+
 def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     corpus, check = read_json(documents / "corpus.json"), read_json(features / "data_check.json")
     sizes = {label: sum(sides.values()) for label, sides in check["classes"].items()}
@@ -22,7 +31,6 @@ def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     more = f", and {len(sizes) - len(largest)} more" if len(sizes) > len(largest) else ""
     kind = "multi-label" if corpus["multilabel"] else "single-label"
     return [
-        *corpus["notes"],
         f"{name}: {check['documents']:,} documents, {kind}, in {len(sizes)} classes.",
         f"Class sizes: {listed}{more}.",
         f"Training on {check['train_documents']:,} and testing on {check['test_documents']:,}.",

@@ -23,7 +23,7 @@ def check_job(settings: Settings) -> None:
         load_stemmer(settings.tokenizer.stemmer)
     for path in settings.user_files:
         if not path.exists():
-            raise PipelineError(f"{path} does not exist. Check data.path and data.test_path.")
+            raise PipelineError(f"{path} does not exist. Check the path.")
     try:
         reader = corpus_reader(settings)
         signature(reader.func).bind_partial(*reader.args, **reader.keywords)

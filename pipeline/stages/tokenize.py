@@ -10,13 +10,15 @@ from pipeline.progress import counted
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
 from pipeline.text.counts import Counts, count_terms
+from pipeline.text.erased import erased
 from pipeline.text.tokenizer import Tokenizer
 
 
 def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
     tokenizer = Tokenizer(**settings.tokenizer.model_dump())
-    documents = counted(read_corpus(folders.download).documents, "Tokenizing")
-    counts = count_terms(tokenizer(document.full_text) for document in documents)
+    texts = [document.full_text for document in read_corpus(folders.download).documents]
+    counts = count_terms(map(tokenizer, counted(texts, "Tokenizing")))
+    write_json(out / "erased.json", erased(texts, counts.matrix, tokenizer))
     sparse.save_npz(out / "counts.npz", counts.matrix, compressed=False)
     write_json(out / "terms.json", counts.terms)
 

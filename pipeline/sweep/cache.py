@@ -22,10 +22,11 @@ def cached_documents(settings: Settings) -> Folders:
     return _cached(download, settings, folders, settings.data, files_digest(settings.user_files))
 
 
+def cached_counts(settings: Settings, folders: Folders) -> Folders:
+    return _cached(tokenize, settings, folders, data_digest(folders.download), settings.tokenizer)
+
+
 def cached_features(settings: Settings, folders: Folders) -> Folders:
-    folders = _cached(
-        tokenize, settings, folders, data_digest(folders.download), settings.tokenizer
-    )
     split = settings.split, settings.sample_seed
     return _cached(tfidf, settings, folders, folders.tokenize.name, split, settings.features)
 

@@ -2,14 +2,14 @@
 
 import traceback
 from contextlib import suppress
-from functools import cache
+from pathlib import Path
 
 from pipeline.config.plan import Job
 from pipeline.config.targets import allow_plugins
 from pipeline.digests import digest
 from pipeline.disk import remove_folder, whole_folder
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
-from pipeline.report.single_run import data_lines, print_class_scores
+from pipeline.report.single_run import data_lines, erased_lines, print_class_scores, reading_lines
 from pipeline.stages import Folders
 from pipeline.stages.checks import check_corpus, check_machine
 from pipeline.stages.download import data_digest
@@ -17,7 +17,7 @@ from pipeline.stages.evaluate import evaluate
 from pipeline.stages.identity import identify
 from pipeline.stages.record import make_record
 from pipeline.stages.train import train
-from pipeline.sweep.cache import cached_documents, cached_features
+from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
 from pipeline.sweep.locks import exclusive, using
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
@@ -26,6 +26,7 @@ from pipeline.tracking.address import Destination
 
 # A corpus that failed once in a sweep is not fetched again for each of its jobs.
 _unreadable: dict[str, PipelineError] = {}
+_said: dict[tuple[str, Path], set[str]] = {}
 
 
 def run_job(job: Job, sweep: Sweep) -> Outcome:
@@ -47,6 +48,7 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
     settings = job.settings
     check_machine(settings)
     folders = _documents(job, sweep)
+    _say_once(reading_lines(folders.download), sweep, folders)
     check_corpus(settings, folders.download)
     identity = identify(settings, data_digest(folders.download))
     name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}".replace("/", "-")
@@ -60,9 +62,12 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
         if results.logged or not (settings.resume or results.waiting):
             remove_folder(results.path)
 
+        folders = cached_counts(settings, folders)
+        _say_once(erased_lines(settings.features.weighting, folders.tokenize), sweep, folders)
         folders = results.complete(cached_features(settings, folders))
-        for line in data_lines(settings.choices.data, folders.download, folders.tfidf):
-            _say_once(line, sweep.id, folders.download)
+        _say_once(
+            data_lines(settings.choices.data, folders.download, folders.tfidf), sweep, folders
+        )
         results.drop_damaged_model()
         if not folders.train.exists():
             with whole_folder(folders.train) as out:
@@ -83,9 +88,10 @@ def _log(job: Job, sweep: Sweep, results: Results) -> Outcome:
         return Outcome(job.name, None, str(results.path), f"{describe(error)} {remedy}")
 
 
-@cache
-def _say_once(line: str, *_: object) -> None:
-    say(line)
+def _say_once(lines: list[str], sweep: Sweep, folders: Folders) -> None:
+    said = _said.setdefault((sweep.id, folders.download), set())
+    say(*(line for line in lines if line not in said))
+    said.update(lines)
 
 
 def _documents(job: Job, sweep: Sweep) -> Folders:

@@ -3,12 +3,15 @@
 from contextlib import suppress
 
 from pipeline.config.plan import Plan
+from pipeline.config.settings import Settings
 from pipeline.digests import digest
 from pipeline.errors import PipelineError
+from pipeline.report.single_run import reading_lines
 from pipeline.stages.checks import check_corpus, check_job, check_machine
 from pipeline.sweep.cache import cached_documents
 from pipeline.sweep.locks import using
 from pipeline.sweep.sweep import Sweep
+from pipeline.terminal import say
 from pipeline.tracking.address import probe, sqlite_file
 
 
@@ -21,13 +24,22 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
     for job in plan.jobs:
         if job.settings.tuning.thresholds:
             with using(job.settings.output_dir):
-                check_corpus(job.settings, cached_documents(job.settings).download)
+                _check_corpus(job.settings)
 
     from pipeline.tracking.store import is_read_only, open_store
 
     if (file := sqlite_file(sweep.uri)) and is_read_only(file):
         raise PipelineError(f"{file} is read-only. Set MLFLOW_TRACKING_URI to another store.")
     open_store(sweep.uri).close_dead_runs()
+
+
+def _check_corpus(settings: Settings) -> None:
+    documents = cached_documents(settings).download
+    try:
+        check_corpus(settings, documents)
+    except PipelineError:
+        say(*reading_lines(documents))  # the labels may have been misread
+        raise
 
 
 def fetch_corpora(plan: Plan) -> None:

@@ -23,10 +23,14 @@ class Featurizer:
         """`targets` is a boolean matrix of shape (documents, classes)."""
         frequency = np.bincount(counts.matrix.indices, minlength=len(counts.terms))
         kept = np.flatnonzero(frequency >= self.min_df)
+        if not len(kept) and frequency.any():
+            raise PipelineError(
+                f"No term is in {self.min_df} training documents. Set features.min_df=1."
+            )
         if not len(kept):
             raise PipelineError(
-                "The training documents have no usable terms. Check the text column, or try "
-                "features.min_df=1 tokenizer.stop_words=false tokenizer.digits=true."
+                "The training documents have no usable terms. Check the text column. If texts are "
+                "all punctuation, use model=stack."
             )
         if self.max_features and len(kept) > self.max_features:
             kept = np.sort(kept[self._rank(counts.matrix[:, kept], targets)[: self.max_features]])

@@ -18,6 +18,7 @@ class Tokenizer:
     stemmer: str | None = None  # "porter", or a Snowball language such as "english"
     ngrams: int = 1  # 2 adds pairs of neighbouring words, and so on
     title_weight: int = 1  # how many times the first line counts, if more lines follow
+    emoji: bool = False  # keep them; conf/ does, but models from before this setting did not
 
     def __call__(self, text: str) -> list[str]:
         title, newline, _ = text.partition("\n")
@@ -37,7 +38,7 @@ class Tokenizer:
         ]
 
     def words(self, text: str) -> list[str]:
-        return term_words(text, self.digits)
+        return term_words(text, self.digits, self.emoji)
 
 
 @cache

@@ -18,13 +18,17 @@ _ZEROS = str.maketrans("123456789", "0" * 9)
 
 # By whether digits are kept. Here and below, ASCII is several times faster with the same result.
 _ASCII_TERM = {False: re.compile("[a-z]+"), True: re.compile("[a-z0-9]+")}
+_FLAG, _PICTURE = r"\p{Regional_Indicator}{2}", r"[\p{Extended_Pictographic}--[©®]]"
+EMOJI = regex.compile(rf"{_FLAG}|{_PICTURE}(?:\u200d{_PICTURE})*", regex.V1)
+_EMOJI_STYLE = regex.compile(r"[\ufe0e\ufe0f\p{Emoji_Modifier}]")  # a skin tone is no other word
 _TERM = {
-    digits: regex.compile(
+    (digits, emoji): regex.compile(
         rf"{_UNSPACED_LETTER}+|[[{start}]--{_UNSPACED_LETTER}]"
-        rf"[[{start}\p{{M}}\u200c\u200d]--{_UNSPACED_LETTER}]*",
+        rf"[[{start}\p{{M}}\u200c\u200d]--{_UNSPACED_LETTER}]*" + f"|{EMOJI.pattern}" * emoji,
         regex.V1,
     )
     for digits, start in ((False, r"\p{L}"), (True, r"\p{L}\p{N}"))
+    for emoji in (False, True)
 }
 
 # By whether a punctuation mark counts as a word. The category So holds the emoji.
@@ -46,11 +50,12 @@ def normalise(text: str, lowercase: bool = True, digits: bool = True) -> str:
     return text if digits else text.translate(_ZEROS)
 
 
-def term_words(text: str, digits: bool) -> list[str]:
+def term_words(text: str, digits: bool, emoji: bool) -> list[str]:
     """Words that each stand alone. A script without spaces gives characters and their pairs."""
     if text.isascii():
         return _ASCII_TERM[digits].findall(text.lower())
-    return [word for run in _TERM[digits].findall(normalise(text)) for word in _segment(run)]
+    runs = _TERM[digits, emoji].findall(normalise(_EMOJI_STYLE.sub("", text) if emoji else text))
+    return [word for run in runs for word in _segment(run)]
 
 
 def ngram_words(text: str, prefix: int | None, punctuation: bool) -> list[bytes]:

@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline.backups import is_ours
+from pipeline.config.settings import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
 from pipeline.tracking.database import logged_values
 
-_PARAMS, _TAG = ("data.path", "data.test_path"), "data_files"
+_PARAMS, _TAG = [f"data.{key}" for key in FILE_KEYS], "data_files"
 
 
 def check_output(path: Path) -> None:

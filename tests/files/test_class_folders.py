@@ -45,7 +45,9 @@ def test_classes_may_be_called_train_and_test(tmp_path, write):
 @pytest.mark.parametrize("files", [("train.csv", "test.csv"), ("train/a.csv", "test/a.csv")])
 def test_a_folder_of_tables_is_not_taken_for_classes(tmp_path, write, files):
     for name in files:
-        write(name, "text,label\nwords,a\n")
+        write(name, "text,label\nwords,a\nmore words,b\n")
+    assert [one.side for one in read_files(tmp_path).documents] == ["train"] * 2 + ["test"] * 2
+    (tmp_path / files[0]).rename(tmp_path / "other.csv")
     with pytest.raises(PipelineError, match=r"data\.path="):
         read_files(tmp_path)
 

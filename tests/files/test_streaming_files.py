@@ -56,7 +56,7 @@ def test_standard_input(monkeypatch):
 
 def test_the_training_columns_are_preferred(write):
     path = write("a.csv", [("asked", "answered"), ("where is it now", "it is on its way")])
-    with pytest.raises(PipelineError, match=r"Set text=NAME"):
+    with pytest.raises(PipelineError, match=r"as in text=asked"):
         texts(path)
     assert texts(path, text_hint=["Answered"]) == ["it is on its way"]
     assert texts(path, text_hint=["Answered"], text="asked") == ["where is it now"]

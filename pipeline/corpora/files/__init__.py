@@ -1,10 +1,10 @@
 """Users' own documents, in whatever layout they come; docs/file-formats.md has the rules.
 
-A file goes through three steps: `formats` turns it into a table, `columns` finds the text and id
-in that table, and `labels` finds the labels.
+`sides` finds the files of each side, and `formats` turns each into a table of rows. `columns` finds
+the text and id in that table, `labels` the labels, and `review` takes a last look at the result.
 """
 
-from pipeline.corpora.files.reading import check_files, read_files
+from pipeline.corpora.files.reading import brings_test_set, check_files, read_files
 from pipeline.corpora.files.streaming import stream_documents
 
-__all__ = ["check_files", "read_files", "stream_documents"]
+__all__ = ["brings_test_set", "check_files", "read_files", "stream_documents"]

@@ -28,6 +28,11 @@ CODE = re.compile(r"(?=.*\d)[\w-]+|[\w-]{7,}")
 class Layout:
     text: tuple[str, ...]  # of several, the first is the title
     id: str | None
+    side: str | None = None
+
+    @property
+    def taken(self) -> tuple[str | None, ...]:
+        return (*self.text, self.id, self.side)
 
     def document(
         self, row: Row, number: int, labels: tuple[str, ...] = (), side: Side = None
@@ -41,27 +46,42 @@ class Layout:
 
 def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     if not table.has_columns:
+        if settings.side:
+            raise PipelineError(f"it has no columns. Leave out {settings.key('side')}.")
         return Layout(("text",), "id")
     columns = profiles(table.sample)
     given_id = names.resolve("id", [settings.id], list(columns), settings) if settings.id else []
     labels = [names.match(name, list(columns)) for name in settings.label]
-    free = [column for name, column in columns.items() if name not in (*given_id, *labels)]
+    side = (
+        names.resolve("side", [settings.side], list(columns), settings)[0]
+        if settings.side
+        else None
+    )
+    free = [column for name, column in columns.items() if name not in (*given_id, *labels, side)]
     if settings.text:
         text = names.resolve("text", settings.text, list(columns), settings)
     else:
         text = _hinted_text(columns, settings) or _guess_text(free, table.has_names, settings)
     text.sort(key=lambda name: not names.mentions(name, names.TITLE))
     others = [column for column in free if column.name not in text]
-    return Layout(tuple(text), given_id[0] if given_id else _guess_id(others, table.has_names))
+    return Layout(
+        tuple(text), given_id[0] if given_id else _guess_id(others, table.has_names), side
+    )
 
 
 def ambiguous(role: str, candidates: Sequence[Profile], settings: FileOptions) -> PipelineError:
     """The error for a role that several columns fit."""
     shown = listing((f"{one.name} ({''.join(one.examples[:1])[:25]!r})" for one in candidates), 20)
+    first = [one.name for one in candidates[:2]]
     return PipelineError(
-        f"cannot tell which column holds the {role}: {shown}. "
-        f"Set {settings.key(role, 'NAME')}, or {settings.key(role, '[NAME,NAME]')} for several."
+        f"cannot tell which column holds the {role}: {shown}. Name one, as in "
+        f"{settings.key(role, first[0])}, or several, as in {settings.key(role, first)}."
     )
+
+
+def is_nearly_empty(column: Profile, rows: int) -> bool:
+    """As where a few rows overflow their cells."""
+    return len(column.values) < rows * (0.5 if names.is_unnamed(column.name) else 0.1)
 
 
 def _hinted_text(columns: dict[str, Profile], settings: FileOptions) -> list[str]:
@@ -80,12 +100,7 @@ def _hinted_text(columns: dict[str, Profile], settings: FileOptions) -> list[str
 def _guess_text(columns: list[Profile], has_names: bool, settings: FileOptions) -> list[str]:
     if len(columns) == 1 and not names.is_called(columns[0].name, names.LABEL):
         return [columns[0].name]
-    free = [
-        column
-        for column in columns
-        if not (names.is_id(column.name) or names.mentions(column.name, names.LABEL))
-        and not column.name.startswith(names.ANNOTATED)
-    ]
+    free = _without_replies(_without_overflow(list(filter(_could_be_text, columns))), settings)
     worded = [column for column in free if column.words]
     longest = max((column.words for column in worded), default=0)
     # Long labels and stock replies repeat; so may texts, but then nothing else is near as long.
@@ -102,12 +117,48 @@ def _guess_text(columns: list[Profile], has_names: bool, settings: FileOptions) 
     if not bodies:
         raise PipelineError(
             f"no column holds text; the columns are {listing(one.name for one in columns)}. "
-            f"Set {settings.key('text', 'NAME')}."
+            f"Name one with {settings.key('text')}."
         )
     if len(bodies) > 1:
         raise ambiguous("text", bodies, settings)
     titles.sort(key=lambda one: not names.is_called(one.name, names.TITLE))
     return [column.name for column in titles[:1] + bodies]
+
+
+def _could_be_text(column: Profile) -> bool:
+    if column.name.startswith(names.ANNOTATED) or column.is_nested:
+        return False
+    # A form's question may mention a topic and still ask for a text.
+    is_answer = len(column.name.split()) > 4 and _is_prose(column)
+    return is_answer or not (names.is_id(column.name) or names.mentions(column.name, names.LABEL))
+
+
+def _is_prose(column: Profile, words: float = 3) -> bool:
+    return column.is_varied and column.words >= words
+
+
+def _without_overflow(columns: list[Profile]) -> list[Profile]:
+    rows = max((len(column.values) for column in columns if _is_prose(column)), default=0)
+    return [
+        column
+        for column in columns
+        if names.mentions(column.name, names.BODY | names.TITLE)
+        or not is_nearly_empty(column, rows)
+    ]
+
+
+def _without_replies(columns: list[Profile], settings: FileOptions) -> list[Profile]:
+    """A reply is often the longest text in a row. Beside a plainly named text it is no rival."""
+    replies = [one for one in columns if names.mentions(one.name, names.REPLY) and one.words >= 3]
+    rest = [one for one in columns if one not in replies]
+    bodies = [one for one in rest if not names.mentions(one.name, names.TITLE)]
+    if any(names.mentions(one.name, names.BODY) and _is_prose(one, 1) for one in bodies):
+        return rest
+    rivals = list(filter(_is_prose, bodies))
+    longest = max((one.words for one in rivals), default=0)
+    if rivals and (long := [one for one in replies if _is_prose(one, longest / FAR_LONGER)]):
+        raise ambiguous("text", rivals + long, settings)
+    return columns
 
 
 def _is_title(column: Profile) -> bool:
@@ -127,13 +178,13 @@ def _named_body(columns: list[Profile], prose: list[Profile]) -> list[Profile]:
         return named
     # A name is not enough where another column, such as an unknown "Anliegen", has the words.
     body = named[0]
-    rivals = [one for one in prose if one in columns and one.is_varied and one.words >= 3]
+    rivals = [one for one in prose if one in columns and _is_prose(one)]
     return named + [one for one in rivals if one.words > FAR_LONGER * body.words]
 
 
 def _unnamed_text(prose: list[Profile], worded: list[Profile], settings: FileOptions) -> list[str]:
     """Without names, every column of sentences is text, and a shorter one before it a title."""
-    sentences = [one for one in worded if one.is_varied and one.words >= 1.5]
+    sentences = [one for one in worded if _is_prose(one, 1.5)]
     body = max(prose, key=lambda one: (one.words, one.variety))
     if body.words < 1.5 and sum(one.is_varied for one in prose) > 1:
         raise ambiguous("text", prose, settings)

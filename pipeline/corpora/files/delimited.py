@@ -10,12 +10,14 @@ from itertools import pairwise, starmap
 from pipeline.corpora.files.grid import GridLine, grid_table, usual_width
 from pipeline.corpora.files.header import MOST_TITLE_ROWS, known_names
 from pipeline.corpora.files.options import SEPARATOR_NAMES
+from pipeline.corpora.files.profile import Profile
 from pipeline.corpora.files.quoting import STRAY_QUOTES, Dialect, read_records, rough_rows
 from pipeline.corpora.files.source import Source
 from pipeline.corpora.files.table import FileTable, peek
 from pipeline.errors import PipelineError
 
 USUAL_SEPARATORS = "\t,;|"
+RARE_SEPARATORS = "@~^\x01¦§"  # taken only where they plainly part labels from texts
 # A separator that no text holds, for files of one column.
 NO_SEPARATOR = "\x1f"
 THOUSANDS = re.compile(r"\d{3}( [a-z]|[.,]|$)")
@@ -66,6 +68,14 @@ def sniff_dialect(source: Source, head: str) -> Dialect:
 
     trials = [_best_quoting(source, head, mark) for mark in USUAL_SEPARATORS if mark in head]
     trials = sorted((trial for trial in trials if trial.fit), key=rank, reverse=True)
+    if (
+        not trials
+        or (trials[0].fit < 0.9 and trials[0].names < 2)
+        or _is_punctuation(source, trials[0].dialect)
+    ):
+        rare = (_best_quoting(source, head, mark) for mark in RARE_SEPARATORS if mark in head)
+        if found := next(filter(_has_labels, rare), None):
+            return found.dialect
     if not trials or not _is_table(trials[0], source):
         return Dialect(NO_SEPARATOR, width=1)
     if len(trials) > 1 and rank(trials[0]) == rank(trials[1]):
@@ -79,7 +89,7 @@ def _is_table(trial: Trial, source: Source) -> bool:
     """Documents to label may be bare lines, whose commas are no separators."""
     settings, separator = source.settings, trial.dialect.separator
     first = trial.records[0].cells
-    if trial.names > 1 or not settings.streaming:
+    if trial.names > 1 or not (settings.streaming or settings.labels_apart):
         return True
     if len(first) == 1 and known_names(first, settings):
         return False
@@ -93,6 +103,15 @@ def _is_table(trial: Trial, source: Source) -> bool:
     if source.suffix in ("csv", "tsv") or settings.format:
         return trial.fit > 0.5
     return trial.fit >= 0.9 and (separator == "\t" or len(trial.records) > 2)
+
+
+def _has_labels(trial: Trial) -> bool:
+    if trial.fit < 0.9:
+        return False
+    ends = (Profile("", [one.cells[at] for one in trial.records]) for at in (0, -1))
+    return trial.names > 1 or any(
+        len(end.counts) > 1 and not end.is_varied and end.words < 4 for end in ends
+    )
 
 
 def _has_codes(trial: Trial) -> bool:

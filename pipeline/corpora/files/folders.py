@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pipeline.corpora.files import limits
+from pipeline.corpora.files import limits, names
 from pipeline.corpora.files.encoding import is_binary
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.source import Source
@@ -17,7 +17,6 @@ SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.i
 ABOUT = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 UNLABELLED = re.compile(r"unsup|unlabell?ed", re.IGNORECASE)
 SIDES = {side: re.compile(rf"(.*[-_ ])?{side}(ing)?", re.IGNORECASE) for side in ("train", "test")}
-VALIDATION = re.compile(r"dev|val|valid|validation", re.IGNORECASE)
 NOT_TEXT = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0", b"PAR1")
 
 
@@ -45,7 +44,7 @@ def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -
     def rows() -> Iterator[Row]:
         for entry in used:
             label = "" if UNLABELLED.fullmatch(entry.name) else _printable(entry.name)
-            for path in _files(entry):
+            for path in files_below(entry):
                 name = _printable(path.relative_to(root or folder).as_posix())
                 yield _row(path, name, label, settings)
 
@@ -61,9 +60,9 @@ def _class_folders(base: Path, settings: FileOptions) -> list[Path]:
         found = listing(entry.name for entry in _entries(base)) or "nothing"
         raise PipelineError(
             f"it has no folder per class; it holds {found}. "
-            f"To read one file, set {settings.key('path')} to that file."
+            f"To read one file, name it with {settings.key('path')}."
         )
-    splits = [*SIDES.values(), VALIDATION]
+    splits = [*SIDES.values(), names.SIDE]
     if all(any(split.fullmatch(folder.name) for split in splits) for folder in folders):
         raise PipelineError(
             f"{listing(folder.name for folder in folders)} look like parts of a split, not classes."
@@ -92,7 +91,7 @@ def _row(path: Path, name: str, label: str, settings: FileOptions) -> Row:
     return Row(name, {"id": name, "text": text.strip(), "label": labels}, remark=remark)
 
 
-def _files(path: Path, depth: int = 1) -> Iterator[Path]:
+def files_below(path: Path, depth: int = 1) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     elif depth > limits.MAX_DEPTH:
@@ -101,7 +100,7 @@ def _files(path: Path, depth: int = 1) -> Iterator[Path]:
         for entry in _entries(path):
             # A link to a folder above would never end.
             if not (entry.is_symlink() and path.resolve().is_relative_to(entry.resolve())):
-                yield from _files(entry, depth + 1)
+                yield from files_below(entry, depth + 1)
 
 
 def _unwrapped(folder: Path) -> Path:

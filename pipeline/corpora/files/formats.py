@@ -10,9 +10,11 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
+from pipeline.corpora.files import limits
 from pipeline.corpora.files.arff import read_arff
 from pipeline.corpora.files.delimited import read_delimited, sniff_dialect
 from pipeline.corpora.files.encoding import AS_WESTERN, is_binary, wide_encoding
@@ -31,6 +33,7 @@ UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "not packed by gzip. Unpack it",
     rb"(?s).{257}ustar[\x00 ][ 0]": "a tar archive. Unpack it",
+    rb"ARROW1|\xff\xff\xff\xff.{0,4}\x10\x00": "an Arrow file. Save it as Parquet",
     rb"%PDF-": "a PDF. Give its text as a table",
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
 }
@@ -52,7 +55,7 @@ def naming(path: Path, settings: FileOptions) -> Iterator[None]:
     try:
         yield
     except PipelineError as error:
-        raise PipelineError(f"{name}: {error}") from error
+        raise type(error)(f"{name}: {error}") from error
     except UnicodeError as error:
         remedy = f"Set {settings.key('encoding')} to the right encoding."
         raise PipelineError(f"{name}: {error}. {remedy}") from error
@@ -81,6 +84,33 @@ def open_table(path: Path, settings: FileOptions, stack: ExitStack) -> FileTable
     return table
 
 
+def open_shards(paths: list[Path], settings: FileOptions, stack: ExitStack) -> FileTable:
+    """Files of one layout, as one table."""
+    table = open_table(paths[0], settings, stack)
+
+    def later_rows() -> Iterator[Row]:
+        for path in paths[1:]:
+            with naming(path, settings), ExitStack() as own:
+                for row in open_table(path, settings, own).rows:
+                    yield row._replace(place=f"{row.place} of {path.name}")
+
+    if len(paths) > 1:
+        table.rows = chain(table.rows, later_rows())
+        table.description += f", in {len(paths):,} files"
+    return table
+
+
+def load_rows(table: FileTable) -> list[Row]:
+    loaded, size = [], 0
+    for count, row in enumerate(table.rows, 1):
+        # Parquet and xlsx store a repeated text once, so a small file can still fill the memory.
+        size += row.size
+        limits.check_size(size, count)
+        if not (table.is_grid and row.is_blank):
+            loaded.append(row)
+    return loaded
+
+
 def check_mostly_sound(table: FileTable, rows: list[Row], settings: FileOptions) -> None:
     """A few malformed rows are accidents; many mean that the file was misunderstood."""
     malformed = [row.place for row in rows if row.fault == MALFORMED]
@@ -97,7 +127,7 @@ def _read(source: Source, stack: ExitStack) -> FileTable:
     settings = source.settings
     if not source.head:
         raise PipelineError("the file is empty.")
-    name = settings.format or _binary_format(source.head)
+    name = "json" if settings.json_key else settings.format or _binary_format(source.head)
     if name == "xlsx":
         return read_spreadsheet(source, stack)
     if name == "parquet":

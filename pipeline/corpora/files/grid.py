@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.header import find_header
+from pipeline.corpora.files.header import count_subheaders, find_header
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import MALFORMED, FileTable, Row, peek
 from pipeline.errors import PipelineError
@@ -43,8 +43,12 @@ def grid_table(
     widest = max((len(record.cells) for record in sample), default=0)
     limits.check_columns(widest)
     at = _header_index(sample, settings)
-    start = 0 if at is None else at + 1
-    header = [] if at is None else sample[at].cells
+    header: list[str] = []
+    start, again = 0, []
+    if at is not None:
+        header, rest = sample[at].cells, sample[at + 1 :]
+        again = rest[: count_subheaders(header, [record.cells for record in rest])]
+        start = at + 1 + len(again)
 
     fewest = widest if ragged else usual_width(sample[start:])
     if header and not ragged:
@@ -58,6 +62,10 @@ def grid_table(
     table = FileTable(f"{description}, {found}", rows, unit, has_names=at is not None, is_grid=True)
     if above := [record.line for record in sample[: at or 0] if any(record.cells)]:
         table.notes.append(f"skipped above the header: {table.where(above)}")
+    if again:
+        table.notes.append(
+            f"skipped as more of the header: {table.where([one.line for one in again])}"
+        )
     return table
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from pipeline.corpora.files import names
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.profile import NUMBER, Profile, count_words
+from pipeline.corpora.files.profile import DATE, NUMBER, Profile, count_words
 from pipeline.errors import PipelineError
 
 MOST_TITLE_ROWS = 30
@@ -14,6 +15,7 @@ MOST_WORDS_IN_A_NAME = 4
 KNOWN = names.BODY | names.TITLE | names.LABEL | names.ID
 # "question" or "review" could be a document's label; these could not.
 UNMISTAKABLE = names.LABEL | names.ID | {"text"}
+SURVEY_MARK = re.compile(r'\{"ImportId"|Open-Ended Response$')  # Qualtrics, SurveyMonkey
 
 Cells = Sequence[str]
 
@@ -34,11 +36,14 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
     filled = [sum(map(bool, cells)) for cells in rows]
     width = max(filled, default=0)
     candidates: list[tuple[int, int, int]] = []
-    undecided = False
+    undecided, explained = False, -1
     for index, cells in enumerate(rows[:MOST_TITLE_ROWS]):
         if not filled[index]:
             continue
-        below = _columns_below(cells, rows[index + 1 :])
+        if index <= explained:
+            continue
+        extra = count_subheaders(cells, rows[index + 1 :])
+        below = _columns_below(cells, rows[index + 1 + extra :])
         if _repeats_below(cells, below):
             break
         known = known_names(cells, settings)
@@ -55,6 +60,7 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
         undecided |= verdict is None
         if verdict:
             candidates.append((known, filled[index], index))
+            explained = index + extra if filled[index] == width else explained
 
     if candidates:
         return max(candidates)[-1]
@@ -66,6 +72,39 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
             f"Set {settings.key('header', 'true')} or {settings.key('header', 'false')}."
         )
     return None
+
+
+def count_subheaders(header: Cells, rows: Sequence[Cells]) -> int:
+    """The rows below a header that describe its columns again, as survey tools write them."""
+    marked = [any(map(SURVEY_MARK.match, cells)) for cells in rows[:2]]
+    if any(marked):
+        return len(marked) if marked[-1] else 1
+    if len(rows) < 5 or rows[0] == header:
+        return 0
+    below = [column for column in _columns_below(rows[0], rows[1:]) if column.name]
+    echoes = sum(
+        any(map(str.isalpha, cell)) and "".join(names.words(cell)) == "".join(names.words(name))
+        for name, cell in zip(header, rows[0], strict=False)
+    )
+    is_new = not any(column.name in column.counts for column in below)
+    return int(is_new and echoes > 0 and (echoes > 1 or any(map(_heads_numbers, below))))
+
+
+def _heads_numbers(column: Profile) -> bool:
+    is_word = not any(map(str.isdigit, column.name[:1])) and any(map(str.isalpha, column.name))
+    return (
+        is_word
+        and len(column.values) > 3
+        and (column.looks_like(NUMBER) or column.looks_like(DATE))
+    )
+
+
+def _asks_for_choice(column: Profile) -> bool:
+    """A form's question, above answers that are far shorter and keep coming again."""
+    is_question = column.name.endswith(("?", ":")) or count_words(column.name) > 3 * column.words
+    return (
+        is_question and not _is_name(column.name) and 0 < column.words < 4 and not column.is_varied
+    )
 
 
 def _columns_below(cells: Cells, rows: Sequence[Cells]) -> list[Profile]:
@@ -88,6 +127,8 @@ def _is_header(cells: Cells, below: list[Profile], settings: FileOptions) -> boo
         return True
     named = [column for column in below if column.name]
     if not all(_is_name(column.name) for column in named):
+        if len(named) > 1 and any(_heads_numbers(one) or _asks_for_choice(one) for one in named):
+            return True
         # A survey's question above its answers, or a document in a class of its own?
         short = [one for one in named if _is_name(one.name) and one.words and len(one.values) >= 20]
         is_odd = any(not _share_of_one_offs(column) for column in short)
@@ -96,7 +137,7 @@ def _is_header(cells: Cells, below: list[Profile], settings: FileOptions) -> boo
         return True
     if any(NUMBER.fullmatch(column.name) for column in named):
         return False
-    if any(column.looks_like(NUMBER) for column in named):
+    if any(column.looks_like(NUMBER) or _heads_numbers(column) for column in named):
         return True
     # A value that never comes again stands out only where other values nearly always do.
     if any(column.values and _share_of_one_offs(column) < 0.1 for column in named if column.words):

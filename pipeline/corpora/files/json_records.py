@@ -36,16 +36,31 @@ def read_json_lines(source: Source) -> FileTable:
 
 
 def read_json(source: Source) -> FileTable:
+    key = source.settings.json_key
+
     def rows() -> Iterator[Row]:
         with source.text() as stream:
-            for number, record in enumerate(_records(_Scanner(stream)), 1):
+            for number, record in enumerate(_records(_Scanner(stream), key), 1):
                 yield record_row(number, record)
 
     if source.is_gzipped or source.packed_size > 2 * limits.MAX_ROWS:
         with source.text() as stream:
             records = sum(chunk.count(b"{") + chunk.count(b"[") for chunk in source.chunks())
-            source.check_rows(records, _records(_Scanner(stream)))
-    return _table(f"JSON, {source.encoding}", rows(), "record")
+            source.check_rows(records, _records(_Scanner(stream), key))
+    return _table(
+        f"JSON, {source.encoding}" + (f", under {key!r}" if key else ""), rows(), "record"
+    )
+
+
+def keys_of_records(source: Source) -> list[str]:
+    """The outer object's keys that hold a list or an object. None, if more objects follow it."""
+    with source.text() as stream:
+        scanner, keys = _Scanner(stream), []
+        for key in scanner.fields():
+            if scanner.peek() in "[{":
+                keys.append(key)
+            scanner.skip()
+        return [] if scanner.peek() else keys
 
 
 def _table(description: str, rows: Iterator[Row], unit: str) -> FileTable:
@@ -86,6 +101,18 @@ class _Scanner:
             if self.peek() != closing:
                 self.expect(",")
 
+    def fields(self) -> Iterator[str]:
+        """Stop before each value of the object that comes next."""
+        self.expect("{")
+        for _ in self.entries("}"):
+            key = str(self.value())
+            self.expect(":")
+            yield key
+
+    def skip(self) -> None:
+        for _ in self.entries("]") if self.take("[") else [None]:
+            self.value()
+
     def value(self) -> Any:
         self.peek()
         while True:
@@ -120,22 +147,29 @@ class _Scanner:
         return PipelineError(f"invalid JSON on line {line} ({problem}). Mend it or export again.")
 
 
-def _records(scanner: _Scanner) -> Iterator[Any]:
-    while scanner.peek():
-        if scanner.take("["):
-            yield from (scanner.value() for _ in scanner.entries("]"))
-        else:
-            scanner.expect("{")
-            yield from _object_records(scanner)
+def _records(scanner: _Scanner, under: str | None) -> Iterator[Any]:
+    if under is None:
+        while scanner.peek():
+            yield from _next_records(scanner)
+        return
+    for key in scanner.fields():
+        if key == under:
+            yield from _next_records(scanner)
+            return
+        scanner.skip()
+
+
+def _next_records(scanner: _Scanner) -> Iterator[Any]:
+    if scanner.take("["):
+        return (scanner.value() for _ in scanner.entries("]"))
+    return _object_records(scanner)
 
 
 def _object_records(scanner: _Scanner) -> Iterator[Any]:
     """The records in an object's one list of objects, or else those that its fields make up."""
     fields: dict[str, Any] = {}
     records_key = None
-    for _ in scanner.entries("}"):
-        key = str(scanner.value())
-        scanner.expect(":")
+    for key in scanner.fields():
         if not scanner.take("["):
             fields[key] = scanner.value()
         elif scanner.peek() != "{":

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pipeline.corpora.files import names
+from pipeline.corpora.files.objects import names_in, printed_object
 from pipeline.corpora.files.options import SEPARATOR_NAMES, FileOptions
 from pipeline.corpora.files.table import Cell
 from pipeline.errors import PipelineError
@@ -25,7 +26,8 @@ def split_list(cell: Cell) -> tuple[str, ...] | None:
     if not isinstance(cell, str):
         return cell
     if not LIST.fullmatch(cell):
-        return None
+        found = names_in(printed_object(cell))
+        return found and tuple(map(_whole_characters, found))
     return tuple(filter(None, map(_unquote, ITEM.findall(cell))))
 
 
@@ -47,7 +49,8 @@ def split_cells(
     labels |= {cell: (text,) for cell, text in plain.items()}
     doubtful = [text for text in plain.values() if re.search(r".[,;|#].", text)]
     if doubtful and separator is None:
-        key = settings.key("label_separator")
+        mark = next(mark for mark in doubtful[0][1:] if mark in ",;|#")
+        key = settings.key("label_separator", SEPARATOR_NAMES[mark])
         return labels, [f"{doubtful[0]!r} is taken as one label; {key} would part it"]
     return labels, []
 
@@ -59,8 +62,12 @@ def _unquote(item: str) -> str:
         text = ast.literal_eval(item) if "\\" in item else item[1:-1]
     except (SyntaxError, ValueError):
         text = item[1:-1]
-    # JSON escapes an emoji as two halves.
-    return str(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+    return _whole_characters(str(text))
+
+
+def _whole_characters(text: str) -> str:
+    """JSON escapes an emoji as two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
 
 
 def _parts(text: str, separator: str | None) -> tuple[str, ...]:
@@ -74,7 +81,7 @@ def _find_separator(cells: list[str], column: str, settings: FileOptions) -> str
         verdict = _parts_labels(folded, separator, is_plural)
         if verdict is None:
             example = next(cell for cell in cells if len(_parts(cell, separator)) > 1)
-            name = SEPARATOR_NAMES.get(separator, repr(separator))
+            name = SEPARATOR_NAMES[separator]
             raise PipelineError(
                 f"cannot tell whether {example!r} is one label or several. Set "
                 f"{settings.key('label_separator', 'none')} for one, or "
@@ -97,7 +104,7 @@ def _parts_labels(cells: list[str], separator: str, is_plural: bool) -> bool | N
     recurring = sum(seen[part] > 1 for part in pieces) / len(pieces)
 
     if separator in " \n":
-        if is_plural and alone >= 0.5:
+        if (is_plural and alone >= 0.5) or (separator == "\n" and alone >= 0.8):
             return True
         return None if len(joined) > (2 if alone >= 0.8 else 4) and alone >= 0.5 else False
     if any(CONJUNCTION.match(part) for part in pieces):

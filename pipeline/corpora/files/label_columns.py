@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
+from itertools import filterfalse
 
 from pipeline.corpora.files import names
-from pipeline.corpora.files.columns import Layout, ambiguous
+from pipeline.corpora.files.columns import Layout, ambiguous, is_nearly_empty
+from pipeline.corpora.files.judgements import is_prodigy
 from pipeline.corpora.files.label_cells import split_list
-from pipeline.corpora.files.nested import NESTED
+from pipeline.corpora.files.objects import printed_object
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import DATE, NUMBER, Profile
-from pipeline.corpora.files.table import as_text, listing
+from pipeline.corpora.files.table import NESTED, as_text, listing
 from pipeline.errors import PipelineError
-
-SPLIT_NAME = re.compile(r"train|test|dev|val|valid|validation", re.IGNORECASE)
 
 
 def find_label_columns(
@@ -23,16 +23,22 @@ def find_label_columns(
     if settings.label:
         wanted = names.resolve("label", settings.label, list(columns), settings)
         found = [columns[name] for name in wanted]
-    elif hinted and all(name and name not in (*layout.text, layout.id) for name in hinted):
+    elif hinted and all(name and name not in layout.taken for name in hinted):
         found = [columns[name] for name in hinted if name]
     else:
-        free = [one for name, one in columns.items() if name not in (*layout.text, layout.id)]
-        found = _guess(free, rows, settings)
+        free = [one for name, one in columns.items() if name not in layout.taken]
+        found = _guess(_first_of_each_name(free), rows, settings)
+    repeated = {column.name for column in found if not column.is_mostly_flag}
+    found += [
+        column
+        for name, column in columns.items()
+        if names.without_number(name) in repeated and column not in found
+    ]
 
     if not found:
         raise PipelineError(
-            f"no column holds labels; the columns are {listing(columns, 30)}. Set "
-            f"{settings.key('label', 'NAME')}, or {settings.key('separator')} if those are wrong."
+            f"no column holds labels; the columns are {listing(columns, 30)}. Name one with "
+            f"{settings.key('label')}, or set {settings.key('separator')} if those are wrong."
         )
     for column in found:
         if column.name in layout.text:
@@ -40,7 +46,7 @@ def find_label_columns(
                 f"column {column.name} cannot be both text and label. "
                 f"Set {settings.key('text')} and {settings.key('label')} to different columns."
             )
-        if NESTED in column.counts:
+        if NESTED in column.counts or any(map(_is_printed_object, column.examples)):
             raise PipelineError(
                 f"{column.name} holds spans or objects, not labels of whole documents. "
                 f"Export a list of names, or set {settings.key('label')} to another column."
@@ -49,14 +55,23 @@ def find_label_columns(
 
 
 def _guess(columns: list[Profile], rows: int, settings: FileOptions) -> list[Profile]:
+    columns = [column for column in columns if not names.SUGGESTED.search(column.name)]
     flags = [column for column in columns if column.is_flag]
+    paths = [column.name.rpartition(".")[0] for column in flags]
+    nested = [
+        one for one, path in zip(flags, paths, strict=True) if names.mentions(path, names.FLAG_SET)
+    ]
     annotated = [column for column in columns if column.name.startswith(names.ANNOTATED)]
     plain = [column for column in columns if names.is_called(column.name, {"label", "labels"})]
-    plain = [column for column in plain if "." not in column.name] or plain
+    plain = [one for one in plain if "." not in one.name] or [*filterfalse(nested.count, plain)]
     if candidates := annotated or [column for column in plain if column.values] or plain[:1]:
         return _the_one(candidates, settings)
+    if len(nested) > 1:
+        return nested
+    if is_prodigy(columns) and (accepted := [one for one in columns if one.name == "accept"]):
+        return accepted
 
-    possible = [column for column in columns if _could_be_labels(column, rows)]
+    possible = _without_weak([one for one in columns if _could_be_labels(one, rows)], rows)
     named = [one for one in columns if names.is_called(one.name, names.LABEL) and one.values]
     named += [one for one in possible if names.mentions(one.name, names.LABEL) and one not in named]
     if len(flags) > 1 and all(column.is_flag for column in possible + named):
@@ -65,7 +80,9 @@ def _guess(columns: list[Profile], rows: int, settings: FileOptions) -> list[Pro
         return flags
     _refuse_dirty_flags([column for column in columns if column.is_mostly_flag], possible, settings)
     called = [column for column in named if names.is_called(column.name, names.LABEL)]
-    if candidates := (called if len(called) == 1 else named) or possible:
+    # Combinations of labels vary more than labels do.
+    lists = [column for column in columns if _items_recur(column, 0.75)]
+    if candidates := (called if len(called) == 1 else named) or possible or lists:
         return _the_one(candidates, settings)
     # In a small file, labels have no room to repeat.
     filled = [column for column in columns if column.values and not names.is_id(column.name)]
@@ -78,25 +95,50 @@ def _refuse_dirty_flags(
     dirty = [column for column in flags if column.non_flags]
     is_named = any(names.is_called(column.name, names.LABEL) for column in possible)
     if dirty and len(flags) > 1 and set(possible) <= set(flags) and not is_named:
-        listed = f"[{','.join(column.name for column in flags)}]"
+        listed = [column.name for column in flags]
         raise PipelineError(
             f"column {dirty[0].name} holds {dirty[0].non_flags[0][:40]!r} among its 0s and 1s. If "
             f"each such column is a label, {settings.key('label', listed)} leaves those rows out; "
-            f"if one holds all the labels, set {settings.key('label', 'NAME')}."
+            f"if that one holds all the labels, set {settings.key('label', dirty[0].name)}."
         )
 
 
+def _first_of_each_name(columns: list[Profile]) -> list[Profile]:
+    """Columns of one name, as Jira exports a list, stand or fall together."""
+    taken = {column.name for column in columns if not column.is_mostly_flag}
+    return [one for one in columns if names.without_number(one.name) not in taken - {one.name}]
+
+
+def _is_printed_object(cell: str) -> bool:
+    return printed_object(cell) is not None and split_list(cell) is None
+
+
 def _could_be_labels(column: Profile, rows: int) -> bool:
-    if len(column.counts) < 2 or len(column.values) < rows / 50 or NESTED in column.counts:
+    if len(column.counts) < 2 or len(column.values) < rows / 50 or column.is_nested:
         return False
-    if column.looks_like(DATE) or column.looks_like(SPLIT_NAME):
+    if column.looks_like(DATE) or column.looks_like(names.SIDE):
         return False
-    if not column.is_varied:
-        return True
-    # Combinations of labels vary more than labels do.
-    lists = [split_list(value) or re.split("[,;|#]", as_text(value)) for value in column.examples]
+    if "." in column.name and names.is_called(column.name, names.DATE_PART):
+        return False
+    return not column.is_varied or _items_recur(column, 1 / 3)
+
+
+def _items_recur(column: Profile, most_variety: float) -> bool:
+    cells = column.values[:: len(column.values) // 200 + 1]
+    lists = [split_list(cell) or re.split("[,;|#]", as_text(cell)) for cell in cells]
     labels = [label.strip() for labels in lists for label in labels]
-    return len(labels) > len(lists) and len(set(labels)) <= len(labels) / 3
+    return len(labels) > len(lists) and len(set(labels)) <= most_variety * len(labels)
+
+
+def _without_weak(columns: list[Profile], rows: int) -> list[Profile]:
+    """These are labels only where nothing else could be."""
+    strong = [
+        column
+        for column in columns
+        if not (column.is_decimals or names.is_called(column.name, names.DATE_PART))
+        and not is_nearly_empty(column, rows)
+    ]
+    return strong or columns
 
 
 def _the_one(candidates: list[Profile], settings: FileOptions) -> list[Profile]:

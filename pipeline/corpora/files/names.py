@@ -18,18 +18,43 @@ BODY = frozenset(
 TITLE = frozenset({"title", "subject", "headline", "summary"})
 SEVERAL_LABELS = frozenset({"labels", "classes", "categories", "topics", "tags", "genres"})
 LABEL = SEVERAL_LABELS | {"label", "class", "category", "topic", "tag", "genre", "target"}
-LABEL |= {"intent", "sentiment"}
+LABEL |= {"intent", "intents", "sentiment"}
+FLAG_SET = LABEL | {"cats"}  # of an object with a 0 or 1 for each class, as spaCy has
 ID = frozenset({"id", "uid", "uuid", "guid", "idx", "docid"})
+# What somebody wrote back, which gives the label away and is not there when a document is new.
+REPLY = frozenset({"reply", "replies", "response", "answer", "resolution", "solution"})
+REPLY |= {"agent", "developer", "owner"}
+DATE_PART = frozenset({"year", "month", "day", "weekday", "hour", "minute", "second"})
+SUGGESTED = re.compile(r"^suggestions\.|[.-]suggestion([.-]|$)")
+SIDES = {
+    "train": "train|training",
+    "test": "test|testing",
+    "validation": "dev|val|valid|validation|eval",
+}
+SIDE = re.compile(
+    "|".join(f"(?P<{side}>{spellings})" for side, spellings in SIDES.items()), re.IGNORECASE
+)
 
-# Starts the name of a column that holds what annotators chose in Label Studio.
+# Starts the name of a column that holds what annotators chose in a labelling tool.
 ANNOTATED = "annotations."
 
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """("review", "text") for reviewText, review_text, "Review text (2)" or data.review_text."""
-    last = re.sub(r" \(\d+\)$", "", name).rstrip(".").rpartition(".")[2]
+    path, _, last = without_number(name).rstrip(".").rpartition(".")
+    if last in ("name", "value", "nodes", "edges") and mentions(path, LABEL):
+        return words(path)
     return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last).casefold()))
+
+
+def without_number(name: str) -> str:
+    """The name that a repeated column had, before we or pandas numbered it."""
+    return re.sub(r"(?<=\D)( \(\d+\)|\.\d+)$", "", name)
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"(Unnamed: )?\d+", name))
 
 
 def is_called(name: str, known: frozenset[str] | set[str]) -> bool:
@@ -44,11 +69,15 @@ def is_id(name: str) -> bool:
     return not ID.isdisjoint(words(name)[-1:])
 
 
+def side_called(name: str) -> str | None:
+    return found.lastgroup if (found := SIDE.fullmatch(name.strip())) else None
+
+
 def match(wanted: str, columns: Sequence[str]) -> str | None:
     """The column of that name, in any case, and with or without the path of a nested key."""
     if wanted in columns:
         return wanted
-    plain = wanted.strip().casefold()
+    plain = wanted.strip().casefold().removesuffix(".choices")
     found = [name for name in columns if name.casefold() == plain]
     found = found or [name for name in columns if name.casefold().endswith(f".{plain}")]
     return found[0] if len(found) == 1 else None

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import re
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +15,7 @@ FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "arff",
 
 # A bare comma on the command line starts a sweep, so separators also go by name.
 SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|", "hash": "#", "space": " "}
+SEPARATORS["newline"] = "\n"
 SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 
 
@@ -29,9 +32,13 @@ class FileOptions:
     header: bool | int | None = None
     sheet: str | None = None
     label_separator: str | None = None
+    side: str | None = None
     # Columns that the training file used, preferred where they exist.
     text_hint: tuple[str, ...] = ()
     label_hint: tuple[str, ...] = ()
+    class_names: tuple[str, ...] = ()  # for numbers or positions, where the file itself has none
+    json_key: str | None = None  # of the one side to read from a JSON file that holds several
+    labels_apart: bool = False  # so the file may be bare lines of text
     prefix: str = "data."
     streaming: bool = False
 
@@ -45,6 +52,7 @@ class FileOptions:
             label=_names(settings.label),
             text_hint=_names(settings.text_hint),
             id=_string(settings.id),
+            side=_string(settings.side),
             sheet=_string(settings.sheet),
             encoding=_string(settings.encoding),
             format=None if settings.format is None else str(settings.format).lower(),
@@ -56,14 +64,26 @@ class FileOptions:
         return settings
 
     def key(self, name: str, value: object = "") -> str:
-        """A setting as the user types it, for messages."""
-        return f"{self.prefix}{name}={value}"
+        """A setting as the user types it in a shell, for messages."""
+        typed = self._typed(value) if name.rpartition("_")[2] != "path" else value
+        setting = f"{self.prefix}{name}={typed}"
+        if re.fullmatch(r"[\w.,=/@:+-]*", setting):
+            return setting
+        return shlex.quote(setting) if re.search(r'["$`!\\]', setting) else f'"{setting}"'
+
+    def _typed(self, value: object) -> str:
+        if isinstance(value, list):
+            return f"[{','.join(map(self._typed, value))}]"
+        is_plain = re.fullmatch(r"(?!null$)[\w. /-]*", text := str(value), re.ASCII | re.IGNORECASE)
+        if is_plain or not self.prefix:  # `predict` takes its options as they are
+            return text
+        return "'" + re.sub(r"(\\*)('|\$\{)", r"\1\1\\\2", text) + "'"
 
     def _check(self) -> None:
         if self.format not in (None, *FORMATS):
             raise self._wrong("format", f"one of {', '.join(FORMATS)}")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise self._wrong("separator", f"one character or one of {', '.join(SEPARATORS)}")
+            raise self._wrong("separator", "one character, or comma, tab, semicolon or pipe")
         if self.label_separator == "":
             raise self._wrong("label_separator", "a separator, or none")
         is_line = isinstance(self.header, int) and self.header > 0
@@ -75,7 +95,7 @@ class FileOptions:
             raise self._wrong("encoding", "an encoding such as utf-8 or cp1252") from None
 
     def _wrong(self, name: str, expected: str) -> PipelineError:
-        return PipelineError(f"{self.key(name, getattr(self, name))} must be {expected}.")
+        return PipelineError(f"{self.prefix}{name}={getattr(self, name)} must be {expected}.")
 
 
 def _names(value: object) -> tuple[str, ...]:
@@ -91,7 +111,9 @@ def _string(value: object) -> str | None:
 def _separator(value: object) -> str | None:
     if value is None:
         return None
-    return {**SEPARATORS, "\\t": "\t", "none": "none"}.get(str(value).lower(), str(value))
+    return {**SEPARATORS, "\\t": "\t", "\\n": "\n", "none": "none"}.get(
+        str(value).lower(), str(value)
+    )
 
 
 def _header(value: Any) -> Any:

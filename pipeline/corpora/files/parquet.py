@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pipeline.corpora.files import limits
+from pipeline.corpora.files.class_names import names_in_parquet
 from pipeline.corpora.files.nested import record_row
 from pipeline.corpora.files.source import CHUNK, Source
 from pipeline.corpora.files.table import FileTable, Row
@@ -13,10 +14,12 @@ from pipeline.errors import PipelineError
 
 
 def read_parquet(source: Source) -> FileTable:
-    return FileTable("Parquet", _rows(source), "row")
+    class_names: dict[str, tuple[str, ...]] = {}
+    return FileTable("Parquet", _rows(source, class_names), "row", class_names=class_names)
 
 
-def _rows(source: Source) -> Iterator[Row]:
+def _rows(source: Source, class_names: dict[str, tuple[str, ...]]) -> Iterator[Row]:
+    """Fills `class_names` before it yields the first row."""
     import pyarrow
     import pyarrow.parquet
 
@@ -29,6 +32,7 @@ def _rows(source: Source) -> Iterator[Row]:
             source.check_size(size, metadata.num_rows)
             limits.check_expansion(source.packed_size, size)
             limits.check_columns(metadata.num_columns)
+            class_names |= names_in_parquet(metadata.metadata or {})
             batches = parquet.iter_batches(batch_size=256, use_threads=False)
             records = (record for batch in batches for record in _records(batch))
             for number, record in enumerate(records, 1):

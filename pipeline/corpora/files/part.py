@@ -3,69 +3,117 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from pipeline.corpora.document import Document
-from pipeline.corpora.files import limits
+from pipeline.corpora.files import names
+from pipeline.corpora.files.class_names import names_in_card
 from pipeline.corpora.files.columns import Layout, Side, find_layout
 from pipeline.corpora.files.folders import read_folder
-from pipeline.corpora.files.formats import check_mostly_sound, naming, open_table
+from pipeline.corpora.files.formats import check_mostly_sound, load_rows, naming, open_shards
 from pipeline.corpora.files.header import MOST_TITLE_ROWS
+from pipeline.corpora.files.judgements import JOINED, apply_answers, is_prodigy, join_rows
 from pipeline.corpora.files.label_columns import find_label_columns
+from pipeline.corpora.files.label_file import join_labels
 from pipeline.corpora.files.labels import Labels, read_labels
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
-from pipeline.corpora.files.table import FileTable, Place, Row, listing
+from pipeline.corpora.files.sides import Piece
+from pipeline.corpora.files.table import FileTable, Place, Row, as_text, listing
 from pipeline.errors import PipelineError
+
+
+class NoLabelsError(PipelineError):
+    """As in a test set whose labels are held back."""
 
 
 @dataclass
 class Part:
-    """What one file or folder gave."""
+    """What one side gave, and what it teaches about reading the other."""
 
     documents: list[Document]
     text_columns: tuple[str, ...]
     label_columns: tuple[str, ...]
-    notes: list[str]
+    class_names: tuple[str, ...]
 
 
-def read_part(path: Path, root: Path | None, side: Side, settings: FileOptions) -> Part:
-    """`root` is the folder above train/ and test/, if `path` is one of those."""
+def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
+    """What was understood goes into `notes` as it is found, so that an error does not hide it."""
+    path = piece.paths[0]
+    settings = replace(settings, json_key=piece.json_key, labels_apart=bool(piece.label_path))
     with naming(path, settings), ExitStack() as stack:
-        table = read_folder(path, settings, root) if root else open_table(path, settings, stack)
-        rows = _load(table)
+        if piece.root and path.is_dir():
+            table = read_folder(path, settings, piece.root)
+        else:
+            table = open_shards(piece.paths, settings, stack)
+        rows = load_rows(table)
         check_mostly_sound(table, rows, settings)
         if all(row.fault for row in rows):
             raise PipelineError(f"read as {table.description}, it holds no documents.")
-        layout = find_layout(table, settings)
-        columns = profiles(rows)
-        label_columns = _label_columns(table, columns, layout, len(rows), settings)
+        notes.append(f"{path}: {table.description}")
+
+        layout, own = find_layout(table, settings), profiles(rows)
+        if piece.label_path:
+            rows = join_labels(
+                table, rows, layout.id if table.has_columns else None, piece.label_path, settings
+            )
+        columns = profiles(rows) if piece.label_path else own
+        offered = {
+            name: one for name, one in columns.items() if not piece.label_path or name not in own
+        }
+        label_columns = _label_columns(table, offered, layout, len(rows), settings)
         label_names = tuple(column.name for column in label_columns)
-        labels, label_notes = read_labels(rows, label_columns, settings)
+
+        known = (names_in_card(piece.root) if piece.root else {}) | table.class_names
+        settings = replace(settings, class_names=known.get(label_names[0], settings.class_names))
+        labels, said, class_names = read_labels(rows, label_columns, [*columns.values()], settings)
+        if is_prodigy(columns.values()) and "answer" not in label_names:
+            labels = apply_answers(rows, labels)
         if table.is_grid and not table.has_names:
             _mark_title_rows(rows, labels, layout)
-        documents, counts = _account(table, rows, labels, layout, side)
-        _check_usable(documents, layout, label_names, settings)
+        sides = _sides(rows, labels, layout) if layout.side else [side] * len(rows)
+        join_rows(rows, labels, layout)
+        documents, counts = _account(table, rows, labels, layout, sides)
 
-    roles = [_describe_columns(columns, layout, label_names)] if table.has_columns else []
-    details = [f"  {note}" for note in (*roles, *table.notes, *label_notes, *counts)]
-    return Part(documents, layout.text, label_names, [f"{path}: {table.description}", *details])
+        roles = (
+            _describe_columns(columns, layout, label_names, settings) if table.has_columns else []
+        )
+        notes += (f"  {note}" for note in (*roles, *table.notes, *said, *counts))
+        _check_usable(documents, layout, label_names, settings)
+    return Part(documents, layout.text, label_names, class_names)
+
+
+def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[Side]:
+    """From a column. Validation rows are the test side if no row says test, and else left out."""
+    cells = [as_text(row.cells.get(layout.side or "", "")) for row in rows]
+    called = list(map(names.side_called, cells))
+    labelled = {side for side, found in zip(called, labels, strict=True) if type(found) is tuple}
+    tested = "test" if "test" in labelled else "validation"
+    if not {"train", tested} <= labelled:
+        raise PipelineError(
+            f"column {layout.side} must say train or test, and some of each. It holds "
+            f"{listing(map(repr, dict.fromkeys(cells)))}."
+        )
+    for at, side in enumerate(called):
+        if side not in ("train", tested) and not isinstance(labels[at], str):
+            labels[at] = "neither train nor test"
+    return ["test" if side == tested else "train" for side in called]
 
 
 def _account(
-    table: FileTable, rows: list[Row], labels: list[Labels | str], layout: Layout, side: Side
+    table: FileTable, rows: list[Row], labels: list[Labels | str], layout: Layout, sides: list[Side]
 ) -> tuple[list[Document], list[str]]:
     documents = []
     left_out: defaultdict[str, list[Place]] = defaultdict(list)
     remarks: defaultdict[str, list[Place]] = defaultdict(list)
-    for number, (row, found) in enumerate(zip(rows, labels, strict=True), 1):
+    for number, (row, found, side) in enumerate(zip(rows, labels, sides, strict=True), 1):
         if row.remark:
             remarks[row.remark].append(row.place)
         if row.fault or isinstance(found, str):
-            left_out[row.fault or str(found)].append(row.place)
+            (remarks if found == JOINED else left_out)[row.fault or str(found)].append(row.place)
             continue
         documents.append(layout.document(row, number, found, side))
         if not documents[-1].full_text:
@@ -73,7 +121,7 @@ def _account(
 
     unused = sum(map(len, left_out.values()))
     return documents, [
-        f"{len(rows):,} rows read = {unused:,} left out + {len(documents):,} used",
+        f"{len(rows):,} rows read = {unused:,} left out + {len(rows) - unused:,} used",
         *(f"left out, {why}: {len(at):,} ({table.where(at)})" for why, at in left_out.items()),
         *(f"{remark}: {len(at):,} ({table.where(at)})" for remark, at in remarks.items()),
     ]
@@ -88,21 +136,10 @@ def _mark_title_rows(rows: list[Row], labels: list[Labels | str], layout: Layout
             labels[at] = "a title above the table"
 
 
-def _load(table: FileTable) -> list[Row]:
-    loaded, size = [], 0
-    for count, row in enumerate(table.rows, 1):
-        # Parquet and xlsx store a repeated text once, so a small file can still fill the memory.
-        size += row.size
-        limits.check_size(size, count)
-        if not (table.is_grid and row.is_blank):
-            loaded.append(row)
-    return loaded
-
-
 def _label_columns(
     table: FileTable, columns: dict[str, Profile], layout: Layout, rows: int, settings: FileOptions
 ) -> list[Profile]:
-    if table.has_columns:
+    if table.has_columns or settings.labels_apart:
         return find_label_columns(columns, layout, rows, settings)
     if "label" not in columns:
         raise PipelineError(
@@ -112,16 +149,28 @@ def _label_columns(
     return [columns["label"]]
 
 
-def _describe_columns(columns: Iterable[str], layout: Layout, labels: Sequence[str]) -> str:
+def _describe_columns(
+    columns: dict[str, Profile], layout: Layout, labels: Sequence[str], settings: FileOptions
+) -> list[str]:
     has_title = len(layout.text) > 1
     roles = {
         "title": layout.text[:has_title],
         "text": layout.text[has_title:],
         "label": labels,
         "id": [layout.id] if layout.id else [],
-        "not used": [name for name in columns if name not in (*layout.text, *labels, layout.id)],
+        "side": [layout.side] if layout.side else [],
+        "not used": [name for name in columns if name not in (*layout.taken, *labels)],
     }
-    return "columns: " + "; ".join(f"{role} = {listing(it)}" for role, it in roles.items() if it)
+    splits = [name for name in roles["not used"] if _names_sides(columns[name])]
+    return [
+        "columns: " + "; ".join(f"{role} = {listing(it)}" for role, it in roles.items() if it),
+        *(f"{settings.key('side', name)} would keep the file's own split" for name in splits),
+    ]
+
+
+def _names_sides(column: Profile) -> bool:
+    sides = {names.side_called(as_text(cell)) for cell in islice(column.counts, 10)}
+    return "train" in sides and len(sides - {None}) > 1
 
 
 def _check_usable(
@@ -129,7 +178,7 @@ def _check_usable(
 ) -> None:
     if not documents:
         key = settings.key("label")
-        raise PipelineError(f"no row has a label in {listing(labels)}. Add labels, or set {key}.")
+        raise NoLabelsError(f"no row has a label in {listing(labels)}. Add labels, or set {key}.")
     if not any(document.text or document.title for document in documents):
         key = settings.key("text")
         raise PipelineError(f"every text in {listing(layout.text)} is empty. Set {key}.")

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.table import Cell, Row, as_text, trimmed
+from pipeline.corpora.files.table import NESTED, Cell, ObjectNames, Row, as_text, trimmed
+from pipeline.text.words import EMOJI
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "x"})
 OFF = frozenset({"0", "0.0", "false", "no", "n"})
@@ -45,13 +46,27 @@ class Profile:
     @cached_property
     def words(self) -> float:
         """The mean number of words; none in numbers and dates."""
+        if self.is_nested:
+            return 0.0
         tokens = [token for example in self.examples for token in example[:200].split()]
         lettered = sum(any(map(str.isalpha, token)) for token in tokens)
         is_sentences = lettered > max(0.55 * len(tokens), 2 * len(self.examples))
         marks = "".join(tokens)
+        if not lettered and EMOJI.search(marks):
+            return len(EMOJI.findall(marks)) / len(self.examples)
         if not lettered or (sum(map(str.isdigit, marks)) > 0.45 * len(marks) and not is_sentences):
             return 0.0
         return sum(map(count_words, self.examples)) / len(self.examples)
+
+    @cached_property
+    def is_nested(self) -> bool:
+        return NESTED in self.counts or any(type(value) is ObjectNames for value in self.counts)
+
+    @property
+    def is_decimals(self) -> bool:
+        """Such as confidences, and unlike ratings in halves."""
+        fine = any(re.search(r"[.,](?!5?0*$)", example) for example in self.examples)
+        return fine and self.looks_like(NUMBER)
 
     @property
     def variety(self) -> float:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.folders import side_folders
+from pipeline.corpora.files.columns import Side
 from pipeline.corpora.files.formats import naming
+from pipeline.corpora.files.label_file import label_file_beside
 from pipeline.corpora.files.labels import merge_spellings
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.part import Part, read_part
+from pipeline.corpora.files.part import NoLabelsError, Part, read_part
+from pipeline.corpora.files.review import check_classes, doubts, examples
+from pipeline.corpora.files.sides import Piece, Sides, find_sides
 from pipeline.corpora.files.table import listing
 from pipeline.errors import PipelineError
+from pipeline.terminal import say
 
 Columns = str | int | Sequence[str | int] | None
 
@@ -32,6 +37,9 @@ def read_files(
     header: bool | int | None = None,
     sheet: str | int | None = None,
     label_separator: str | None = None,
+    side: str | int | None = None,
+    label_path: str | Path | None = None,
+    test_label_path: str | Path | None = None,
 ) -> Corpus:
     """Read a file or folder of labelled documents, and an optional test set.
 
@@ -48,26 +56,29 @@ def read_files(
         header=header,
         sheet=sheet,
         label_separator=label_separator,
+        side=side,
     )
     if path is None or path == "":
         raise PipelineError(f"Set {settings.key('path')} to a file or folder of your documents.")
-    train, test, notes = _read_sides(_path(path), _path(test_path) if test_path else None, settings)
-    documents = train.documents + (test.documents if test else [])
+    notes: list[str] = []
+    try:
+        sides = _sides(_path(path), test_path, (label_path, test_label_path), settings)
+        documents, text_columns = _read_sides(sides, settings, notes)
+        documents = _tidied(documents, notes)
+        notes += examples(documents) + doubts(documents, settings)
+        with naming(_path(path), settings):
+            check_classes(documents, settings)
+        return Corpus(documents, _is_multilabel(documents, settings), notes, list(text_columns))
+    except PipelineError:
+        say(*notes)
+        raise
 
-    spelling, merged = merge_spellings(label for one in documents for label in one.labels)
-    ids, renamed = _unique_ids(train.documents, test.documents if test else [])
-    for at, (document, new_id) in enumerate(zip(documents, ids, strict=True)):
-        labels = tuple(dict.fromkeys(spelling[label] for label in document.labels))
-        if (new_id, labels) != (document.id, document.labels):
-            documents[at] = replace(document, id=new_id, labels=labels)
-    with naming(_path(path), settings):
-        _check_classes(documents, settings)
-    return Corpus(
-        documents,
-        multilabel=_is_multilabel(documents, settings),
-        notes=notes + merged + renamed,
-        text_columns=list(train.text_columns),
-    )
+
+def brings_test_set(path: Path) -> bool:
+    """A file that can't be read does not, and reading it will say why."""
+    with suppress(PipelineError), naming(path, FileOptions()):
+        return find_sides(path, FileOptions()).test is not None
+    return False
 
 
 def check_files(paths: Sequence[Path]) -> None:
@@ -85,8 +96,8 @@ def _is_multilabel(documents: list[Document], settings: FileOptions) -> bool:
     if unusual and all(document.side == "test" for document in unusual):
         raise PipelineError(
             f"Every training document has one label, but test document {unusual[0].id} has "
-            f"{len(unusual[0].labels)}. Correct it, or set {settings.key('label_separator')}=none "
-            "if its label only looks like several."
+            f"{len(unusual[0].labels)}. Correct it, or set "
+            f"{settings.key('label_separator', 'none')} if its label only looks like several."
         )
     return bool(unusual)
 
@@ -95,50 +106,84 @@ def _path(path: str | Path) -> Path:
     return Path(str(path)).expanduser()
 
 
-def _read_sides(
-    path: Path, test_path: Path | None, settings: FileOptions
-) -> tuple[Part, Part | None, list[str]]:
-    root, notes = None, []
+def _sides(
+    path: Path,
+    test_path: str | Path | None,
+    label_paths: tuple[str | Path | None, str | Path | None],
+    settings: FileOptions,
+) -> Sides:
     with naming(path, settings):
-        if path.is_dir() and (sides := side_folders(path)):
-            if test_path:
-                key = settings.key("test_path")
-                raise PipelineError(f"it has a test folder of its own. Leave out {key}.")
-            root, (path, test_path, beside) = path, sides
-            notes = [f"not used in {root}: {listing(beside)}"] if beside else []
-    train = read_part(path, root, "train" if test_path else None, settings)
-    if test_path is None:
-        return train, None, train.notes
-    settings = replace(settings, text_hint=train.text_columns, label_hint=train.label_columns)
-    test = read_part(test_path, root, "test", settings)
-    return train, test, train.notes + test.notes + notes
+        sides = find_sides(path, settings)
+        if sum(map(bool, (sides.test, test_path, settings.side))) > 1:
+            key = settings.key("test_path" if test_path else "side")
+            raise PipelineError(f"it has a test set of its own. Leave out {key}.")
+    if test_path:
+        sides.test = Piece([_path(test_path)])
+    if label_paths[1] and not sides.test:
+        raise PipelineError(f"{settings.key('test_label_path')} needs {settings.key('test_path')}.")
+    for piece, labels in zip((sides.train, sides.test), label_paths, strict=True):
+        if piece and labels:
+            piece.label_path = _path(labels)
+    return sides
 
 
-def _check_classes(documents: list[Document], settings: FileOptions) -> None:
-    train = {label for one in documents if one.side != "test" for label in one.labels}
-    test = {label for one in documents if one.side == "test" for label in one.labels}
-    if len({one.labels for one in documents if one.side != "test"}) < 2:
-        raise PipelineError(
-            f"every document has the same label ({listing(sorted(train)) or 'none'}), so there is "
-            f"nothing to learn. Add another class, or set {settings.key('label')}."
-        )
-    if test and train.isdisjoint(test):
-        raise PipelineError(
-            f"it shares no label with the test set: {listing(sorted(train), 5)} against "
-            f"{listing(sorted(test), 5)}. Spell them alike, or set {settings.key('label')}."
-        )
+def _read_sides(
+    sides: Sides, settings: FileOptions, notes: list[str]
+) -> tuple[list[Document], tuple[str, ...]]:
+    train = _read(sides.train, "train" if sides.test else None, settings, notes)
+    documents, unused = train.documents, sides.unused
+    settings = replace(
+        settings,
+        text_hint=train.text_columns,
+        label_hint=train.label_columns,
+        class_names=train.class_names,
+    )
+    if sides.test:
+        try:
+            documents += _read(sides.test, "test", settings, notes).documents
+            if spare := sides.spare:
+                unused.insert(0, spare.json_key or spare.paths[0].name)
+        except NoLabelsError:
+            if not sides.spare:
+                raise
+            notes.append("the test set has no labels, so the validation set takes its place")
+            documents += _read(sides.spare, "test", settings, notes).documents
+    if unused:
+        notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
+    return documents, train.text_columns
 
 
-def _unique_ids(train: list[Document], test: list[Document]) -> tuple[list[str], list[str]]:
+def _read(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
+    try:
+        return read_part(piece, side, settings, notes)
+    except PipelineError as error:
+        if piece.label_path or not (labels := label_file_beside(piece.paths[0])):
+            raise
+        key = settings.key("test_label_path" if side == "test" else "label_path", labels)
+        raise type(error)(f"{error} If {labels.name} holds its labels, set {key}.") from error
+
+
+def _tidied(documents: list[Document], notes: list[str]) -> list[Document]:
+    """With one spelling for each label, and an id of its own for each document."""
+    spelling, merged = merge_spellings(label for one in documents for label in one.labels)
+    ids, renamed = _unique_ids(documents)
+    notes += merged + renamed
+    for at, (document, new_id) in enumerate(zip(documents, ids, strict=True)):
+        labels = tuple(dict.fromkeys(spelling[label] for label in document.labels))
+        if (new_id, labels) != (document.id, document.labels):
+            documents[at] = replace(document, id=new_id, labels=labels)
+    return documents
+
+
+def _unique_ids(documents: list[Document]) -> tuple[list[str], list[str]]:
     """Test documents keep the ids that `predict` gives them; training documents give way."""
-    test_ids = [document.id for document in test]
-    train_ids = [document.id for document in train]
-    if not set(test_ids).isdisjoint(train_ids):
-        train_ids = [f"train/{name}" for name in train_ids]
-    taken = {*train_ids, *test_ids}
+    tested = {document.id for document in documents if document.side == "test"}
+    clash = any(one.side != "test" and one.id in tested for one in documents)
+    given = [f"train/{one.id}" if clash and one.side != "test" else one.id for one in documents]
+    taken = set(given)
     copies: dict[str, int] = {}
     ids, repeated = [], []
-    for name in train_ids + test_ids:
+    for name in given:
         if name not in copies:
             copies[name] = 1
             ids.append(name)

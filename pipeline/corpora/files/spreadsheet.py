@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 import warnings
 import zipfile
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
@@ -16,11 +18,13 @@ from pipeline.corpora.files.grid import GridLine, grid_table
 from pipeline.corpora.files.header import known_names
 from pipeline.corpora.files.names import match
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.source import Source
-from pipeline.corpora.files.table import FileTable, listing
+from pipeline.corpora.files.source import CHUNK, Source
+from pipeline.corpora.files.table import FileTable, MergedCell, listing
 from pipeline.errors import PipelineError
 
 ROWS_IN_A_SHEET = 1_048_576
+# A read-only sheet does not tell its merged cells, which are listed after all its rows.
+MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
 
 def read_spreadsheet(source: Source, stack: ExitStack) -> FileTable:
@@ -32,7 +36,7 @@ def read_spreadsheet(source: Source, stack: ExitStack) -> FileTable:
     stack.enter_context(closing(workbook))
     sheet = _choose_sheet(workbook.worksheets, source.settings)
     description = f"xlsx, sheet {sheet.title!r}"
-    table = grid_table(_records(sheet), description, "row", source.settings, ragged=True)
+    table = grid_table(_unmerged(sheet), description, "row", source.settings, ragged=True)
     if others := [other.title for other in workbook.worksheets if other is not sheet]:
         table.notes.append(f"sheets not used: {listing(others)}")
     return table
@@ -121,10 +125,36 @@ def _choose_sheet(sheets: list[Any], settings: FileOptions) -> Any:
     best = [sheet for sheet, its in zip(sheets, promises, strict=True) if its == max(promises)]
     if len(best) > 1 and max(promises)[0]:
         found = listing(sheet.title for sheet in best)
-        raise PipelineError(f"several sheets hold data: {found}. Set {settings.key('sheet')}.")
+        choice = " or ".join(settings.key("sheet", sheet.title) for sheet in best[:2])
+        raise PipelineError(f"several sheets hold data: {found}. Set {choice}.")
     if not best:
         raise PipelineError("the workbook has no sheet of cells.")
     return best[0]
+
+
+def _unmerged(sheet: Any) -> Iterator[GridLine]:
+    """A cell that is merged down several rows is in each of them."""
+    from openpyxl.utils.cell import range_boundaries
+
+    starting = defaultdict(list)
+    with _reading_workbook(), sheet._get_source() as xml:
+        tail = b""
+        while chunk := xml.read(CHUNK):
+            for cells in MERGED.findall(tail := tail[-100:] + chunk):
+                column, top, _, bottom = range_boundaries(cells.decode())
+                starting[top].append((column - 1, bottom))
+    running: dict[int, tuple[int, str]] = {}
+    for record in _records(sheet):
+        running = {column: merge for column, merge in running.items() if merge[0] >= record.line}
+        cells = record.as_typed
+        if cells and running:
+            cells += [""] * (max(running) + 1 - len(cells))
+            for column, (_, text) in running.items():
+                cells[column] = MergedCell(text)
+        for column, bottom in starting.get(record.line, []):
+            if column < len(cells):
+                running[column] = bottom, cells[column]
+        yield GridLine.of(record.line, cells)
 
 
 def _records(sheet: Any) -> Iterator[GridLine]:

@@ -14,6 +14,16 @@ Place = int | str
 T = TypeVar("T")
 
 MALFORMED = "malformed"
+# Stands for a list of objects or of lists, such as marked spans, which is no text and no label.
+NESTED = "(nested)"
+
+
+class ObjectNames(tuple[str, ...]):
+    """A cell that was a list of objects. It may be labels, but is never text."""
+
+
+class MergedCell(str):
+    """A cell of a sheet that only goes on from the one above it."""
 
 
 class Row(NamedTuple):
@@ -44,6 +54,7 @@ class FileTable:
     # Blank rows in a grid may be layout; a blank record in JSON is always a record.
     is_grid: bool = False
     notes: list[str] = field(default_factory=list)
+    class_names: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by column
     sample: list[Row] = field(init=False, default_factory=list)
 
     def __post_init__(self) -> None:

@@ -54,7 +54,7 @@ def make_view(settings: Mapping[str, Any]) -> Any:
     weighting = options.pop("weighting", "tfidf")
     try:
         if weighting in ("tfidf", "counts"):
-            tokenizer = Tokenizer(**options.pop("tokenizer", {}))
+            tokenizer = Tokenizer(**{"emoji": True, **options.pop("tokenizer", {})})
             return TermView(Featurizer(weighting, **options), tokenizer)
         if weighting == "documents":
             return DocumentView()

@@ -1,0 +1,72 @@
+"""What people answered in Label Studio or Argilla. A model's suggestions are never answers."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from pipeline.corpora.files.objects import names_in
+
+Answer = TypeVar("Answer")
+Vote = tuple[str, Any]  # a question, and a label, a list of labels or None
+DISAGREE = "annotators disagree"
+
+
+def majority(answers: Sequence[Answer]) -> Answer | None:
+    """What more than half of them say."""
+    return next((one for one, n in Counter(answers).most_common(1) if 2 * n > len(answers)), None)
+
+
+def is_label_studio(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("data"), dict) and bool({"annotations", "completions"} & {*record})
+
+
+def answers_by_question(record: dict[str, Any]) -> dict[str, list[list[Any]]]:
+    answers = defaultdict[str, list[list[Any]]](list)
+    for question, answer in (_label_studio if is_label_studio(record) else _argilla)(record):
+        given = answers[question]
+        if answer not in (None, []):
+            given.append(answer if isinstance(answer, list) else [answer])
+    return answers
+
+
+def _label_studio(task: dict[str, Any]) -> Iterator[Vote]:
+    annotations = task.get("annotations") or task.get("completions") or []
+    done = [one for one in annotations if not (one.get("was_cancelled") or one.get("skipped"))]
+    for annotation in [one for one in done if one.get("ground_truth")] or done:
+        for result in annotation.get("result") or []:
+            value = result.get("value") or {}
+            if {"choices", "taxonomy"} & value.keys() and (chosen := names_in(value)):
+                yield str(result.get("from_name", "label")), list(chosen)
+
+
+def _argilla(record: dict[str, Any]) -> Iterator[Vote]:
+    """Each version and way of exporting nests the responses in its own way."""
+    for key, value in record.items():
+        if key == "responses" and isinstance(value, dict):
+            yield from _argilla(value)
+        elif str(key).endswith(".responses") and isinstance(value, list | None):
+            states = record.get(f"{key}.status") or ["submitted"] * len(value or [])
+            responses = [
+                {"value": v, "status": s} for v, s in zip(value or [], states, strict=False)
+            ]
+            yield from _submitted(key.removesuffix(".responses"), responses)
+        elif _are_responses(value, "value"):
+            yield from _submitted(str(key), value)
+        elif key == "responses" and _are_responses(value, "values"):
+            for response in value:
+                for question, answer in (response["values"] or {}).items():
+                    yield from _submitted(question, [response | answer])
+
+
+def _are_responses(value: Any, key: str) -> bool:
+    is_list = isinstance(value, list) and bool(value)
+    return is_list and all(isinstance(one, dict) and {key, "user_id"} <= {*one} for one in value)
+
+
+def _submitted(question: str, responses: list[dict[str, Any]]) -> Iterator[Vote]:
+    yield question, None
+    for response in responses:
+        if response.get("status") in (None, "submitted"):
+            yield question, response["value"]
