@@ -11,7 +11,7 @@ import pytest
 
 from pipeline.config.compose import Composer
 from pipeline.config.plan import make_plan
-from pipeline.corpora.files import read_files
+from pipeline.corpora.files import read_files, stream_documents
 from pipeline.errors import PipelineError
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -101,6 +101,7 @@ def bits(labels):
         lambda row: ",".join(map(str, row)),
         lambda row: " ".join(map(str, row)),
         lambda row: f"[{' '.join(f'{bit}.' for bit in row)}]",
+        lambda row: f"[{', '.join(f'np.int64({bit})' for bit in row)}]",
         lambda row: f"array({row}, dtype=int8)",
     ],
 )
@@ -222,9 +223,10 @@ def test_a_text_merged_over_its_labels_is_one_document(tmp_path, tickets):
     assert labels_of(tmp_path / "a.xlsx") == LISTS
 
 
-def test_a_tab_ends_the_label_and_a_quoted_text_spans_lines(write, tickets):
-    rows = [(f"__label__{label}", f"Hello\n{text}") for text, label in tickets]
-    documents = read_files(write("a.tsv", rows, delimiter="\t")).documents
+@pytest.mark.parametrize("separator", "\t;,")
+def test_a_separator_ends_the_label_and_a_quoted_text_spans_lines(write, tickets, separator):
+    rows = [(f"__label__our {label}", f"Hello\n{text}") for text, label in tickets]
+    documents = read_files(write("a.tsv", rows, delimiter=separator)).documents
     assert [(f"__label__{one.labels[0]}", one.text) for one in documents] == rows
 
 
@@ -240,10 +242,11 @@ def test_labels_line_for_line(write, tickets, heading):
         read_files(texts, label_path=write("short.txt", "a\nb\n"))
 
 
-def test_labels_by_id(write, tickets):
+@pytest.mark.parametrize("header", [[("id", "category")], [("doc", "team")], []])
+def test_labels_by_id(write, tickets, header):
     texts = write("x.csv", [("id", "text"), *((n, text) for n, (text, _) in enumerate(tickets))])
     rows = [(n, label) for n, (_, label) in enumerate(tickets)]
-    labels = write("y.csv", [("id", "category"), *rows[:0:-1]])
+    labels = write("y.csv", [*header, *rows[:0:-1]])
     assert labels_of(texts, label_path=labels) == [[label] for _, label in tickets[1:]]
 
 
@@ -261,7 +264,7 @@ def test_a_repository_with_shards_a_card_and_hidden_test_labels(write, tmp_path,
 
 def test_documents_that_are_named_like_sides_stay_documents(write, tmp_path, tickets):
     for number, (text, label) in enumerate(tickets):
-        write(f"{label}/{['train', 'a', 'b', 'c'][number // 3]}.txt", text)
+        write(f"{label}/train_{number}.txt", text)
     assert len(read_files(tmp_path).documents) == 12
 
 
@@ -312,3 +315,66 @@ def test_a_confidence_is_no_rival_for_the_label(write, read, tickets):
         read(write("a.csv", [("text", "our_sentiment", "our_sentiment_confidence"), *rows]))
         == tickets
     )
+
+
+def test_a_test_file_without_labels_lends_no_other_column(write, tmp_path, tickets):
+    rows = [(text, n % 2, n % 3 // 2) for n, (text, _) in enumerate(tickets)]
+    write("train.csv", [("text", "label", "is_retweet"), *rows])
+    write("test.csv", [("text", "is_retweet"), *((text, bit) for text, _, bit in rows)])
+    with pytest.raises(PipelineError, match=r"test\.csv has no labels"):
+        read_files(tmp_path)
+    write("dev.csv", [("text", "label", "is_retweet"), *rows[:4]])
+    assert [one.labels for one in read_files(tmp_path).documents if one.side == "test"] == [
+        ("0",),
+        ("1",),
+    ] * 2
+    with pytest.raises(PipelineError, match="sides of a split"):
+        list(stream_documents(tmp_path))
+
+
+def test_the_test_side_is_read_as_the_training_side_was(save, write):
+    train = save(lambda labels: {"labels": [CLASSES.index(name) for name in labels]})
+    test = write("test.jsonl", '{"text": "some words", "labels": [0, 1]}\n' * 3)
+    assert labels_of(train, test_path=test)[-1] == ["0", "1"]
+
+
+def test_a_rare_repeated_id_is_an_accident(write, notes):
+    rows = [(n, f"some words of text {n}", "ab"[n % 2]) for n in range(300)]
+    path = write("a.csv", [("id", "text", "label"), *rows, (*rows[0][:2], "b")])
+    assert not read_files(path).multilabel
+    assert "conflicting labels: 1" in notes(path)
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        (lambda text, reply: {"review": text, "developerResponse": {"body": reply}}, "review"),
+        (lambda text, reply: {"comment": text, "reply": {"text": reply}}, "comment"),
+        (lambda text, reply: {"data_source": text[:9], "response_text": reply}, "response_text"),
+    ],
+)
+def test_a_reply_is_the_text_only_where_nothing_else_is(write, tickets, fields, text):
+    records = [
+        fields(one, f"Thank you for this. {one * 4}") | {"label": label} for one, label in tickets
+    ]
+    assert read_files(write("a.json", json.dumps(records))).text_columns == [text]
+
+
+def test_argillas_csv_counts_votes(save):
+    def fields(labels):
+        states = ["submitted", "discarded", "submitted", "submitted"]
+        return {"label.responses": [labels, ["x"], ["x"], labels], "label.responses.status": states}
+
+    assert labels_of(save(fields, "csv")) == LISTS
+
+
+def test_a_header_of_two_rows_with_merged_cells(tmp_path, tickets):
+    sheet = openpyxl.Workbook().active
+    for row in [("ID", "Text", "Labels"), (None, None, *CLASSES)]:
+        sheet.append(row)
+    for number, ((text, _), labels) in enumerate(zip(tickets, LISTS, strict=True)):
+        sheet.append([number, text, *bits(labels)])
+    for cells in ("A1:A2", "B1:B2", "C1:E1"):
+        sheet.merge_cells(cells)
+    sheet.parent.save(tmp_path / "a.xlsx")
+    assert labels_of(tmp_path / "a.xlsx") == LISTS

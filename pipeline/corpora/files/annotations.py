@@ -41,28 +41,34 @@ def _label_studio(task: dict[str, Any]) -> Iterator[Vote]:
                 yield str(result.get("from_name", "label")), list(chosen)
 
 
-def _argilla(record: dict[str, Any]) -> Iterator[Vote]:
+def _argilla(record: dict[str, Any], nested: bool = False) -> Iterator[Vote]:
     """Each version and way of exporting nests the responses in its own way."""
     for key, value in record.items():
         if key == "responses" and isinstance(value, dict):
-            yield from _argilla(value)
-        elif str(key).endswith(".responses") and isinstance(value, list | None):
+            yield from _argilla(value, nested=True)
+        elif _is_flat_responses(str(key), record) and isinstance(value, list | None):
             states = record.get(f"{key}.status") or ["submitted"] * len(value or [])
             responses = [
                 {"value": v, "status": s} for v, s in zip(value or [], states, strict=False)
             ]
             yield from _submitted(key.removesuffix(".responses"), responses)
-        elif _are_responses(value, "value"):
+        elif _are_responses(value, {"value"} if nested else {"value", "status"}):
             yield from _submitted(str(key), value)
-        elif key == "responses" and _are_responses(value, "values"):
+        elif key == "responses" and _are_responses(value, {"values"}):
             for response in value:
                 for question, answer in (response["values"] or {}).items():
                     yield from _submitted(question, [response | answer])
 
 
-def _are_responses(value: Any, key: str) -> bool:
+def _is_flat_responses(key: str, record: dict[str, Any]) -> bool:
+    question = key.removesuffix(".responses")
+    beside = (f"{key}.users", f"{key}.status", f"{question}.suggestion")
+    return question != key and any(name in record for name in beside)
+
+
+def _are_responses(value: Any, keys: set[str]) -> bool:
     is_list = isinstance(value, list) and bool(value)
-    return is_list and all(isinstance(one, dict) and {key, "user_id"} <= {*one} for one in value)
+    return is_list and all(isinstance(one, dict) and {*keys, "user_id"} <= {*one} for one in value)
 
 
 def _submitted(question: str, responses: list[dict[str, Any]]) -> Iterator[Vote]:

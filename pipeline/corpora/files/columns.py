@@ -72,16 +72,16 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
 def ambiguous(role: str, candidates: Sequence[Profile], settings: FileOptions) -> PipelineError:
     """The error for a role that several columns fit."""
     shown = listing((f"{one.name} ({''.join(one.examples[:1])[:25]!r})" for one in candidates), 20)
-    first = [one.name for one in candidates[:2]]
+    every = [one.name for one in candidates]
     return PipelineError(
         f"cannot tell which column holds the {role}: {shown}. Name one, as in "
-        f"{settings.key(role, first[0])}, or several, as in {settings.key(role, first)}."
+        f"{settings.key(role, every[0])}, or several, as in {settings.key(role, every[:30])}."
     )
 
 
-def is_nearly_empty(column: Profile, rows: int) -> bool:
+def is_nearly_empty(column: Profile, rows: int, share: float = 0.1) -> bool:
     """As where a few rows overflow their cells."""
-    return len(column.values) < rows * (0.5 if names.is_unnamed(column.name) else 0.1)
+    return len(column.values) < rows * (0.5 if names.is_unnamed(column.name) else share)
 
 
 def _hinted_text(columns: dict[str, Profile], settings: FileOptions) -> list[str]:
@@ -149,16 +149,27 @@ def _without_overflow(columns: list[Profile]) -> list[Profile]:
 
 def _without_replies(columns: list[Profile], settings: FileOptions) -> list[Profile]:
     """A reply is often the longest text in a row. Beside a plainly named text it is no rival."""
-    replies = [one for one in columns if names.mentions(one.name, names.REPLY) and one.words >= 3]
-    rest = [one for one in columns if one not in replies]
-    bodies = [one for one in rest if not names.mentions(one.name, names.TITLE)]
-    if any(names.mentions(one.name, names.BODY) and _is_prose(one, 1) for one in bodies):
-        return rest
-    rivals = list(filter(_is_prose, bodies))
+    replies = [one for one in columns if _says(one, names.REPLY) and one.words >= 3]
+    rows = max((len(one.values) for one in replies), default=0)
+    rest = [one for one in columns if one not in replies and 4 * len(one.values) > rows]
+    for one in rest:
+        is_plain = names.is_called(one.name, names.BODY) or names.mentions(one.name, names.TEXT)
+        if is_plain and _is_prose(one, 1) and not _says(one, {"question"}):
+            return [column for column in columns if column not in replies]
+    # A "response" or an "answer" is as often the text itself, as in a survey.
+    is_sure = any(_says(one, {"reply", "replies"}) for one in replies)
+    rivals = [one for one in rest if _is_prose(one, 2 if is_sure else 4)]
+    rivals = [one for one in rivals if is_sure or not names.mentions(one.name, names.TITLE)]
+    rivals = [one for one in rivals if not _says(one, {"name", "author", "question"})]
     longest = max((one.words for one in rivals), default=0)
-    if rivals and (long := [one for one in replies if _is_prose(one, longest / FAR_LONGER)]):
+    if rivals and (long := [one for one in replies if one.words * FAR_LONGER > longest]):
         raise ambiguous("text", rivals + long, settings)
     return columns
+
+
+def _says(column: Profile, known: frozenset[str] | set[str]) -> bool:
+    """Anywhere in its path, as reply.text does."""
+    return any(not known.isdisjoint(names.words(part)) for part in column.name.split("."))
 
 
 def _is_title(column: Profile) -> bool:
@@ -198,6 +209,7 @@ def _longest(columns: list[Profile]) -> list[Profile]:
 
 
 def _guess_id(columns: list[Profile], has_names: bool) -> str | None:
+    columns = [one for one in columns if not (names.flag_set(one.name) and one.is_flag)]
     if has_names:
         found = [one for one in columns if names.is_called(one.name, names.ID)]
         found = found or [

@@ -106,7 +106,8 @@ def _is_table(trial: Trial, source: Source) -> bool:
 
 
 def _has_labels(trial: Trial) -> bool:
-    if trial.fit < 0.9:
+    mentions = sum(record.as_typed[0].endswith(" ") for record in trial.records)  # as in "hi @bob"
+    if trial.fit < 0.8 or (trial.dialect.separator == "@" and 2 * mentions > len(trial.records)):
         return False
     ends = (Profile("", [one.cells[at] for one in trial.records]) for at in (0, -1))
     return trial.names > 1 or any(

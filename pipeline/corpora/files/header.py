@@ -16,6 +16,7 @@ KNOWN = names.BODY | names.TITLE | names.LABEL | names.ID
 # "question" or "review" could be a document's label; these could not.
 UNMISTAKABLE = names.LABEL | names.ID | {"text"}
 SURVEY_MARK = re.compile(r'\{"ImportId"|Open-Ended Response$')  # Qualtrics, SurveyMonkey
+NO_VALUE = re.compile(r"#?n/?a|nan|nat|none|null|unknown|missing|pending|tbd", re.IGNORECASE)
 
 Cells = Sequence[str]
 
@@ -38,9 +39,11 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
     candidates: list[tuple[int, int, int]] = []
     undecided, explained = False, -1
     for index, cells in enumerate(rows[:MOST_TITLE_ROWS]):
-        if not filled[index]:
+        if not filled[index] or index <= explained:
             continue
-        if index <= explained:
+        if known_names(cells, settings) > 1 and any(
+            _completes(row, cells) for row in rows[index + 1 : index + 2]
+        ):
             continue
         extra = count_subheaders(cells, rows[index + 1 :])
         below = _columns_below(cells, rows[index + 1 + extra :])
@@ -79,7 +82,8 @@ def count_subheaders(header: Cells, rows: Sequence[Cells]) -> int:
     marked = [any(map(SURVEY_MARK.match, cells)) for cells in rows[:2]]
     if any(marked):
         return len(marked) if marked[-1] else 1
-    if len(rows) < 5 or rows[0] == header:
+    names_more = bool(rows) and sum(map(bool, rows[0])) > sum(map(bool, header))
+    if len(rows) < 5 or rows[0] == header or names_more:
         return 0
     below = [column for column in _columns_below(rows[0], rows[1:]) if column.name]
     echoes = sum(
@@ -87,24 +91,30 @@ def count_subheaders(header: Cells, rows: Sequence[Cells]) -> int:
         for name, cell in zip(header, rows[0], strict=False)
     )
     is_new = not any(column.name in column.counts for column in below)
-    return int(is_new and echoes > 0 and (echoes > 1 or any(map(_heads_numbers, below))))
+    signs = echoes + sum(map(_heads_numbers, below)) + 2 * sum(map(_asks_for_choice, below))
+    return int(is_new and signs > 1)
 
 
 def _heads_numbers(column: Profile) -> bool:
     is_word = not any(map(str.isdigit, column.name[:1])) and any(map(str.isalpha, column.name))
     return (
         is_word
+        and not NO_VALUE.fullmatch(column.name)
         and len(column.values) > 3
         and (column.looks_like(NUMBER) or column.looks_like(DATE))
     )
 
 
 def _asks_for_choice(column: Profile) -> bool:
-    """A form's question, above answers that are far shorter and keep coming again."""
-    is_question = column.name.endswith(("?", ":")) or count_words(column.name) > 3 * column.words
-    return (
-        is_question and not _is_name(column.name) and 0 < column.words < 4 and not column.is_varied
-    )
+    """A form's question, above short answers that keep coming again."""
+    is_question = column.name.endswith(("?", ":")) and len(column.name.split()) > 1
+    return is_question and 0 < column.words < 4 and not column.is_varied
+
+
+def _completes(lower: Cells, upper: Cells) -> bool:
+    """Whether a row goes on with the names above it, and adds those within a group of columns."""
+    shares_one = any(name and name == cell for name, cell in zip(upper, lower, strict=False))
+    return shares_one and sum(map(bool, lower)) > sum(map(bool, upper))
 
 
 def _columns_below(cells: Cells, rows: Sequence[Cells]) -> list[Profile]:
@@ -137,7 +147,7 @@ def _is_header(cells: Cells, below: list[Profile], settings: FileOptions) -> boo
         return True
     if any(NUMBER.fullmatch(column.name) for column in named):
         return False
-    if any(column.looks_like(NUMBER) or _heads_numbers(column) for column in named):
+    if any(column.looks_like(NUMBER) for column in named):
         return True
     # A value that never comes again stands out only where other values nearly always do.
     if any(column.values and _share_of_one_offs(column) < 0.1 for column in named if column.words):

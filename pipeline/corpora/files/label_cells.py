@@ -17,15 +17,21 @@ QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 ITEM = re.compile(rf"{QUOTED}|-?\d++(?:\.\d++)?")
 # As Python, JSON and NumPy print lists; NumPy has no commas.
 LIST = re.compile(rf"[\[({{]\s*+(?:(?:{ITEM.pattern})\s*+,?\s*+)*+[\])}}]")
+NUMPY_ITEM = re.compile(rf"(?<=[\[ ])np\.(?:\w+\(({ITEM.pattern})\)|(True|False)_)")
 BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 CONJUNCTION = re.compile(r"(and|or|&) ")
+
+
+def without_numpy(cell: str) -> str:
+    """NumPy 2 prints the items of a list as np.int64(1) and np.True_."""
+    return NUMPY_ITEM.sub(lambda item: item[1] or item[2], cell) if "np." in cell else cell
 
 
 def split_list(cell: Cell) -> tuple[str, ...] | None:
     """The items of a list, or of a printed list; None for any other cell."""
     if not isinstance(cell, str):
         return cell
-    if not LIST.fullmatch(cell):
+    if not LIST.fullmatch(cell := without_numpy(cell)):
         found = names_in(printed_object(cell))
         return found and tuple(map(_whole_characters, found))
     return tuple(filter(None, map(_unquote, ITEM.findall(cell))))

@@ -16,27 +16,34 @@ from pipeline.corpora.files.table import NESTED, as_text, listing
 from pipeline.errors import PipelineError
 
 
+class NoLabelsError(PipelineError):
+    """As in a test set whose labels are held back."""
+
+
 def find_label_columns(
     columns: dict[str, Profile], layout: Layout, rows: int, settings: FileOptions
 ) -> list[Profile]:
     hinted = [names.match(name, list(columns)) for name in settings.label_hint]
     if settings.label:
+        if hinted and not any(hinted) and not any(map(str.isdecimal, columns)):
+            raise NoLabelsError(f"it has no column {listing(settings.label_hint)}. Add the labels.")
         wanted = names.resolve("label", settings.label, list(columns), settings)
         found = [columns[name] for name in wanted]
     elif hinted and all(name and name not in layout.taken for name in hinted):
         found = [columns[name] for name in hinted if name]
     else:
-        free = [one for name, one in columns.items() if name not in layout.taken]
-        found = _guess(_first_of_each_name(free), rows, settings)
-    repeated = {column.name for column in found if not column.is_mostly_flag}
-    found += [
-        column
-        for name, column in columns.items()
-        if names.without_number(name) in repeated and column not in found
-    ]
+        # What was no label in the training file is none in the test file.
+        taken = [*layout.taken, *(name for name in settings.unused_hint if not name.isdecimal())]
+        free = [one for name, one in columns.items() if name not in taken]
+        later = [other for one in free for other in _continuations(one, columns)]
+        found = _guess([one for one in free if one not in later], rows, settings)
+    if not any(map(str.isdecimal, settings.label)):
+        found += [
+            other for one in found for other in _continuations(one, columns) if other not in found
+        ]
 
     if not found:
-        raise PipelineError(
+        raise NoLabelsError(
             f"no column holds labels; the columns are {listing(columns, 30)}. Name one with "
             f"{settings.key('label')}, or set {settings.key('separator')} if those are wrong."
         )
@@ -57,10 +64,7 @@ def find_label_columns(
 def _guess(columns: list[Profile], rows: int, settings: FileOptions) -> list[Profile]:
     columns = [column for column in columns if not names.SUGGESTED.search(column.name)]
     flags = [column for column in columns if column.is_flag]
-    paths = [column.name.rpartition(".")[0] for column in flags]
-    nested = [
-        one for one, path in zip(flags, paths, strict=True) if names.mentions(path, names.FLAG_SET)
-    ]
+    nested = [column for column in flags if names.flag_set(column.name)]
     annotated = [column for column in columns if column.name.startswith(names.ANNOTATED)]
     plain = [column for column in columns if names.is_called(column.name, {"label", "labels"})]
     plain = [one for one in plain if "." not in one.name] or [*filterfalse(nested.count, plain)]
@@ -103,10 +107,19 @@ def _refuse_dirty_flags(
         )
 
 
-def _first_of_each_name(columns: list[Profile]) -> list[Profile]:
-    """Columns of one name, as Jira exports a list, stand or fall together."""
-    taken = {column.name for column in columns if not column.is_mostly_flag}
-    return [one for one in columns if names.without_number(one.name) not in taken - {one.name}]
+def _continuations(first: Profile, columns: dict[str, Profile]) -> list[Profile]:
+    """Later columns of the same name that go on with its list, as Jira exports one."""
+    if first.is_mostly_flag:
+        return []
+
+    def goes_on(other: Profile) -> bool:
+        is_alike = 2 * len(other.counts.keys() & first.counts) >= len(other.counts)
+        return first.name.endswith("s") or (is_alike and other.name.endswith(")"))
+
+    later = (
+        one for name, one in columns.items() if name != first.name == names.without_number(name)
+    )
+    return list(filter(goes_on, later))
 
 
 def _is_printed_object(cell: str) -> bool:
@@ -117,6 +130,8 @@ def _could_be_labels(column: Profile, rows: int) -> bool:
     if len(column.counts) < 2 or len(column.values) < rows / 50 or column.is_nested:
         return False
     if column.looks_like(DATE) or column.looks_like(names.SIDE):
+        return False
+    if names.is_called(column.name, names.ANNOTATOR):
         return False
     if "." in column.name and names.is_called(column.name, names.DATE_PART):
         return False
@@ -136,7 +151,7 @@ def _without_weak(columns: list[Profile], rows: int) -> list[Profile]:
         column
         for column in columns
         if not (column.is_decimals or names.is_called(column.name, names.DATE_PART))
-        and not is_nearly_empty(column, rows)
+        and not is_nearly_empty(column, rows, 0.05)
     ]
     return strong or columns
 

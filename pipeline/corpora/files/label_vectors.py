@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from pipeline.corpora.files.label_cells import without_numpy
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import ON, Profile
 from pipeline.corpora.files.table import Cell, Row, as_text, trimmed
@@ -19,7 +20,7 @@ _WRAPPED = re.compile(r"(?:array\(|tensor\()?[\[({]([^\])}]*)[\])}](?:(?:, dtype
 
 def find_vectors(column: Profile, settings: FileOptions) -> dict[Cell, Vector]:
     """Each distinct cell that is a vector of the usual length, if the column holds vectors."""
-    if settings.label_separator == "none":
+    if settings.label_separator == "none" or settings.label_form == "plain":
         return {}
     items = {cell: _items(cell) for cell in column.counts}
     numeric = {cell: row for cell, row in items.items() if all(map(_is_share, row))}
@@ -33,6 +34,8 @@ def find_vectors(column: Profile, settings: FileOptions) -> dict[Cell, Vector]:
             f"column {column.name} holds a score for each class, as in [{', '.join(soft[0][:5])}]. "
             "Turn them into 0 and 1, or into names."
         )
+    if len(usual) < len(numeric) and all(len(set(row)) == length for row in usual.values()):
+        return {}  # lists of class numbers
     if all(isinstance(cell, str) and re.fullmatch(r"\d,0", cell) for cell in usual):
         return {}  # numbers with a decimal comma
     return {cell: tuple(item[0] in "1t" for item in row) for cell, row in usual.items()}
@@ -60,6 +63,7 @@ def position_names(
 
 def _items(cell: Cell) -> list[str]:
     if isinstance(cell, str):
+        cell = without_numpy(cell)
         inside = wrapped[1] if (wrapped := _WRAPPED.fullmatch(cell)) else cell
         return re.findall(r"[^\s,;|'\"]+", inside.lower())
     return [item.lower() for item in cell]

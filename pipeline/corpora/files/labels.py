@@ -25,6 +25,7 @@ class Labelling(NamedTuple):
     labels: list[Labels | str]  # for each row, or else the reason why it has none
     notes: list[str]
     class_names: tuple[str, ...] = ()  # what numbers or positions stood for
+    form: str = "plain"
 
 
 def read_labels(
@@ -97,7 +98,10 @@ def _from_vectors(
 
     labels = [labels_in(trimmed(row.cells.get(column.name, ""))) for row in rows]
     return Labelling(
-        labels, [f"each position in a 0/1 vector is a class: {listing(classes)}"], classes
+        labels,
+        [f"each position in a 0/1 vector is a class: {listing(classes)}"],
+        classes,
+        "vectors",
     )
 
 
@@ -113,10 +117,8 @@ def _from_flags(
     # Where zeros are written out, a row of blanks was never labelled.
     has_zeros = any(as_text(value).lower() in OFF for one in columns for value in one.counts)
 
-    paths = {column.name.rpartition(".")[0] for column in columns}
-    shared = (
-        f"{paths.pop()}." if len(paths) == 1 and names.mentions(min(paths), names.FLAG_SET) else ""
-    )
+    sets = {names.flag_set(column.name) for column in columns}
+    shared = sets.pop() if len(sets) == 1 else ""
 
     def labels_of(row: Row) -> Labels | str:
         marks = {one.name: as_text(row.cells.get(one.name, "")).lower() for one in columns}

@@ -30,16 +30,17 @@ def read_fasttext(source: Source) -> FileTable:
         pieces = LABEL.split(line)
         return Row(number, {"text": "".join(pieces[::2]).strip(), "label": _labels(pieces[1::2])})
 
-    def tabbed_row(record: GridLine) -> Row:
-        first, *rest = record.cells
+    def table_row(record: GridLine, separator: str) -> Row:
+        first, *rest = record.as_typed
         if not first.startswith(PREFIX):
-            return row(record.line, "\t".join(record.cells))
-        cells: dict[str, Cell] = {"text": "\t".join(rest), "label": _labels([first])}
+            return row(record.line, separator.join(record.as_typed))
+        cells: dict[str, Cell] = {"text": separator.join(rest).strip(), "label": _labels([first])}
         return Row(record.line, cells, remark=record.remark)
 
-    if _tab_ends_labels(list(islice(source.lines(), limits.SAMPLE_ROWS))):
-        records = read_records(source.lines(), Dialect("\t", spans_lines=True))
-        rows = (tabbed_row(record) for record in records if record.cells)
+    sample = [] if source.settings.format else list(islice(source.lines(), limits.SAMPLE_ROWS))
+    if separator := next((mark for mark in "\t;," if _ends_labels(mark, sample)), None):
+        records = read_records(source.lines(), Dialect(separator, width=2, spans_lines=True))
+        rows = (table_row(record, separator) for record in records if record.cells)
     else:
         rows = (row(number, line) for number, line in enumerate(source.lines(), 1) if line.strip())
     return FileTable(f"fastText lines, {source.encoding}", rows, has_columns=False)
@@ -50,12 +51,19 @@ def _labels(tokens: list[str]) -> tuple[str, ...]:
     return tuple(filter(None, pieces))
 
 
-def _tab_ends_labels(lines: list[str]) -> bool:
+def _ends_labels(separator: str, lines: list[str]) -> bool:
     """Whether this is rather a table, whose labels hold spaces or whose texts span lines."""
     labelled = [line for line in lines if line.startswith(PREFIX)]
-    firsts = [line.partition("\t")[0] for line in labelled if "\t" in line]
+    firsts = [line.partition(separator)[0] for line in labelled if separator in line]
     labels = _labels(firsts)
+    if separator != "\t" and any(
+        f"{separator} " == line[len(first) :][:2]
+        for first, line in zip(firsts, labelled, strict=False)
+    ):
+        return False  # punctuation, as after a greeting
     if len(firsts) < 0.9 * len(labelled) or not firsts or 2 * len(set(labels)) > len(labels):
         return False
     has_others = any(line.strip() and not line.startswith(PREFIX) for line in lines)
-    return any(" " in label for label in labels) or (has_others and '\t"' in "".join(labelled))
+    return any(" " in label for label in labels) or (
+        has_others and f'{separator}"' in "".join(labelled)
+    )

@@ -23,7 +23,10 @@ FLAG_SET = LABEL | {"cats"}  # of an object with a 0 or 1 for each class, as spa
 ID = frozenset({"id", "uid", "uuid", "guid", "idx", "docid"})
 # What somebody wrote back, which gives the label away and is not there when a document is new.
 REPLY = frozenset({"reply", "replies", "response", "answer", "resolution", "solution"})
-REPLY |= {"agent", "developer", "owner"}
+REPLY |= {"agent"}
+TEXT = frozenset({"text", "body", "content", "message", "description", "narrative"})
+ANNOTATOR = frozenset({"annotator", "rater", "worker", "labeler", "labeller", "coder", "reviewer"})
+PERSON = frozenset({"name", "author", "user", "customer"})
 DATE_PART = frozenset({"year", "month", "day", "weekday", "hour", "minute", "second"})
 SUGGESTED = re.compile(r"^suggestions\.|[.-]suggestion([.-]|$)")
 SIDES = {
@@ -69,8 +72,16 @@ def is_id(name: str) -> bool:
     return not ID.isdisjoint(words(name)[-1:])
 
 
+def flag_set(name: str) -> str:
+    """The start of a nested name such as cats.billing, whose rest is a class; else nothing."""
+    path = name.split(".")
+    ends = (end for end in range(1, len(path)) if mentions(path[end - 1], FLAG_SET))
+    return "".join(f"{part}." for part in path[: next(ends, 0)])
+
+
 def side_called(name: str) -> str | None:
-    return found.lastgroup if (found := SIDE.fullmatch(name.strip())) else None
+    bare = re.sub(r"(?i)[-_ ]?(set|data|split)$", "", name.strip())
+    return found.lastgroup if (found := SIDE.fullmatch(bare)) else None
 
 
 def match(wanted: str, columns: Sequence[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import starmap
 from typing import Any
 
 from pipeline.corpora.files import limits
@@ -12,7 +13,7 @@ from pipeline.corpora.files.annotations import (
     majority,
 )
 from pipeline.corpora.files.names import ANNOTATED
-from pipeline.corpora.files.objects import names_in
+from pipeline.corpora.files.objects import names_in, printed
 from pipeline.corpora.files.table import MALFORMED, NESTED, Cell, ObjectNames, Row
 
 
@@ -35,6 +36,24 @@ def record_row(place: int, record: Any) -> Row:
         cells[ANNOTATED + _scalar(question)] = agreed or ()
         remark = DISAGREE if given and not agreed else remark
     return Row(place, cells, remark=remark)
+
+
+def with_printed_responses(rows: list[Row]) -> list[Row]:
+    """Argilla's CSV prints in its cells the lists that its JSON nests."""
+
+    def is_responses(name: str, cell: Cell) -> bool:
+        return cell[:1] == "[" and (".responses" in name or "user_id" in cell)
+
+    def unprinted(row: Row) -> Row:
+        lists = {
+            name: printed(str(cell)) for name, cell in row.cells.items() if is_responses(name, cell)
+        }
+        answers = record_row(0, lists)
+        found = {name: cell for name, cell in answers.cells.items() if name.startswith(ANNOTATED)}
+        return row._replace(cells=row.cells | found, remark=row.remark or answers.remark)
+
+    sample = (cell for row in rows[: limits.SAMPLE_ROWS] for cell in row.cells.items())
+    return list(map(unprinted, rows)) if any(starmap(is_responses, sample)) else rows
 
 
 def _flatten(record: dict[str, Any], path: str = "", depth: int = 1) -> dict[str, Cell]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+from contextlib import suppress
 from typing import Any
 
 _NAME_KEYS = ("name", "label", "value", "title", "displayName", "term", "tag", "category", "slug")
@@ -32,10 +33,12 @@ def names_in(value: Any) -> tuple[str, ...] | None:
 
 def printed_object(cell: str) -> Any:
     """What JSON or Python printed as this cell, if it holds an object; else None."""
-    if cell[:1] in "[{" and cell[-1:] in "]}" and "{" in cell and ":" in cell:
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                return parse(cell)
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
+    holds_object = cell[:1] in "[{" and cell[-1:] in "]}" and "{" in cell and ":" in cell
+    return printed(cell) if holds_object else None
+
+
+def printed(cell: str) -> Any:
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(cell)
     return None

@@ -36,6 +36,8 @@ class FileOptions:
     # Columns that the training file used, preferred where they exist.
     text_hint: tuple[str, ...] = ()
     label_hint: tuple[str, ...] = ()
+    unused_hint: tuple[str, ...] = ()
+    label_form: str | None = None  # the training file's: "vectors", "answers" or "plain"
     class_names: tuple[str, ...] = ()  # for numbers or positions, where the file itself has none
     json_key: str | None = None  # of the one side to read from a JSON file that holds several
     labels_apart: bool = False  # so the file may be bare lines of text

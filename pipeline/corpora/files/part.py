@@ -16,9 +16,10 @@ from pipeline.corpora.files.folders import read_folder
 from pipeline.corpora.files.formats import check_mostly_sound, load_rows, naming, open_shards
 from pipeline.corpora.files.header import MOST_TITLE_ROWS
 from pipeline.corpora.files.judgements import JOINED, apply_answers, is_prodigy, join_rows
-from pipeline.corpora.files.label_columns import find_label_columns
+from pipeline.corpora.files.label_columns import NoLabelsError, find_label_columns
 from pipeline.corpora.files.label_file import join_labels
 from pipeline.corpora.files.labels import Labels, read_labels
+from pipeline.corpora.files.nested import with_printed_responses
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
 from pipeline.corpora.files.sides import Piece
@@ -26,18 +27,10 @@ from pipeline.corpora.files.table import FileTable, Place, Row, as_text, listing
 from pipeline.errors import PipelineError
 
 
-class NoLabelsError(PipelineError):
-    """As in a test set whose labels are held back."""
-
-
 @dataclass
 class Part:
-    """What one side gave, and what it teaches about reading the other."""
-
     documents: list[Document]
-    text_columns: tuple[str, ...]
-    label_columns: tuple[str, ...]
-    class_names: tuple[str, ...]
+    taught: FileOptions  # for reading the other side in the same way
 
 
 def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
@@ -55,35 +48,41 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
             raise PipelineError(f"read as {table.description}, it holds no documents.")
         notes.append(f"{path}: {table.description}")
 
-        layout, own = find_layout(table, settings), profiles(rows)
+        layout = find_layout(table, settings)
         if piece.label_path:
-            rows = join_labels(
-                table, rows, layout.id if table.has_columns else None, piece.label_path, settings
-            )
-        columns = profiles(rows) if piece.label_path else own
-        offered = {
-            name: one for name, one in columns.items() if not piece.label_path or name not in own
-        }
-        label_columns = _label_columns(table, offered, layout, len(rows), settings)
+            rows = join_labels(table, rows, layout, piece.label_path, settings)
+        rows = with_printed_responses(rows) if table.is_grid else rows
+        columns = profiles(rows)
+        label_columns = _label_columns(table, columns, layout, len(rows), settings)
         label_names = tuple(column.name for column in label_columns)
 
         known = (names_in_card(piece.root) if piece.root else {}) | table.class_names
         settings = replace(settings, class_names=known.get(label_names[0], settings.class_names))
-        labels, said, class_names = read_labels(rows, label_columns, [*columns.values()], settings)
+        labelling = read_labels(rows, label_columns, [*columns.values()], settings)
         if is_prodigy(columns.values()) and "answer" not in label_names:
-            labels = apply_answers(rows, labels)
+            labelling = apply_answers(rows, labelling, settings)
+        labels = labelling.labels
         if table.is_grid and not table.has_names:
             _mark_title_rows(rows, labels, layout)
         sides = _sides(rows, labels, layout) if layout.side else [side] * len(rows)
-        join_rows(rows, labels, layout)
+        if settings.label_separator != "none":
+            join_rows(rows, labels, layout)
         documents, counts = _account(table, rows, labels, layout, sides)
 
         roles = (
             _describe_columns(columns, layout, label_names, settings) if table.has_columns else []
         )
-        notes += (f"  {note}" for note in (*roles, *table.notes, *said, *counts))
+        notes += (f"  {note}" for note in (*roles, *table.notes, *labelling.notes, *counts))
         _check_usable(documents, layout, label_names, settings)
-    return Part(documents, layout.text, label_names, class_names)
+    taught = replace(
+        settings,
+        text_hint=layout.text,
+        label_hint=label_names,
+        unused_hint=tuple(name for name in columns if name not in (*layout.taken, *label_names)),
+        label_form=labelling.form,
+        class_names=labelling.class_names,
+    )
+    return Part(documents, taught)
 
 
 def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[Side]:
@@ -176,7 +175,7 @@ def _names_sides(column: Profile) -> bool:
 def _check_usable(
     documents: list[Document], layout: Layout, labels: Sequence[str], settings: FileOptions
 ) -> None:
-    if not documents:
+    if not documents or (settings.label_hint and {one.labels for one in documents} == {("-1",)}):
         key = settings.key("label")
         raise NoLabelsError(f"no row has a label in {listing(labels)}. Add labels, or set {key}.")
     if not any(document.text or document.title for document in documents):

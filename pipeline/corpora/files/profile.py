@@ -52,7 +52,7 @@ class Profile:
         lettered = sum(any(map(str.isalpha, token)) for token in tokens)
         is_sentences = lettered > max(0.55 * len(tokens), 2 * len(self.examples))
         marks = "".join(tokens)
-        if not lettered and EMOJI.search(marks):
+        if not lettered and self.is_varied and EMOJI.search(marks):
             return len(EMOJI.findall(marks)) / len(self.examples)
         if not lettered or (sum(map(str.isdigit, marks)) > 0.45 * len(marks) and not is_sentences):
             return 0.0
@@ -64,8 +64,8 @@ class Profile:
 
     @property
     def is_decimals(self) -> bool:
-        """Such as confidences, and unlike ratings in halves."""
-        fine = any(re.search(r"[.,](?!5?0*$)", example) for example in self.examples)
+        """Such as confidences, and unlike ratings or codes such as 4.5 and 1.2."""
+        fine = any(re.search(r"^0[.,]\d*[1-9]|[.,]\d+[1-9]", example) for example in self.examples)
         return fine and self.looks_like(NUMBER)
 
     @property

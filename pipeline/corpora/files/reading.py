@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +11,11 @@ from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.columns import Side
 from pipeline.corpora.files.formats import naming
+from pipeline.corpora.files.label_columns import NoLabelsError
 from pipeline.corpora.files.label_file import label_file_beside
 from pipeline.corpora.files.labels import merge_spellings
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.part import NoLabelsError, Part, read_part
+from pipeline.corpora.files.part import Part, read_part
 from pipeline.corpora.files.review import check_classes, doubts, examples
 from pipeline.corpora.files.sides import Piece, Sides, find_sides
 from pipeline.corpora.files.table import listing
@@ -63,12 +64,12 @@ def read_files(
     notes: list[str] = []
     try:
         sides = _sides(_path(path), test_path, (label_path, test_label_path), settings)
-        documents, text_columns = _read_sides(sides, settings, notes)
+        documents, taught = _read_sides(sides, settings, notes)
         documents = _tidied(documents, notes)
-        notes += examples(documents) + doubts(documents, settings)
-        with naming(_path(path), settings):
+        notes += examples(documents) + doubts(documents, taught)
+        with _offering_labels(sides.train, "train", settings), naming(_path(path), settings):
             check_classes(documents, settings)
-        return Corpus(documents, _is_multilabel(documents, settings), notes, list(text_columns))
+        return Corpus(documents, _is_multilabel(documents, settings), notes, [*taught.text_hint])
     except PipelineError:
         say(*notes)
         raise
@@ -129,33 +130,37 @@ def _sides(
 
 def _read_sides(
     sides: Sides, settings: FileOptions, notes: list[str]
-) -> tuple[list[Document], tuple[str, ...]]:
+) -> tuple[list[Document], FileOptions]:
     train = _read(sides.train, "train" if sides.test else None, settings, notes)
     documents, unused = train.documents, sides.unused
-    settings = replace(
-        settings,
-        text_hint=train.text_columns,
-        label_hint=train.label_columns,
-        class_names=train.class_names,
-    )
     if sides.test:
         try:
-            documents += _read(sides.test, "test", settings, notes).documents
+            documents += _read(sides.test, "test", train.taught, notes).documents
             if spare := sides.spare:
                 unused.insert(0, spare.json_key or spare.paths[0].name)
-        except NoLabelsError:
-            if not sides.spare:
+        except NoLabelsError as error:
+            if sides.spare:
+                notes.append("the test set has no labels, so the validation set takes its place")
+                documents += _read(sides.spare, "test", train.taught, notes).documents
+            elif sides.test.root:
+                key = settings.key("path", sides.train.paths[0])
+                raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error
+            else:
                 raise
-            notes.append("the test set has no labels, so the validation set takes its place")
-            documents += _read(sides.spare, "test", settings, notes).documents
     if unused:
         notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
-    return documents, train.text_columns
+    return documents, train.taught
 
 
 def _read(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
-    try:
+    with _offering_labels(piece, side, settings):
         return read_part(piece, side, settings, notes)
+
+
+@contextmanager
+def _offering_labels(piece: Piece, side: Side, settings: FileOptions) -> Iterator[None]:
+    try:
+        yield
     except PipelineError as error:
         if piece.label_path or not (labels := label_file_beside(piece.paths[0])):
             raise

@@ -71,9 +71,10 @@ def _own_labels(
 
 def _header_labels(sizes: Counter[str], settings: FileOptions) -> Iterator[str]:
     known = names.LABEL | names.ID | {"text"}
+    columns = {name.casefold() for name in settings.label_hint if not name.isdecimal()}
     for label, size in sizes.items():
         is_rare = size <= max(3, sizes.total() / 500) and 3 * size <= max(sizes.values())
-        if is_rare and (names.is_called(label, known) or label in settings.label):
+        if is_rare and (names.is_called(label, known) or label.casefold() in columns):
             yield f"the class {label!r} is named like a column, so a header may be among the rows."
 
 

@@ -22,8 +22,11 @@ FEWEST_DOCUMENTS_IN_A_FOLDER = 10  # with fewer, files of data are tables and no
 _DATA = re.compile(r".*\.(csv|tsv|jsonl?|ndjson|parquet|xlsx|arff|arrow)(\.gz)?", re.IGNORECASE)
 _NOT_DATA = re.compile(r"dataset_\w+\.json|state\.json|.*\.py|_SUCCESS")
 _SHARD = re.compile(r"\d+-of-\d+.*?(?=\.)|(?<=part-)\d+.*?(?=\.)|(?<![^/_-])\d+(?=\.)")
-_SIDE_IN_NAME = re.compile(rf"(?<![a-z])(?:{names.SIDE.pattern})(?![a-z])", re.IGNORECASE)
-_SIDE_AS_KEY = re.compile(rf'"(?:{names.SIDE.pattern})"\s*:\s*[\[{{]', re.IGNORECASE)
+_HUMP = "(?-i:(?<=[a-z])(?=[A-Z]))"
+_SIDE_IN_NAME = re.compile(
+    rf"(?:(?<![a-z])|{_HUMP})(?:{names.SIDE.pattern})(?:(?![a-z])|{_HUMP})", re.IGNORECASE
+)
+_SIDE_AS_KEY = re.compile(rf'"(?:{names.SIDE.pattern})[-\w ]*"\s*:\s*[\[{{]', re.IGNORECASE)
 
 
 @dataclass
@@ -85,10 +88,19 @@ def _data_file_sides(root: Path, settings: FileOptions) -> Sides | None:
         for file in islice(files_below(root), MOST_DATA_FILES)
         if not (ABOUT.fullmatch(file.name) or _NOT_DATA.fullmatch(file.name))
     ]
-    data = [file for file in files if _DATA.fullmatch(file.name) or _side_of(file.name)]
+    # In class folders, a document's own name may mention a side.
+    is_flat = len({file.parent for file in files}) == 1
+    data = [
+        file for file in files if _DATA.fullmatch(file.name) or (is_flat and _side_of(file.name))
+    ]
     sided = [file for file in data if _side_of(file.as_posix()) or file.name.startswith("part-")]
     is_crowded = len(files) >= FEWEST_DOCUMENTS_IN_A_FOLDER * len({file.parent for file in files})
-    if 2 * len(data) <= len(files) or (is_crowded and 2 * len(sided) < len(files)):
+    is_sharded = is_flat or 2 * sum(
+        "-of-" in one.name or "part-" in one.name for one in sided
+    ) > len(files)
+    if 2 * len(data) <= len(files) or (
+        is_crowded and not (is_sharded and 2 * len(sided) >= len(files))
+    ):
         return None
 
     sets = defaultdict[str, dict[str, Piece]](dict)
