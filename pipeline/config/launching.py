@@ -20,7 +20,7 @@ _REFUSED = {
     "help": "--help is topicbench's own.",
     "hydra_help": "--help is topicbench's own.",
 }
-_SAME_AS_UNSET = {"output_subdir": None, "job.chdir": False, "sweep.dir": "${output_dir}/sweeps"}
+_SAME_AS_UNSET = {"job.chdir": False, "sweep.dir": "${output_dir}/sweeps"}
 
 
 def is_hydras(override: str) -> bool:
@@ -29,7 +29,7 @@ def is_hydras(override: str) -> bool:
 
 def changed_settings(config: DictConfig, defaults: DictConfig) -> dict[str, Any]:
     """Under `hydra.`, by dotted name. `defaults` is what Hydra composes with no config."""
-    given, usual = (_flat(each.hydra) for each in (config, defaults))
+    given, usual = _flat(config.hydra), _flat(defaults.hydra) | {"output_subdir": None}
     changed = {
         key: value
         for key, value in given.items()

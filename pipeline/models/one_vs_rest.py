@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         fitted, tasks, fit_column = {}, [], _fit_column
         if abilities(self.estimator).thread_safe and self.n_jobs != 1:
             # OpenMP keeps its limit per thread, so a new thread would take every core.
-            fit_column = ThreadpoolController().wrap(limits=1, user_api="openmp")(_fit_column)
+            fit_column = partial(_on_one_core, ThreadpoolController().select(user_api="openmp"))
         for number, column in enumerate(columns):
             if checkpoints and (kept := checkpoints.get(str(number))) is not None:
                 fitted[number] = kept
@@ -107,6 +108,11 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
             initializer=exit_with_parent,
             initargs=(os.getpid(),),
         )
+
+
+def _on_one_core(pools: ThreadpoolController, *arguments: Any) -> tuple[int, Any]:
+    with pools.limit(limits=1):
+        return _fit_column(*arguments)
 
 
 def _fit_column(

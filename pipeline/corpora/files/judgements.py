@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from pipeline.corpora.files import names
@@ -70,14 +70,14 @@ def _is_who(name: str) -> bool:
 
 def _same_documents(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[list[int]]:
     is_own_id = layout.id and not names.mentions(layout.id, names.PERSON)
-    groups = defaultdict[tuple[object, ...], list[int]](list)
-    first = 0  # the row in which a merged text cell starts
+    id_column = str(layout.id) if is_own_id else "_input_hash"
+    ids, first = [], 0  # without an id, the row in which a merged text cell starts stands for one
     for at, row in enumerate(rows):
         first = first if type(row.cells.get(layout.text[-1])) is MergedCell else at
-        name = row.cells.get(str(layout.id) if is_own_id else "_input_hash") or first
-        if not row.fault and not isinstance(labels[at], str):
-            cells = (
-                as_text(row.cells.get(column or "", "")) for column in (*layout.text, layout.side)
-            )
-            groups[name, *cells].append(at)
+        ids.append(row.cells.get(id_column) or first)
+    counts, groups = Counter(ids), defaultdict[tuple[object, ...], list[int]](list)
+    for at, row in enumerate(rows):
+        if counts[ids[at]] > 1 and not row.fault and not isinstance(labels[at], str):
+            cells = (as_text(row.cells.get(name or "", "")) for name in layout.taken)
+            groups[ids[at], *cells].append(at)
     return [numbers for numbers in groups.values() if len(numbers) > 1]

@@ -6,12 +6,12 @@ import re
 from itertools import filterfalse
 
 from pipeline.corpora.files import names
-from pipeline.corpora.files.columns import Layout, ambiguous, is_nearly_empty
+from pipeline.corpora.files.columns import Layout
 from pipeline.corpora.files.judgements import is_prodigy
 from pipeline.corpora.files.label_cells import split_list
 from pipeline.corpora.files.objects import printed_object
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.profile import DATE, NUMBER, Profile
+from pipeline.corpora.files.profile import DATE, NUMBER, Profile, ambiguous
 from pipeline.corpora.files.table import NESTED, as_text, listing
 from pipeline.errors import PipelineError
 
@@ -151,7 +151,7 @@ def _without_weak(columns: list[Profile], rows: int) -> list[Profile]:
         column
         for column in columns
         if not (column.is_decimals or names.is_called(column.name, names.DATE_PART))
-        and not is_nearly_empty(column, rows, 0.05)
+        and not column.is_nearly_empty(rows, 0.05)
     ]
     return strong or columns
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pipeline.corpora.files import limits
-from pipeline.corpora.files.table import NESTED, Cell, ObjectNames, Row, as_text, trimmed
+from pipeline.corpora.files import limits, names
+from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.table import NESTED, Cell, ObjectNames, Row, as_text, listing, trimmed
+from pipeline.errors import PipelineError
 from pipeline.text.words import EMOJI
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "x"})
@@ -89,6 +91,10 @@ class Profile:
     def is_mostly_flag(self) -> bool:
         return 2 * len(self.non_flags) < len(self.values)
 
+    def is_nearly_empty(self, rows: int, share: float = 0.1) -> bool:
+        """As where a few rows overflow their cells."""
+        return len(self.values) < rows * (0.5 if names.is_unnamed(self.name) else share)
+
     def looks_like(self, pattern: re.Pattern[str]) -> bool:
         matches = sum(bool(pattern.fullmatch(example)) for example in self.examples)
         return matches > 0.9 * len(self.examples)
@@ -103,3 +109,13 @@ def profiles(rows: Iterable[Row]) -> dict[str, Profile]:
                 column.append(value)
     limits.check_columns(len(values))
     return {name: Profile(name, column) for name, column in values.items()}
+
+
+def ambiguous(role: str, candidates: Sequence[Profile], settings: FileOptions) -> PipelineError:
+    """The error for a role that several columns fit."""
+    shown = listing((f"{one.name} ({''.join(one.examples[:1])[:25]!r})" for one in candidates), 20)
+    every = [one.name for one in candidates]
+    return PipelineError(
+        f"cannot tell which column holds the {role}: {shown}. Name one, as in "
+        f"{settings.key(role, every[0])}, or several, as in {settings.key(role, every[:30])}."
+    )
