@@ -1,108 +1,178 @@
-"""How often equal models are called different, in each design. The aim is 5%.
+"""How often equal models are called different, and how often an interval holds the true value.
 
-python -m benchmarks.false_alarms [TRIALS]
+python -m benchmarks.false_alarms [TRIALS [WORDS IN A SCENARIO'S NAME]]
 """
 
 import sys
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from joblib import Parallel, delayed
 
-from benchmarks.made_up_runs import Task, made_up_run
+from benchmarks.made_up_runs import made_up_run
+from benchmarks.made_up_tests import Families, MadeUpTest
 from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.designs import Analysis
+from pipeline.evaluation.metrics import group_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 
 Rivals = tuple[list[Run], list[Run]]
-Scenario = Callable[[np.random.Generator], Rivals]
 
 
-def one_split(random: np.random.Generator, multilabel: bool = False, copies: int = 1) -> Rivals:
-    task = Task(random, 500, multilabel=multilabel)
-    first, second = (_repeated(task.answers(), copies) for _ in range(2))
-    return [made_up_run("first", first)], [made_up_run("second", second)]
+class Scenario(Protocol):
+    @property
+    def metric(self) -> str: ...
+
+    def rivals(self, random: np.random.Generator) -> Rivals: ...
+
+    def true_score(self, random: np.random.Generator) -> float: ...
 
 
-def seeds(
-    random: np.random.Generator,
-    counts: tuple[int, int] = (5, 5),
-    skill_sd: float = 0.0,
-    quirk_sd: float = 0.5,
-) -> Rivals:
-    """`skill_sd` makes some seeds better than others. A model with one run ignores its seed."""
-    task = Task(random, 500)
+@dataclass(frozen=True)
+class OneTestSet:
+    plan: Families = Families()  # noqa: RUF009
+    metric: str = "accuracy"
+    seeds: tuple[int, int] = (1, 1)
+    skill_sd: float = 0.0  # makes some seeds better than others
+    quirks: float = 1.0  # with none, the two are seeds of one model
 
-    def repeats(model: str, count: int) -> list[Run]:
-        quirks = quirk_sd * random.normal(size=task.true.shape)
-        skills = 2 + skill_sd * random.normal(size=count) * (count > 1)
-        return [made_up_run(model, task.answers(s, quirks), n) for n, s in enumerate(skills)]
+    def rivals(self, random: np.random.Generator) -> Rivals:
+        test = MadeUpTest(random, self.plan)
 
-    return repeats("first", counts[0]), repeats("second", counts[1])
+        def repeats(model: str, count: int) -> list[Run]:
+            quirks = self.quirks * test.noise()
+            edges = self.skill_sd * random.normal(size=count) * (count > 1)
+            return [made_up_run(model, test.answers(quirks, e), n) for n, e in enumerate(edges)]
+
+        return repeats("first", self.seeds[0]), repeats("second", self.seeds[1])
+
+    def true_score(self, random: np.random.Generator) -> float:
+        test, scores = MadeUpTest(random, replace(self.plan, documents=1_000_000), texts=False), []
+        for edge in self.skill_sd * np.array([-1.0, 1.0]):
+            said = test.answers(self.quirks * test.noise(), edge)
+            scores.append(overall_scores(said.true, said.predicted)[self.metric])
+        return float(np.mean(scores))
 
 
-def splits(random: np.random.Generator, count: int = 5, folds: bool = False) -> Rivals:
+@dataclass(frozen=True)
+class Splits:
     """Two nearest-centroid classifiers, each trained on its own equally telling features."""
-    documents, features = 600, 20
-    labels = random.integers(2, size=documents)
-    if folds:
-        tests = np.array_split(random.permutation(documents), count)
-    else:
-        tests = [random.permutation(documents)[: documents * 3 // 10] for _ in range(count)]
 
-    def repeats(model: str) -> list[Run]:
-        points = random.normal(size=(documents, features)) + 0.35 * labels[:, None]
-        return [_centroid_run(model, points, labels, test) for test in tests]
+    count: int = 5
+    folds: bool = False
+    size: int = 1  # of each family among the 600 documents
+    near: bool = False  # so that a split deals a family apart
+    signal: float = 0.35
+    metric: str = "accuracy"
 
-    return repeats("first"), repeats("second")
+    def rivals(self, random: np.random.Generator) -> Rivals:
+        family = np.arange(600) // self.size
+        labels = random.integers(2, size=600)[family]
+        dealt = np.arange(600) if self.near else family
+        orders = [random.permutation(dealt[-1] + 1) for _ in range(self.count)]
+        if self.folds:
+            tests = np.array_split(orders[0], self.count)
+        else:
+            tests = [order[: len(order) * 3 // 10] for order in orders]
+
+        def repeats(model: str) -> list[Run]:
+            points = random.normal(size=(600, 20))[family] + self.signal * labels[:, None]
+            sides = (np.isin(dealt, test) for test in tests)
+            return [self._run(model, points, labels, family, is_test) for is_test in sides]
+
+        return repeats("first"), repeats("second")
+
+    def true_score(self, random: np.random.Generator) -> float:
+        """What such splits score on average, over data sets."""
+        runs = (run for _ in range(300) for runs in self.rivals(random) for run in runs)
+        return float(np.mean([run.metrics[self.metric] for run in runs]))
+
+    def _run(
+        self, model: str, points: np.ndarray, y: np.ndarray, family: np.ndarray, test: np.ndarray
+    ) -> Run:
+        centres = np.array([points[~test & (y == k)].mean(axis=0) for k in (0, 1)])
+        scores = -((points[test, None] - centres) ** 2).sum(axis=2)
+        true, given = np.eye(2, dtype=bool)[[y[test], scores.argmax(axis=1)]]
+        ids = list(map(str, np.flatnonzero(test).tolist()))
+        said = Predictions(ids, ["a", "b"], true, given, scores, ids, False, False, family[test])
+        sizes = group_metrics(said, np.full(len(ids), self.size if self.near else 1))
+        sizes["train_documents"] = (~test).sum()
+        return made_up_run(model, said, split="holdout", metrics=sizes)
 
 
-SCENARIOS: dict[str, tuple[Scenario, str]] = {
-    "one split, accuracy": (one_split, "accuracy"),
-    "one split, micro-F1": (partial(one_split, multilabel=True), "micro_f1"),
-    "one split, macro-F1": (partial(one_split, multilabel=True), "macro_f1"),
-    "one split, every id three times": (partial(one_split, multilabel=True, copies=3), "micro_f1"),
-    "5 seeds, equally good": (seeds, "accuracy"),
-    "5 seeds, some better than others": (partial(seeds, skill_sd=0.3), "accuracy"),
-    "3 seeds, some better than others": (partial(seeds, counts=(3, 3), skill_sd=0.3), "accuracy"),
-    "5 seeds against a deterministic model": (
-        partial(seeds, counts=(5, 1), skill_sd=0.15),
-        "accuracy",
-    ),
-    "5 seeds of one and the same model": (partial(seeds, quirk_sd=0), "accuracy"),
-    "5 random splits": (splits, "accuracy"),
-    "15 random splits": (partial(splits, count=15), "accuracy"),
-    "5 folds": (partial(splits, folds=True), "accuracy"),
-    "10 folds": (partial(splits, count=10, folds=True), "accuracy"),
+MULTILABEL = Families(multilabel=True)
+COPIES, NEAR = Families(size=3), Families(size=3, kind="near-copies")
+GROUPS = Families(size=5, kind="groups", uneven=True)
+FEW_GROUPS = replace(GROUPS, size=25)
+NEARLY_PERFECT, NEARLY_USELESS = Families(skill=5.5), Families(skill=-3)
+SCENARIOS: dict[str, Scenario] = {
+    "one split, accuracy": OneTestSet(),
+    "one split, micro-F1": OneTestSet(MULTILABEL, "micro_f1"),
+    "one split, macro-F1": OneTestSet(MULTILABEL, "macro_f1"),
+    "one split, every text twice": OneTestSet(Families(size=2)),
+    "one split, every text three times": OneTestSet(COPIES),
+    "one split, uneven copies, macro-F1": OneTestSet(replace(COPIES, uneven=True), "macro_f1"),
+    "one split, near-copies in threes": OneTestSet(NEAR),
+    "one split, 100 uneven groups": OneTestSet(GROUPS),
+    "one split, 20 uneven groups": OneTestSet(FEW_GROUPS),
+    "one split, near 100%": OneTestSet(NEARLY_PERFECT),
+    "one split, near 100%, 50 documents": OneTestSet(Families(50, skill=4)),
+    "one split, near 100%, copies": OneTestSet(replace(COPIES, skill=4.5)),
+    "one split, near 0": OneTestSet(NEARLY_USELESS),
+    "5 seeds, equally good": OneTestSet(seeds=(5, 5)),
+    "5 seeds, some better than others": OneTestSet(seeds=(5, 5), skill_sd=0.3),
+    "3 seeds, some better than others": OneTestSet(seeds=(3, 3), skill_sd=0.3),
+    "5 seeds against a deterministic model": OneTestSet(seeds=(5, 1), skill_sd=0.1),
+    "5 seeds of one and the same model": OneTestSet(seeds=(5, 5), quirks=0),
+    "5 seeds, every text three times": OneTestSet(COPIES, seeds=(5, 5)),
+    "5 seeds, near-copies in threes": OneTestSet(NEAR, seeds=(5, 5)),
+    "5 seeds, 20 uneven groups": OneTestSet(FEW_GROUPS, seeds=(5, 5)),
+    "5 seeds, near 100%": OneTestSet(NEARLY_PERFECT, seeds=(5, 5)),
+    "5 seeds, near 100%, copies": OneTestSet(replace(COPIES, skill=4.5), seeds=(5, 5)),
+    "5 random splits": Splits(),
+    "15 random splits": Splits(15),
+    "5 random splits, every text three times": Splits(size=3),
+    "5 random splits, near-copies in threes": Splits(size=3, near=True),
+    "5 random splits, near 100%": Splits(signal=1.1),
+    "5 folds": Splits(folds=True),
+    "5 folds, near-copies in threes": Splits(folds=True, size=3, near=True),
+    "10 folds": Splits(10, folds=True),
 }
 
 
+class Rates(NamedTuple):
+    true_score: float
+    false_alarms: float
+    score_covered: float
+    difference_covered: float
+
+
+def measure(name: str, trials: int) -> Rates:
+    scenario, random = SCENARIOS[name], np.random.default_rng(0)
+    truth, outcomes = scenario.true_score(np.random.default_rng(1)), []
+    for _ in range(trials):
+        first, second = scenario.rivals(random)
+        analysis = Analysis()
+        score = analysis.intervals(first)[scenario.metric]
+        tested = analysis.test(first, second, scenario.metric)
+        assert tested
+        _, low, high, p = tested[1]
+        outcomes.append([p < LEVEL, score.low <= truth <= score.high, low <= 0 <= high])
+    return Rates(truth, *np.mean(outcomes, axis=0))
+
+
 def false_alarm_rate(name: str, trials: int) -> float:
-    scenario, metric = SCENARIOS[name]
-    random = np.random.default_rng(0)
-    results = (Analysis().test(*scenario(random), metric) for _ in range(trials))
-    return sum(result[1].p < LEVEL for result in results if result) / trials
-
-
-def _repeated(said: Predictions, copies: int) -> Predictions:
-    arrays = {key: np.tile(getattr(said, key), (copies, 1)) for key in ("true", "predicted")}
-    return replace(said, ids=said.ids * copies, **arrays)  # type: ignore[arg-type]
-
-
-def _centroid_run(model: str, points: np.ndarray, labels: np.ndarray, test: np.ndarray) -> Run:
-    train = np.setdiff1d(np.arange(len(labels)), test)
-    centres = np.array([points[train][labels[train] == k].mean(axis=0) for k in (0, 1)])
-    scores = -((points[test, None] - centres) ** 2).sum(axis=2)
-    true, predicted = np.eye(2, dtype=bool)[[labels[test], scores.argmax(axis=1)]]
-    ids = list(map(str, test.tolist()))
-    said = Predictions(ids, ["a", "b"], true, predicted, scores, ids, False, False)
-    return made_up_run(model, said, split="holdout", metrics={"train_documents": len(train)})
+    return measure(name, trials).false_alarms
 
 
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    print(f"{trials:,} trials each: 5% shows as 5 ±{196 * (0.0475 / trials) ** 0.5:.1f}")
-    for name in SCENARIOS:
-        print(f"{name:40}{false_alarm_rate(name, trials):6.1%}", flush=True)
+    names = [name for name in SCENARIOS if " ".join(sys.argv[2:]) in name]
+    print(f"{trials:,} trials each: 5% shows as 5 ±{196 * (0.0475 / trials) ** 0.5:.1f}\n")
+    print("| Scenario | True score | False alarms | Score covered | Difference covered |")
+    print("|---|--:|--:|--:|--:|")
+    results = Parallel(-1, return_as="generator")(delayed(measure)(name, trials) for name in names)
+    for name, rates in zip(names, results, strict=True):
+        print(f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)

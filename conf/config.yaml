@@ -16,6 +16,9 @@ resume: false
 keep_model: auto  # auto keeps the model unless the run is one of several seeds or folds
 metric: null      # for the verdict and tuning: micro_f1, macro_f1 or accuracy; null picks by corpus
 
+data:
+  name: null  # what runs and tables call the data; null takes the corpus's or the file's name
+
 split:
   train_size: null   # train on only this many documents
   validation: false  # score on a fifth of the training side, and leave the test side unseen

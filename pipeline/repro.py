@@ -69,7 +69,7 @@ def write_settings() -> None:
         files["tokenize"] = {"tokenizer": rest.pop("tokenizer")}
         files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
         files[f"tfidf-{model}"]["sample_seed"] = settings.sample_seed
-        files[f"train-{model}"], files[f"evaluate-{model}"] = rest, {}
+        files[f"train-{model}"], files[f"evaluate-{model}"] = rest, {"name": settings.data_name}
         for stage in ("download", "tokenize", "tfidf", "train", "evaluate"):
             name = stage if stage in files else f"{stage}-{model}"
             files[name]["code"] = _code(stage, settings)
@@ -93,7 +93,7 @@ def run_stage(stage: str, job: Job) -> None:
         check_corpus(job.settings, folders.download)
     if stage == "train":
         probe(tracking_uri())
-        say(*data_lines(job.settings.choices.data, folders.download, folders.tfidf))
+        say(*data_lines(job.settings.data_name, folders.download, folders.tfidf))
         remove_folder(folders.checkpoints)
     with whole_folder(getattr(folders, stage)) as out:
         resolve_name(f"pipeline.stages.{stage}:{stage}")(job.settings, folders, out)
@@ -115,8 +115,8 @@ def print_table() -> None:
         raise PipelineError(
             f"The store lacks DVC's runs. To log them again, delete {STAGES / 'runs'} and repeat."
         ) from error
-    print_comparisons(compare(runs))
-    print(existing_store().how_to_view)
+    print_comparisons(comparisons := compare(runs))
+    print(existing_store().how_to_view(runs[-1].tags["sweep"], comparisons[0].metric))
 
 
 def _publish(job: Job, folders: Folders) -> None:

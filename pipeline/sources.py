@@ -20,9 +20,10 @@ LIBRARIES["sklearn"] = "scikit-learn"
 INERT = frozenset(
     f"pipeline.{name}"
     for names in (
-        "backups digests disk errors processes progress sources terminal",
+        "backups digests disk errors processes progress shortening sources terminal",
         # Settings and documents are digested by their values.
         "config.hydra_internals config.settings config.targets corpora.fetch models.parameters",
+        "corpora.naming",
         # This only finds a class by its name, and the class's own module counts.
         "models",
         # A model comes back from the disk as it went in.

@@ -5,6 +5,9 @@ test_path: null
 label_path: null       # labels in a file of their own, line for line
 test_label_path: null
 side: null             # a column that says train or test
+group: null            # a column, such as a customer, whose documents must stay together
+time: null             # a column of dates, for split=time
+date_order: null       # dmy, mdy or ymd, where dates such as 03/04/2025 leave it open
 
 # Each of these is worked out from the file while it is null.
 text: null             # a column's name or number; of a list, the first is the title

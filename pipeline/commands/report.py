@@ -1,6 +1,7 @@
 """`report`: one page, or its tables, from tracked runs."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -10,6 +11,9 @@ from pipeline.evaluation.metrics import RANKING
 from pipeline.terminal import say
 from pipeline.tracking.inputs import check_output
 
+if TYPE_CHECKING:
+    from pipeline.evaluation.run import Run
+
 
 class Report(Options):
     """Compare tracked runs: python -m pipeline report output=report.html"""
@@ -17,7 +21,7 @@ class Report(Options):
     output: str = Field("report.html", description="a .html page, or tables as .md, .tex or .csv")
     sweep: str | None = Field(None, description="last (unless you filter), all, or a sweep's id")
     model: str | None = Field(None, description="only these models, such as drn,ann")
-    data: str | None = Field(None, description="only these corpora")
+    data: str | None = Field(None, description="only these corpora, or data of these names")
     split: str | None = Field(None, description="only these splits")
     filter: str | None = Field(None, description="an MLflow search, such as \"params.seed = '0'\"")
     metric: str | None = Field(None, description=f"what to rank by: {', '.join(RANKING)}")
@@ -36,9 +40,14 @@ def main(arguments: list[str]) -> None:
     runs = [
         run
         for run in find_fits(existing_store(), sweep, options.filter)
-        if all(run.params[key] in names.split(",") for key, names in wanted.items())
+        if all(_goes_by(run, key, names) for key, names in wanted.items())
     ]
     if not runs:
         raise PipelineError("No finished run matches. Try sweep=all, or a looser filter.")
     write_report(runs, output, options.metric, options.paper)
     say(f"Wrote {options.output} from {len(runs):,} runs.")
+
+
+def _goes_by(run: "Run", key: str, names: str) -> bool:
+    own = {run.params[key], run.data_name} if key == "data" else {run.params[key]}
+    return not own.isdisjoint([names, *names.split(",")])

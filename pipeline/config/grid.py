@@ -17,7 +17,8 @@ from pipeline.errors import PipelineError
 Grid = dict[str, list[str]]  # each key's values, as they would be typed
 
 _PATH_KEYS = (*(f"data.{key}" for key in FILE_KEYS), "output_dir")
-_NAME_KEYS = ("data.text", "data.label", "data.id", "data.side", "data.sheet")
+_NAME_KEYS: tuple[str, ...] = ("data.text", "data.label", "data.id", "data.side", "data.sheet")
+_NAME_KEYS += ("data.group", "data.time", "data.name")
 
 
 def parse_grid(arguments: Sequence[str]) -> Grid:

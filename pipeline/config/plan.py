@@ -18,7 +18,7 @@ from pipeline.config.settings import Settings
 from pipeline.digests import digest
 from pipeline.errors import PipelineError
 
-_PLAIN_KEYS = ("model", "data", "split", "seed", "split.seed", "split.fold")
+_PLAIN_KEYS = ("model", "data", "split", "seed", "split.seed", "split.fold", "data.name")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Job:
     @property
     def name(self) -> str:
         choices, split = self.settings.choices, self.settings.split
-        words = [choices.model, *self.swept, choices.data, choices.split]
+        words = [choices.model, *self.swept, self.settings.data_name, choices.split]
         words.append(f"seed={self.settings.seed}")
         if split.seed not in (None, self.settings.seed):
             words.append(f"split.seed={split.seed}")
@@ -98,7 +98,22 @@ def _grids(base: DictConfig, typed: Grid) -> list[Grid]:
                 grid[key] = [value for value in grid.get(key, wanted) if value in wanted]
     if not any(all(grid.values()) for grid in grids):
         raise PipelineError("The experiment never pairs that model with that corpus.")
-    return [grid | typed for grid in grids]
+    return [one for grid in grids for one in _by_data_name(grid | typed)]
+
+
+def _by_data_name(grid: Grid) -> list[Grid]:
+    """With several names, the other lists about the data hold a value for each name in turn."""
+    if (count := len(grid.get("data.name", ()))) < 2:
+        return [grid]
+    lists = [key for key in grid if key.partition(".")[0] == "data" and len(grid[key]) > 1]
+    for key in (key for key in lists if len(grid[key]) != count):
+        raise PipelineError(
+            f"data.name lists {count} data sets, and {key} {len(grid[key])}. Give {key} one value "
+            "for all, or one for each, with null for none."
+        )
+    if lists == ["data.name"]:
+        raise PipelineError("data.name lists several data sets. List a data.path for each.")
+    return [grid | {key: [grid[key][at]] for key in lists} for at in range(count)]
 
 
 def _compose_all(compose: "_JobComposer", rows: list[tuple[str, ...]]) -> Iterator[Job]:
@@ -195,6 +210,8 @@ def _distinct(jobs: list[Job]) -> list[Job]:
 def _finish(jobs: list[Job], common: set[str]) -> list[Job]:
     """Settle what depends on the other jobs: a job's name, and whether it keeps its model."""
     repeats = Counter(digest(job.settings.variant()) for job in jobs)
+    sources = {(job.settings.data_name, digest(job.settings.data)) for job in jobs}
+    unsaid = "data." if len(dict(sources)) == len(sources) else ()  # the data's name says it
     finished = []
     for job in jobs:
         settings = job.settings
@@ -204,7 +221,9 @@ def _finish(jobs: list[Job], common: set[str]) -> list[Job]:
         swept = (
             override
             for override in job.overrides
-            if override not in common and override.partition("=")[0] not in _PLAIN_KEYS
+            if override not in common
+            and override.partition("=")[0] not in _PLAIN_KEYS
+            and not override.startswith(unsaid)
         )
         finished.append(replace(job, settings=settings, swept=tuple(swept)))
     return finished

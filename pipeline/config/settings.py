@@ -13,6 +13,7 @@ from pydantic import (
     field_validator,
 )
 
+from pipeline.corpora.naming import data_name
 from pipeline.evaluation.metrics import check_ranking
 
 FILE_KEYS = ("path", "test_path", "label_path", "test_label_path")  # under `data`
@@ -113,6 +114,15 @@ class Settings(Checked):
         return [Path(str(name)).expanduser() for name in names if name]
 
     @property
+    def data_name(self) -> str:
+        return data_name(self.choices.data, self.data.get("name"), self.data.get("path"))
+
+    @property
+    def data_source(self) -> dict[str, Any]:
+        """What decides the documents."""
+        return {key: value for key, value in self.data.items() if key != "name"}
+
+    @property
     def sample_seed(self) -> int | None:
         """What draws `split.train_size` documents, even from a split that has no seed."""
         if self.split.train_size is None:
@@ -129,6 +139,7 @@ class Settings(Checked):
         """The settings that can change the result."""
         ignored = {"n_jobs", "output_dir", "resume", "keep_model", "metric", "download"}
         settings = {key: value for key, value in self.resolved().items() if key not in ignored}
+        settings["data"].pop("name", None)
         del settings["model"]["input"]  # `features` holds what came of it
         settings["model"] = _portable(settings["model"], self.output_dir)
         if not self.tune:

@@ -1,18 +1,22 @@
 """What to know about a corpus and its split before believing a score."""
 
+import shlex
 from typing import Any
 
 import numpy as np
 
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import Split
+from pipeline.groups import equal_keys, group_sizes, joined
 
 TINY_CLASS = 2
 NAMES_SHOWN = 12
+NOTABLE_SHARE = 0.01
+OVERSIZED_GROUP = 0.25
 
 
 def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, Any]:
-    targets, groups = corpus.targets(), corpus.groups()
+    targets, groups = corpus.targets(), corpus.copies()
     train, test = targets[split.train].sum(axis=0), targets[split.test].sum(axis=0)
     return {
         "documents": len(corpus.documents),
@@ -28,6 +32,26 @@ def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, An
         # Shares of the test rows: the very same document, and any document with the same text.
         "test_rows_in_train": float(np.isin(split.test, split.train).mean()),
         "test_texts_in_train": float(np.isin(groups[split.test], groups[split.train]).mean()),
+    }
+
+
+def overlaps(
+    corpus: Corpus, split: Split, near_copies: np.ndarray, likely_groups: dict[str, list[int]]
+) -> dict[str, Any]:
+    """Shares of the test rows that have a relative in training."""
+
+    def in_train(groups: np.ndarray) -> np.ndarray:
+        return np.isin(groups[split.test], groups[split.train])
+
+    copies, named = corpus.copies(), equal_keys(one.group for one in corpus.documents)
+    has_copy = in_train(copies)
+    return {
+        "test_near_copies_in_train": float((in_train(near_copies) & ~has_copy).mean()),
+        "test_groups_in_train": float((in_train(named) & ~np.isin(split.test, split.train)).mean()),
+        "likely_groups_in_train": {
+            name: float(in_train(np.array(groups)).mean()) for name, groups in likely_groups.items()
+        },
+        "largest_group": int(group_sizes(joined(copies, named)).max()),
     }
 
 
@@ -47,8 +71,38 @@ def data_warnings(check: dict[str, Any]) -> list[str]:
         lines.append("The corpus's own test set is pooled with the rest; split=official keeps it.")
     if count := check["without_terms"]:
         lines.append(f"Documents that are empty or all stop words, and are kept: {count:,}.")
+    if count := check.get("on_neither_side"):
+        lines.append(
+            f"Documents on neither side: {count:,}. split=time leaves out those with no time, and "
+            "earlier ones that share a test document's text or group."
+        )
+    if (size := check.get("largest_group", 0)) > max(OVERSIZED_GROUP * check["documents"], 10):
+        lines.append(
+            f"{size:,} documents are tied together by their groups or equal texts. They stay on "
+            "one side, so the split may be uneven and the intervals wide."
+        )
     if share := check["test_rows_in_train"]:
-        lines.append(f"This split leaks: {share:.1%} of the test rows are also training rows.")
-    elif share := check["test_texts_in_train"]:
-        lines.append(f"{share:.1%} of the test documents repeat a training document's text.")
-    return lines
+        return [*lines, f"This split leaks: {share:.1%} of the test rows are also training rows."]
+    return lines + overlap_warnings(check)
+
+
+def overlap_warnings(check: dict[str, Any], least: float = 0.0) -> list[str]:
+    """Why the scores may be too good. Format 1 measured only the first of these."""
+    shares = {
+        "repeat a training document's text.": check["test_texts_in_train"],
+        "have a near-copy in training.": check.get("test_near_copies_in_train", 0),
+        "share their group with a training document. split=holdout keeps groups apart.": check.get(
+            "test_groups_in_train", 0
+        ),
+    }
+    likely = sorted(check.get("likely_groups_in_train", {}).items(), key=lambda item: -item[1])
+    for name, share in likely[:3]:
+        setting = shlex.quote(f"data.group={name}")
+        doubt = f"If new documents will not, the scores are too good: set {setting}."
+        shares[f"share their {name} with a training document. {doubt}"] = share
+    found = ((share, text) for text, share in shares.items() if share > least)
+    return [f"{_percent(share)} of the test documents {text}" for share, text in found]
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.0005 else "Under 0.1%"

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from pipeline.groups import equal_keys, text_key
+from pipeline.groups import equal_keys, joined, text_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,8 @@ class Document:
     title: str = ""
     features: tuple[float, ...] = ()
     side: Literal["train", "test"] | None = None  # the publisher's split, where there is one
+    group: str = ""  # such as a customer, whose documents must stay together
+    time: float | None = None  # when it was written; only the order matters
 
     @property
     def full_text(self) -> str:
@@ -29,6 +31,8 @@ class Corpus:
     multilabel: bool
     notes: list[str] = field(default_factory=list)  # what the reader understood, for the user
     text_columns: list[str] = field(default_factory=list)  # where a user's file kept its text
+    # Columns that look like groups but were not named as one: each document's value, as read.
+    likely_groups: dict[str, list[str]] = field(default_factory=dict, compare=False)
 
     @property
     def classes(self) -> list[str]:
@@ -43,12 +47,17 @@ class Corpus:
         labels = [document.labels for document in self.documents]
         return label_matrix(labels, self.classes if classes is None else classes)
 
-    def groups(self) -> np.ndarray:
-        """A number per document, shared by those that no split or fold may separate."""
+    def copies(self) -> np.ndarray:
+        """A number per document, shared by those with the same text."""
         return equal_keys(text_key(each.full_text) or each.features for each in self.documents)
 
+    def groups(self) -> np.ndarray:
+        """A number per document, shared by those that no split or fold may separate."""
+        named = [document.group for document in self.documents]
+        return joined(self.copies(), equal_keys(named)) if any(named) else self.copies()
+
     def subset(self, rows: Iterable[int]) -> "Corpus":
-        return replace(self, documents=[self.documents[row] for row in rows])
+        return replace(self, documents=[self.documents[row] for row in rows], likely_groups={})
 
 
 def label_matrix(label_lists: Sequence[Iterable[str]], classes: Sequence[str]) -> np.ndarray:

@@ -49,6 +49,35 @@ def per_category(corpus: Corpus, test_size: float = 0.3, seed: int = 0) -> Split
     return Split(np.sort(np.concatenate(train)), np.sort(np.concatenate(test)))
 
 
+def by_time(corpus: Corpus, test_size: float = 0.3) -> Split:
+    """The latest `test_size` in test, and the past in training.
+
+    Documents of one moment share a side. An earlier copy of a test text is on neither side, nor is
+    an earlier document of a tested group, nor one without a time.
+    """
+    times = np.array([document.time for document in corpus.documents], dtype=float)
+    moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
+    if not len(moments):
+        raise PipelineError("split=time needs dates. Name their column with data.time.")
+    if len(moments) == 1:
+        raise PipelineError("Every document has the same time. Set data.time to another column.")
+    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
+    last_trained = moments[np.abs(later - test_size).argmin()]
+    test, groups = np.flatnonzero(times > last_trained), corpus.groups()
+    train = np.flatnonzero((times <= last_trained) & ~np.isin(groups, groups[test]))
+    if not len(train):
+        raise PipelineError(
+            "split=time leaves nothing to train on: each earlier document shares its group or text "
+            "with a test document. Lower split.test_size, or leave out data.group."
+        )
+    return Split(train, test)
+
+
+def latest_of_training(corpus: Corpus, split: Split, share: float) -> Split:
+    inner = by_time(corpus.subset(split.train), share)
+    return Split(split.train[inner.train], split.train[inner.test])
+
+
 def within_training(corpus: Corpus, split: Split, share: float, seed: int) -> Split:
     """Divide the training side again, with `share` of it held out."""
     inner = holdout(corpus.subset(split.train), share, seed)

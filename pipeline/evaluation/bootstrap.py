@@ -1,4 +1,4 @@
-"""The bootstrap over test documents and, when there are several, over training seeds."""
+"""The bootstrap over units of test documents and, when there are several, over training seeds."""
 
 import zlib
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from pipeline.evaluation.tally import Tally
 
@@ -21,36 +20,21 @@ class Draws:
 
     estimate: float
     errors: np.ndarray  # centred on 0; NaN where a resample lacks the metric's class
+    seed_variance: float  # the seeds' part of the errors' variance
     seed_doubt: float  # the denominator of Satterthwaite's formula
 
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(
             self.estimate - other.estimate,
             self.errors - other.errors,
+            self.seed_variance + other.seed_variance,
             self.seed_doubt + other.seed_doubt,
         )
 
     @property
-    def usable(self) -> np.ndarray:
+    def document_variance(self) -> float:
         known = self.errors[~np.isnan(self.errors)]
-        return known if len(known) else np.zeros(1)
-
-    @property
-    def standard_error(self) -> float:
-        return float(self.usable.std())
-
-    @property
-    def degrees_of_freedom(self) -> float:
-        """Welch and Satterthwaite's: a variance that rests on a few seeds is itself uncertain."""
-        return max(self.standard_error**4 / self.seed_doubt, 1.0) if self.seed_doubt else np.inf
-
-    def bounds(self) -> tuple[float, float]:
-        """The percentile interval, widened from the normal's tails to Student's."""
-        ordered = np.sort(self.usable)
-        tail = int(len(ordered) * LEVEL / 2)
-        widening = stdtrit(self.degrees_of_freedom, LEVEL / 2) / ndtri(LEVEL / 2)
-        low, high = self.estimate + widening * ordered[[tail, -1 - tail]]
-        return float(low), float(high)
+        return max(float(known.var()) - self.seed_variance, 0.0) if len(known) else 0.0
 
 
 def bootstrap(tallies: Sequence[Tally], metrics: Sequence[str]) -> dict[str, Draws]:
@@ -68,20 +52,20 @@ def bootstrap(tallies: Sequence[Tally], metrics: Sequence[str]) -> dict[str, Dra
         squares += shift**2
 
     seeds = len(tallies)
-    errors, doubt = shifts / seeds, np.zeros(len(metrics))
+    errors, (variance, doubt) = shifts / seeds, np.zeros((2, len(metrics)))
     if seeds > 1:
         noise = _row_means(squares - seeds * errors**2) / (seeds - 1)
-        seed_errors, doubt = _resample_seeds(observed, noise)
+        seed_errors, variance, doubt = _resample_seeds(observed, noise)
         errors += seed_errors
     means = observed.mean(axis=0)
     return {
-        metric: Draws(float(means[m]), errors[m].copy(), float(doubt[m]))
+        metric: Draws(float(means[m]), errors[m].copy(), float(variance[m]), float(doubt[m]))
         for m, metric in enumerate(metrics)
     }
 
 
-def _resample_seeds(observed: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What the choice of seeds adds to each metric's error, and how unsure its variance is.
+def _resample_seeds(observed: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, ...]:
+    """What the choice of seeds adds to each metric's error, its variance, and how unsure that is.
 
     Equally good seeds still differ by `noise`, as they happen to miss different documents.
     Resampling documents has counted that already, so the seeds' spread is shrunk by it.
@@ -96,7 +80,7 @@ def _resample_seeds(observed: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray
     picks = random.multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES) / seeds
     errors = picks @ ((observed - observed.mean(axis=0)) * scale)
     # Satterthwaite squares a variance. Here one factor is the unshrunk spread that it came from.
-    return errors.T, (own / seeds) * (spread / seeds) / (seeds - 1)
+    return errors.T, own / seeds, (own / seeds) * (spread / seeds) / (seeds - 1)
 
 
 def _resampled_totals(tally: Tally) -> np.ndarray:

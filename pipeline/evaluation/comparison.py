@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from math import comb
+from statistics import fmean, stdev
 
 from pipeline.evaluation import grouping
 from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.designs import Analysis, Design, Interval
-from pipeline.evaluation.metrics import check_ranking, find_metric, headline_metric
+from pipeline.evaluation.metrics import SCORE_METRICS, check_ranking, find_metric, headline_metric
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import holm
 
@@ -27,6 +28,13 @@ class Entry:
     @property
     def splits(self) -> set[str]:
         return set(map(grouping.split_of, self.runs))
+
+    @property
+    def score_quality(self) -> dict[str, tuple[float, float]]:
+        """The mean and standard deviation of each metric that has no interval."""
+        logged = (name for name in SCORE_METRICS if all(name in run.metrics for run in self.runs))
+        values = {name: [run.metrics[name] for run in self.runs] for name in logged}
+        return {name: (fmean(it), stdev(it) if it[1:] else 0.0) for name, it in values.items()}
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,16 @@ class Pair:
     @property
     def first_is_better(self) -> bool:
         return find_metric(self.metric).merit(self.difference) > 0
+
+    @property
+    def run_once(self) -> list[Entry]:
+        """Those of the two that have a single run on the splits that they share."""
+        shared = self.first.splits & self.second.splits
+        return [
+            entry
+            for entry in (self.first, self.second)
+            if sum(grouping.split_of(run) in shared for run in entry.runs) == 1
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +93,7 @@ def compare(runs: Iterable[Run], metric: str | None = None) -> list[Comparison]:
     """One comparison per data set and split protocol, in the order of their first runs."""
     check_ranking(metric)
     groups = list(grouping.group_by(grouping.distinct_fits(runs), grouping.protocol).values())
-    titles = grouping.protocol_titles([group[0] for group in groups])
+    titles = grouping.protocol_titles([group[-1] for group in groups])
     return [_compare(title, group, metric) for title, group in zip(titles, groups, strict=True)]
 
 
@@ -97,7 +115,7 @@ def paired_tests(
 
 def _compare(title: str, runs: list[Run], asked: str | None) -> Comparison:
     metric = asked or headline_metric(grouping.is_multilabel(runs[0]))
-    analysis, merit = Analysis(), find_metric(metric).merit
+    analysis, merit = Analysis(runs), find_metric(metric).merit
     variants = list(grouping.group_by(runs, grouping.variant).values())
     labels = grouping.model_labels([repeats[0] for repeats in variants])
     entries = [

@@ -7,8 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.errors import PipelineError
-from pipeline.evaluation.bootstrap import LEVEL, Draws, bootstrap
+from pipeline.evaluation.bootstrap import Draws, bootstrap
 from pipeline.evaluation.grouping import group_by, is_set, split_of
+from pipeline.evaluation.intervals import (
+    Evidence,
+    difference_error,
+    no_surer_than_perfect,
+    score_bounds,
+)
 from pipeline.evaluation.metrics import OVERALL, find_metric, is_metric
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import (
@@ -40,7 +46,10 @@ class Interval(NamedTuple):
 class Analysis:
     """Statistics on the runs of one protocol. Predictions are read once, and only if needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, runs: Sequence[Run] = ()) -> None:
+        # Runs are paired by the same units, which format 1 could only guess from the texts.
+        self._knows_groups = {split_of(run): run for run in runs if "test_groups" in run.metrics}
+        self._units: dict[int, np.ndarray] = {}  # by test set
         self._tallies: dict[str, Tally] = {}
         self._test_sets: dict[str, int] = {}  # a hash of the test ids, by split
         self._draws: dict[tuple[str, ...], Draws] = {}
@@ -50,9 +59,7 @@ class Analysis:
         logged = [name for name in runs[0].metrics if all(name in run.metrics for run in runs)]
         scores = list(filter(is_metric, logged))
         if self._share_test_set(runs):
-            draws = bootstrap(self._distinct_tallies(runs), scores)
-            self._draws |= {_key(runs, name): draws[name] for name in OVERALL if name in draws}
-            found = {name: _bootstrap_interval(runs, name, draws[name]) for name in scores}
+            found = self._test_set_intervals(runs, scores)
         else:
             found = {name: _split_interval(runs, name) for name in scores}
         return found | {name: _cost_interval(runs, name) for name in COSTS if name in logged}
@@ -73,14 +80,20 @@ class Analysis:
             differences = _split_means(first, metric) - _split_means(second, metric)
             # Scores move in steps of a document, so a few splits can agree exactly by luck.
             least_sd = 0.5 / first[0].metrics["test_documents"]
-            return Design.SPLITS, corrected_t_test(differences, _test_to_train(first), least_sd)
+            overlap = _test_to_train(first) * _straddling([*first, *second])
+            return Design.SPLITS, corrected_t_test(differences, overlap, least_sd)
 
         ours, theirs = self._distinct_tallies(first), self._distinct_tallies(second)
         gap = self._bootstrap(first, metric) - self._bootstrap(second, metric)
+        found = t_test(
+            gap.estimate, *difference_error(gap, Evidence.of(ours + theirs, [metric])[metric])
+        )
+        found = found._replace(low=max(found.low, -1.0), high=min(found.high, 1.0))
         if len(ours) == len(theirs) == 1:
-            p = randomisation_test(ours[0], theirs[0], metric)
-            return Design.ONE_SPLIT, Estimate(gap.estimate, *gap.bounds(), p)
-        return Design.SEEDS, t_test(gap.estimate, gap.standard_error, gap.degrees_of_freedom)
+            return Design.ONE_SPLIT, found._replace(
+                p=randomisation_test(ours[0], theirs[0], metric)
+            )
+        return Design.SEEDS, found
 
     def tally(self, run: Run) -> Tally:
         if run.id not in self._tallies:
@@ -91,8 +104,24 @@ class Analysis:
                     f"Run {run.id} has other test documents than runs tagged with the same split, "
                     "so they can't be paired. Delete it or filter it out."
                 )
-            self._tallies[run.id] = Tally.of(predictions)
+            if ids not in self._units:
+                witness = self._knows_groups.get(split_of(run), run)
+                said = predictions if predictions.groups is not None else witness.predictions()
+                self._units[ids] = (said if said.ids == predictions.ids else predictions).units()
+            self._tallies[run.id] = Tally.of(predictions, self._units[ids])
         return self._tallies[run.id]
+
+    def _test_set_intervals(self, runs: Sequence[Run], metrics: list[str]) -> dict[str, Interval]:
+        tallies = self._distinct_tallies(runs)
+        drawn = [name for name in metrics if len(tallies) > 1 or not find_metric(name).trials]
+        draws = bootstrap(tallies, drawn) if drawn else {}
+        self._draws |= {_key(runs, name): draws[name] for name in OVERALL if name in draws}
+        found = {}
+        for name, evidence in Evidence.of(tallies, metrics).items():
+            mean = float(np.mean([tally.score(tally.totals, name) for tally in tallies]))
+            bounds = score_bounds(mean, evidence, draws.get(name))
+            found[name] = Interval(mean, _spread(runs, name), *bounds)
+        return found
 
     def _share_test_set(self, runs: Sequence[Run]) -> bool:
         """True of one split, and of several that differ only in their training sample."""
@@ -151,21 +180,9 @@ def _spread(runs: Sequence[Run], metric: str) -> float:
     return float(np.std([run.metrics[metric] for run in runs], ddof=1)) if len(runs) > 1 else 0.0
 
 
-def _score_interval(
-    runs: Sequence[Run], metric: str, mean: float, bounds: tuple[float, float]
-) -> Interval:
-    low, high = bounds
-    if mean in (0, 1):
-        # All right or all wrong leaves nothing to resample, yet three documents prove little.
-        # Clopper and Pearson's exact bound stands in.
-        documents = runs[0].metrics.get(_support(metric), runs[0].metrics["test_documents"])
-        reach = 1 - (LEVEL / 2) ** (1 / documents) if documents else 1.0
-        low, high = mean - reach, mean + reach
-    return Interval(mean, _spread(runs, metric), max(low, 0.0), min(high, 1.0))
-
-
-def _bootstrap_interval(runs: Sequence[Run], metric: str, draws: Draws) -> Interval:
-    return _score_interval(runs, metric, draws.estimate, draws.bounds())
+def _straddling(runs: Sequence[Run]) -> float:
+    """Splits deal near-copies apart, and so understate by this factor how much the data is luck."""
+    return float(np.mean([run.metrics.get("copies_per_mistake", 1.0) for run in runs]))
 
 
 def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
@@ -173,8 +190,11 @@ def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
     values = _split_means(runs, metric)
     if len(values) == 1:  # a class so rare that one split alone tested it
         return Interval(float(values[0]), _spread(runs, metric), 0.0, 1.0)
-    mean, low, high, _ = corrected_t_test(values, _test_to_train(runs))
-    return _score_interval(runs, metric, mean, (low, high))
+    mean, low, high, _ = corrected_t_test(values, _test_to_train(runs) * _straddling(runs))
+    sizes = runs[0].metrics
+    independent = sizes.get("test_groups", sizes["test_documents"]) / sizes["test_documents"]
+    units = sizes.get(_support(metric), sizes["test_documents"]) * independent
+    return Interval(mean, _spread(runs, metric), *no_surer_than_perfect(low, high, units))
 
 
 def _cost_interval(runs: Sequence[Run], metric: str) -> Interval:

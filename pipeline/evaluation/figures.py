@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from pipeline.evaluation.curves import confusion_matrix, precision_recall_curve
+from pipeline.evaluation.curves import confusion_matrix, precision_recall_curve, with_other
 from pipeline.evaluation.metrics import METRICS, Totals
 from pipeline.evaluation.predictions import Predictions
-from pipeline.terminal import printable
+from pipeline.shortening import kept_apart
 
 History = dict[str, list[dict[str, float]]]  # per class, one row per epoch or iteration
 
@@ -68,7 +68,8 @@ def decision_boundary(
 def _f1_chart(predictions: Predictions, shown: list[int], title: str, path: Path) -> None:
     totals = Totals.of(predictions.true, predictions.predicted)
     f1 = [METRICS["f1"].score(totals.of_class(k)) for k in shown]
-    labels = [f"{_short(predictions.classes[k])} ({totals.support[k]})" for k in shown]
+    names = kept_apart(predictions.classes, LABEL_LENGTH)
+    labels = [f"{names[k]} ({totals.support[k]})" for k in shown]
     with _axes(path, title, 7, 1.1 + 0.24 * len(shown), left=_room_for(labels)) as (axes,):
         axes.bar_label(axes.barh(range(len(shown)), f1), fmt="%.3f", padding=3)
         axes.set_yticks(range(len(shown)), labels)
@@ -108,16 +109,20 @@ def _learning_curves(history: History, title: str, path: Path) -> None:
 def _confusion(predictions: Predictions, title: str, path: Path) -> None:
     counts = confusion_matrix(predictions)
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
-    shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
-    labels = [_short(predictions.classes[k]) for k in shown]
+    names = kept_apart(predictions.classes, LABEL_LENGTH)
+    labels, sizes = [names[k] for k in shown], counts.sum(axis=1)[shown]
+    if len(shown) < len(counts):
+        labels, sizes = [*labels, "(other)"], np.append(sizes, counts.sum() - sizes.sum())
+        counts = with_other(counts, shown.tolist())
+    shares = counts / np.maximum(sizes, 1)[:, None]
     room, side = _room_for(labels) + 0.25, max(3, min(0.4 * len(shown), 4 + 0.14 * len(shown)))
     with _axes(path, title, room + side + 0.2, room + side + 0.4, room, bottom=room) as (axes,):
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        axes.set_xticks(range(len(shown)), labels, rotation=90)
-        axes.set_yticks(range(len(shown)), labels)
+        axes.set_xticks(range(len(labels)), labels, rotation=90)
+        axes.set_yticks(range(len(labels)), labels)
         axes.set(xlabel="Predicted (shaded by share of the row)", ylabel="True")
         for row, column in np.argwhere(shares):
-            count = str(counts[shown[row], shown[column]])
+            count = str(counts[row, column])
             colour = "white" if shares[row, column] > 0.5 else "black"
             size = 8 if len(shown) <= 20 else 5.5
             axes.text(column, row, count, ha="center", va="center", color=colour, fontsize=size)
@@ -146,14 +151,9 @@ def _axes(
 
 
 def _legend(axes: Axes, names: list[str]) -> None:
-    labels = [_short(name) for name in names]
+    labels = kept_apart(names, LABEL_LENGTH)
     axes.legend(axes.get_lines(), labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
 def _room_for(labels: list[str]) -> float:
     return 0.3 + 0.08 * max(map(len, labels), default=0)
-
-
-def _short(label: str) -> str:
-    label = printable(label)
-    return label if len(label) <= LABEL_LENGTH else label[: LABEL_LENGTH - 1] + "…"

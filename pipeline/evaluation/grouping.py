@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 
 REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
 NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "metric"}
+NO_EFFECT_KEYS |= {"data.name"}
 
 
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -70,7 +71,7 @@ def is_set(run: Run, key: str) -> bool:
 
 def model_labels(runs: Sequence[Run]) -> list[str]:
     """For one run of each variant: the model, and the settings that tell it from its namesakes."""
-    chosen = [_method_settings(run) for run in runs]
+    chosen = [method_settings(run) for run in runs]
     labels = tell_apart([run.params["model"] for run in runs], chosen)
     # Equal settings and still two variants: the code changed between them.
     commits = [{"commit": run.tags.get("commit", "")[:7]} for run in runs]
@@ -90,8 +91,8 @@ def split_titles(runs: Sequence[Run]) -> list[str]:
 def protocol_titles(runs: Sequence[Run]) -> list[str]:
     """For one run of each protocol: the data and the split, and whatever tells equals apart."""
     splits = zip(runs, split_titles(runs), strict=True)
-    titles = [f"{run.params['data']}, {split}" for run, split in splits]
-    sources = [{k: v for k, v in run.params.items() if k.startswith("data.")} for run in runs]
+    titles = [f"{run.data_name}, {split}" for run, split in splits]
+    sources = [{k: v for k, v in settings(run).items() if k.startswith("data.")} for run in runs]
     titles = tell_apart(titles, sources)
     return tell_apart(titles, [{"data": run.tags["data_digest"][:8]} for run in runs])
 
@@ -112,7 +113,7 @@ def _is_scored(run: Run) -> bool:
     return any(name in run.metrics for name in OVERALL)
 
 
-def _method_settings(run: Run) -> dict[str, str]:
+def method_settings(run: Run) -> dict[str, str]:
     chosen = settings(run).items()
     return {key: value for key, value in chosen if key.partition(".")[0] not in ("data", "split")}
 

@@ -1,21 +1,20 @@
 """The one table of metrics, which runs, tuning, comparisons and reports all read.
 
-A metric is a function of counts, so that scoring thousands of resamples is one array step. A ratio
-with nothing to divide by counts as 0.
+A metric of decisions is a function of counts, so that scoring thousands of resamples is one array
+step. A ratio with nothing to divide by counts as 0.
 """
 
 import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.errors import PipelineError
-
-if TYPE_CHECKING:
-    from pipeline.evaluation.predictions import Predictions
+from pipeline.evaluation import score_quality
+from pipeline.evaluation.predictions import Predictions
 
 
 class Totals(NamedTuple):
@@ -45,6 +44,7 @@ class Metric:
     name: str
     title: str
     score: Callable[[Totals], np.ndarray]
+    trials: Callable[[Totals], np.ndarray] | None = None  # what it is a share of, if it is one
     higher_is_better: bool = True
     per_class: bool = False  # logged as NAME/CLASS
     ranks: bool = False  # a choice for `metric=`
@@ -54,12 +54,35 @@ class Metric:
         return value if self.higher_is_better else -value
 
 
+@dataclass(frozen=True)
+class ScoreMetric:
+    """One that judges the scores themselves. It is logged and shown, but not tested."""
+
+    name: str
+    title: str
+    score: Callable[[Predictions], float]
+    higher_is_better: bool
+    needs_probabilities: bool
+
+
+def _called(totals: Totals) -> np.ndarray:
+    return totals.called.sum(axis=0)
+
+
+def _support(totals: Totals) -> np.ndarray:
+    return totals.support.sum(axis=0)
+
+
+def _support_and_called(totals: Totals) -> np.ndarray:
+    return (_support(totals) + _called(totals)) / 2
+
+
 def _precision(totals: Totals) -> np.ndarray:
-    return _ratio(totals.hits.sum(axis=0), totals.called.sum(axis=0))
+    return _ratio(totals.hits.sum(axis=0), _called(totals))
 
 
 def _recall(totals: Totals) -> np.ndarray:
-    return _ratio(totals.hits.sum(axis=0), totals.support.sum(axis=0))
+    return _ratio(totals.hits.sum(axis=0), _support(totals))
 
 
 def _f1(totals: Totals) -> np.ndarray:
@@ -83,14 +106,22 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 METRICS = {
     metric.name: metric
     for metric in [
-        Metric("micro_f1", "micro-F1", _f1, ranks=True),
-        Metric("micro_precision", "micro-precision", _precision),
-        Metric("micro_recall", "micro-recall", _recall),
+        Metric("micro_f1", "micro-F1", _f1, _support_and_called, ranks=True),
+        Metric("micro_precision", "micro-precision", _precision, _called),
+        Metric("micro_recall", "micro-recall", _recall, _support),
         Metric("macro_f1", "macro-F1", _macro_f1, ranks=True),
-        Metric("accuracy", "accuracy", _accuracy, ranks=True),
-        Metric("precision", "precision", _precision, per_class=True),
-        Metric("recall", "recall", _recall, per_class=True),
-        Metric("f1", "F1", _f1, per_class=True),
+        Metric("accuracy", "accuracy", _accuracy, lambda totals: totals.documents, ranks=True),
+        Metric("precision", "precision", _precision, _called, per_class=True),
+        Metric("recall", "recall", _recall, _support, per_class=True),
+        Metric("f1", "F1", _f1, _support_and_called, per_class=True),
+    ]
+}
+SCORE_METRICS = {
+    name: ScoreMetric(name, title, getattr(score_quality, name), higher, needs_probabilities)
+    for name, title, higher, needs_probabilities in [
+        ("macro_average_precision", "macro average precision", True, False),
+        ("log_loss", "log-loss", False, True),
+        ("calibration_error", "calibration error", False, True),
     ]
 }
 OVERALL = [name for name, metric in METRICS.items() if not metric.per_class]
@@ -126,7 +157,7 @@ def overall_scores(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     return {name: float(METRICS[name].score(totals)) for name in OVERALL}
 
 
-def compute_metrics(predictions: "Predictions") -> dict[str, float]:
+def compute_metrics(predictions: Predictions) -> dict[str, float]:
     """Every metric under its logged name, and each class's number of test documents."""
     true, predicted = predictions.true, predictions.predicted
     scores, totals = overall_scores(true, predicted), Totals.of(true, predicted)
@@ -134,7 +165,23 @@ def compute_metrics(predictions: "Predictions") -> dict[str, float]:
         for kind in PER_CLASS:
             scores[f"{kind}/{name}"] = float(METRICS[kind].score(totals.of_class(number)))
         scores[f"support/{name}"] = float(totals.support[number])
+    for metric in SCORE_METRICS.values():
+        if predictions.probabilities or not metric.needs_probabilities:
+            scores[metric.name] = metric.score(predictions)
     return scores
+
+
+def group_metrics(predictions: Predictions, straddling: np.ndarray) -> dict[str, float]:
+    """What the t-test over splits needs to know of groups, so that it reads no predictions.
+
+    `straddling` says of each row by what factor near-copies, on either side, enlarge its group.
+    """
+    wrong = (predictions.true != predictions.predicted).any(axis=1)
+    sizes = np.bincount(predictions.units())
+    return {
+        "test_groups": float(sizes.sum() ** 2 / (sizes @ sizes)),
+        "copies_per_mistake": float(straddling[wrong].mean()) if wrong.any() else 1.0,
+    }
 
 
 def metric_name(label: str) -> str:

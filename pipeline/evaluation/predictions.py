@@ -12,9 +12,12 @@ import pyarrow.parquet as pq
 
 from pipeline.corpora.document import label_matrix
 from pipeline.disk import check_format, csv_writer
+from pipeline.groups import equal_keys, group_sizes, joined
+from pipeline.near_copies import near_copies
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 EXCERPT_LENGTH = 400
+MOST_WITH_ONE_OPENING = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,20 @@ class Predictions:
     texts: list[str]  # the opening of each, enough to show a mistake
     multilabel: bool
     probabilities: bool  # whether scores are probabilities or signed margins
+    groups: np.ndarray | None = None  # equal for copies, near-copies and one group's documents
+
+    def units(self) -> np.ndarray:
+        """For each id in sorted order, the number of the unit that it is resampled with."""
+        _, first = np.unique(self.ids, return_index=True)
+        groups = self._groups_by_opening() if self.groups is None else self.groups
+        return equal_keys(map(str, joined(groups, equal_keys(self.ids))[first].tolist()))
+
+    def _groups_by_opening(self) -> np.ndarray:
+        """Format 1 has no groups. Many long texts that open alike share only a header."""
+        groups = near_copies(self.texts)
+        is_cut = np.array([len(text) == EXCERPT_LENGTH for text in self.texts])
+        has_header = is_cut & (group_sizes(groups) > MOST_WITH_ONE_OPENING)
+        return np.where(has_header, -1 - np.arange(len(groups)), groups)
 
     def save(self, path: Path) -> None:
         names = pa.list_(pa.string())
@@ -36,6 +53,7 @@ class Predictions:
             "predicted": pa.array(label_lists(self.predicted, self.classes), names),
             **{f"score/{name}": self.scores[:, k] for k, name in enumerate(self.classes)},
             "text": [text[:EXCERPT_LENGTH] for text in self.texts],
+            **({} if self.groups is None else {"group": self.groups}),
         }
         header = {
             "format_version": FORMAT_VERSION,
@@ -70,6 +88,7 @@ class Predictions:
             texts=table["text"].to_pylist(),
             multilabel=header["multilabel"],
             probabilities=header["probabilities"],
+            groups=table["group"].to_numpy() if "group" in table.column_names else None,
         )
 
 

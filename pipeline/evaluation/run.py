@@ -7,6 +7,7 @@ from typing import Any
 
 from pyarrow import ArrowException
 
+from pipeline.corpora.naming import data_name
 from pipeline.disk import read_json
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.predictions import Predictions
@@ -25,6 +26,10 @@ class Run:
     # identity, variant (the settings without seeds and fold), data_digest, split_digest, sweep, ...
     tags: dict[str, str]
     artifact: Callable[[str], Path]  # an artifact's local path, fetched if it has to be
+
+    @property
+    def data_name(self) -> str:
+        return data_name(self.params["data"], *map(self.params.get, ("data.name", "data.path")))
 
     def predictions(self) -> Predictions:
         return Predictions.load(self.artifact("predictions.parquet"))

@@ -14,20 +14,21 @@ from pipeline.evaluation.predictions import Predictions
 @dataclass(frozen=True)
 class Tally:
     classes: list[str]
-    # One column per id, in sorted order. The rows are every class's hits, then its support, then
+    # One column per unit of resampling. The rows are every class's hits, then its support, then
     # how often it was called, and last the exact matches and the test rows.
     counts: sparse.csr_array
 
     @classmethod
-    def of(cls, predictions: Predictions) -> "Tally":
-        """Rows that share an id are added up: they are one document and are resampled as one."""
+    def of(cls, predictions: Predictions, units: np.ndarray | None = None) -> "Tally":
+        """Rows of one unit are added up, so that they are resampled as one."""
+        units = predictions.units() if units is None else units
         true, called = predictions.true, predictions.predicted
         exact = (true == called).all(axis=1)
         table = np.column_stack([true & called, true, called, exact, np.ones_like(exact)])
         rows, kinds = np.nonzero(table)
-        ids, document = np.unique(predictions.ids, return_inverse=True)
-        cells = (kinds.astype(np.int32), document[rows].astype(np.int32))
-        shape = (table.shape[1], len(ids))
+        unit = units[np.unique(predictions.ids, return_inverse=True)[1]]
+        cells = (kinds.astype(np.int32), unit[rows].astype(np.int32))
+        shape = (table.shape[1], units.max() + 1)
         counts = sparse.csr_array((np.ones(len(rows), np.float32), cells), shape)
         return cls(predictions.classes, counts)
 
@@ -47,9 +48,26 @@ class Tally:
         counts, scorer = Totals(hits, support, called, *totals[-2:]), find_metric(metric)
         if not scorer.per_class:
             return scorer.score(counts)
+        return scorer.score(counts.of_class(self._class_number(metric)))
+
+    def by_unit(self, metric: str) -> Totals:
+        """A column per unit, of the metric's class or of all classes together."""
+        size = len(self.classes)
+        if find_metric(metric).per_class:
+            rows = self.counts[self._class_number(metric) + size * np.arange(3)].toarray()
+        else:
+            rows = np.array([self.counts[k * size : (k + 1) * size].sum(axis=0) for k in range(3)])
+        hits, support, called = rows[:, None].astype(float)
+        return Totals(hits, support, called, *self._documents)
+
+    @cached_property
+    def _documents(self) -> np.ndarray:
+        return self.counts[-2:].toarray().astype(float)
+
+    def _class_number(self, metric: str) -> int:
         if metric not in self.class_of:
             raise PipelineError(f"There is no metric {metric!r}: these runs lack that class.")
-        return scorer.score(counts.of_class(self.class_of[metric]))
+        return self.class_of[metric]
 
     def lacks_class(self, totals: np.ndarray, metric: str) -> np.ndarray:
         """Which columns hold no document of the metric's class, and so say nothing about it."""

@@ -21,6 +21,7 @@ from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 from pipeline.report.trends import Trend
 from pipeline.report.wording import metric_title, shortened
+from pipeline.shortening import kept_apart
 
 COLOURS = [colormaps["tab10"](k) for k in range(10)]
 MARKERS = "os^Dv<>PXh"  # colour alone is lost in print
@@ -53,7 +54,7 @@ def trend_pictures(trend: Trend, kind: str) -> dict[str, bytes]:
     pictures = {}
     for name, metrics in grids.items():
         size = (9.5, 0.9 + 2.1 * len(metrics)) if name else (8, 4.2)
-        with _canvas(*size) as figure:
+        with canvas(*size) as figure:
             panels = figure.subplots(len(metrics), len(metrics[0]), squeeze=False, sharey="row")
             for axes, metric in zip(panels.flat, np.ravel(metrics), strict=True):
                 legend = _draw_trend(axes, trend, str(metric))
@@ -61,22 +62,22 @@ def trend_pictures(trend: Trend, kind: str) -> dict[str, bytes]:
                 axes.set_xlabel(trend.key)
             figure.suptitle(title)
             _legend(figure, legend)
-            pictures[name] = _encoded(figure, kind)
+            pictures[name] = encoded(figure, kind)
     return pictures
 
 
 def precision_recall(models: Mapping[str, Predictions], classes: Sequence[str]) -> bytes:
     """A panel per class, a curve per model, and a marker where the model's own decision falls."""
-    classes = classes[:CURVE_PANELS]
+    titles, classes = kept_apart(classes, 24), classes[:CURVE_PANELS]
     across = min(len(classes), 3 if len(classes) in (5, 6, 9) else 4)
     down = math.ceil(len(classes) / across)
-    with _canvas(2.2 + 2 * across, 0.5 + 1.9 * down) as figure:
+    with canvas(2.2 + 2 * across, 0.5 + 1.9 * down) as figure:
         panels = figure.subplots(down, across, squeeze=False, sharex=True, sharey=True).ravel()
         legend = {}
-        for axes, name in zip(panels, classes, strict=False):
+        for axes, name, title in zip(panels, classes, titles, strict=False):
             for number, (label, predictions) in enumerate(models.items()):
                 legend[label] = _draw_curve(axes, predictions, name, number)
-            axes.set(title=shortened(name, 22), xlim=(0, 1.03), ylim=(0, 1.04))
+            axes.set(title=title, xlim=(0, 1.03), ylim=(0, 1.04))
             axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         for spare in range(len(classes), len(panels)):
             panels[spare].remove()
@@ -84,7 +85,7 @@ def precision_recall(models: Mapping[str, Predictions], classes: Sequence[str]) 
         figure.supxlabel("recall", fontsize=9)
         figure.supylabel("precision", fontsize=9)
         _legend(figure, legend)
-        return _encoded(figure, "svg")
+        return encoded(figure, "svg")
 
 
 def quality_against_time(comparison: Comparison) -> bytes | None:
@@ -95,7 +96,7 @@ def quality_against_time(comparison: Comparison) -> bytes | None:
     ]
     if not timed:
         return None
-    with _canvas(9, 3.4) as figure:
+    with canvas(9, 3.4) as figure:
         axes, legend = figure.subplots(), {}
         if rest := [(seconds, 100 * score.mean) for _, seconds, score in timed[len(COLOURS) :]]:
             [others] = axes.plot(*np.transpose(rest), ".", color="#999999")
@@ -107,7 +108,7 @@ def quality_against_time(comparison: Comparison) -> bytes | None:
         _scale(axes, [seconds for _, seconds, _ in timed])
         axes.set(xlabel="fit time, seconds", ylabel=f"{metric_title(comparison.metric)}, %")
         _legend(figure, legend)
-        return _encoded(figure, "svg")
+        return encoded(figure, "svg")
 
 
 def _draw_trend(axes: Axes, trend: Trend, metric: str) -> dict[str, Line2D]:
@@ -169,18 +170,18 @@ def _well_spaced(positions: np.ndarray) -> bool:
 
 
 def _legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
-    labels = [shortened(label, LABEL_LENGTH) for label in lines]
+    labels = kept_apart(list(lines), LABEL_LENGTH)
     figure.legend(list(lines.values()), labels, loc="outside right center")
 
 
 @contextmanager
-def _canvas(width: float, height: float) -> Iterator[Figure]:
+def canvas(width: float, height: float) -> Iterator[Figure]:
     with warnings.catch_warnings(), rc_context(STYLE):  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         yield Figure(figsize=(width, height), dpi=120, layout="constrained")
 
 
-def _encoded(figure: Figure, kind: str) -> bytes:
+def encoded(figure: Figure, kind: str) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=kind, metadata={"Date": None} if kind == "svg" else None)
     return file.getvalue()

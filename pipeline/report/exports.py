@@ -1,4 +1,4 @@
-"""Tables as Markdown, LaTeX and CSV, with users' text escaped for each."""
+"""Tables as Markdown and CSV, with users' text escaped for each."""
 
 import io
 import re
@@ -13,22 +13,6 @@ from pipeline.report.verdict import standing
 from pipeline.report.wording import one_line
 from pipeline.terminal import printable
 
-LATEX_WIDTH = 80  # characters of \footnotesize that fit the text of the article class
-LATEX_ESCAPES = str.maketrans(
-    {sign: f"\\{sign}" for sign in "#$%&_{}"}
-    # A row that began with one of these would be read as an option of the \\ before it.
-    | {sign: f"{{{sign}}}" for sign in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-    }
-)
 CSV_HEADER = [
     *("comparison", "model", "runs", "metric", "class", "mean", "sd", "low", "high", "published"),
     *("gap", "gap_low", "gap_high", "p", "holm_p", "verdict"),
@@ -44,16 +28,6 @@ def markdown(sections: Sequence[Section]) -> str:
         parts += map(_markdown_text, section.notes)
         parts += map(_markdown_table, section.details)
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def latex(sections: Sequence[Section]) -> str:
-    parts = [r"% For \input, in a document with \usepackage{booktabs,longtable}."]
-    for section in sections:
-        parts.append(rf"\subsection*{{{_latex_text(section.title)}}}")
-        parts += map(_latex_text, section.verdicts + section.notes)
-        for table in section.tables + section.details:
-            parts += map(_latex_table, table.blocks(LATEX_WIDTH, folded=False))
-    return "\n\n".join(parts) + "\n"
 
 
 def csv(comparisons: Sequence[Comparison]) -> str:
@@ -75,7 +49,10 @@ def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:
             kind, _, name = metric.partition("/")
             figure = published_for(entry.runs[0], metric).partition(" ")[0]
             row = [comparison.title, entry.label, len(entry.runs), kind, labels.get(name, name)]
-            row += [*interval, round(float(figure) / 100, 4) if figure else ""]
+            row += [
+                *interval,
+                round(float(figure) / 100, 4) if figure else "",
+            ]
             if metric == comparison.metric and len(comparison.entries) > 1:
                 if pair := comparison.against_leader.get(entry):
                     row += [0 - pair.difference, 0 - pair.high, 0 - pair.low]
@@ -90,31 +67,7 @@ def _markdown_text(text: str) -> str:
 
 
 def _markdown_table(table: Table) -> str:
-    table = table.with_cells(_markdown_text)
+    table = table.with_cells(_markdown_text, "**{}**".format)
     rule = ["---" if column in table.words else "--:" for column in range(len(table.header))]
     lines = [f"| {' | '.join(row)} |" for row in [table.header, rule, *table.rows]]
     return "\n".join([f"**{table.title}**", "", *lines])
-
-
-def _latex_text(text: str) -> str:
-    escaped = one_line(text).translate(LATEX_ESCAPES)
-    return re.sub("-(?=-)", "-{}", escaped).replace("–", "--")  # only a real dash becomes one
-
-
-def _latex_table(table: Table) -> str:
-    table = table.with_cells(_latex_text)
-    header, *rows = (" & ".join(row) + r" \\" for row in [table.header, *table.rows])
-    if table.footer:
-        rows.insert(-table.footer, r"\midrule")
-    columns = "".join("l" if column in table.words else "r" for column in range(len(table.header)))
-    return "\n".join(
-        [
-            rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{longtable}}{{{columns}}}",
-            rf"\caption{{{table.title}}} \\",
-            rf"\toprule {header} \midrule \endfirsthead",
-            rf"\toprule {header} \midrule \endhead",
-            *rows,
-            r"\bottomrule",
-            r"\end{longtable}}",
-        ]
-    )

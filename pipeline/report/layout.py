@@ -10,6 +10,10 @@ LONGEST_WORD = 24  # a longer word in a heading is broken
 NARROWEST_NAME = 12
 
 
+class Bold(str):
+    """A cell that stands out."""
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -27,8 +31,13 @@ class Table:
             words=tuple(place for place, column in enumerate(kept) if column in self.words),
         )
 
-    def with_cells(self, change: Callable[[str], str]) -> "Table":
-        header, *rows = (list(map(change, row)) for row in [self.header, *self.rows])
+    def with_cells(
+        self, change: Callable[[str], str], bold: Callable[[str], str] = Bold
+    ) -> "Table":
+        header, *rows = (
+            [bold(change(cell)) if isinstance(cell, Bold) else change(cell) for cell in row]
+            for row in [self.header, *self.rows]
+        )
         return replace(self, title=change(self.title), header=header, rows=rows)
 
     def without_empty_columns(self) -> "Table":

@@ -1,20 +1,40 @@
-"""Where one run went wrong: which classes it confuses, and its most confident mistakes."""
+"""Where a model went wrong: its worst classes, what it confuses, and its surest mistakes."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.evaluation.curves import with_other
+from pipeline.evaluation.metrics import METRICS, PER_CLASS, Totals
 from pipeline.evaluation.predictions import Predictions, label_lists
+from pipeline.evaluation.run import Run
+from pipeline.groups import text_key
+from pipeline.report.layout import Table
+from pipeline.report.wording import percent
 
 MOST_CLASSES = 20
+NONE, OTHER = "(none)", "(other)"
 
 
 class Confusion(NamedTuple):
     classes: list[str]
-    # True classes down, predicted across. Multi-label adds a last row and column for "none".
+    # True classes down, predicted across. Multi-label adds a row and a column for "none", and a
+    # partial matrix a last one for "other".
     counts: np.ndarray
-    shares: np.ndarray  # of the whole row, including classes left out
+    shares: np.ndarray  # of the whole row
     left_out: int
+    names: list[str]  # of every row
+
+
+class ConfusedPair(NamedTuple):
+    true: str
+    predicted: str
+    documents: int
+    share: float  # of the true class
+    reverse: int  # documents that went the other way
+    examples: list[tuple[str, str]]  # ids and texts
 
 
 class Mistake(NamedTuple):
@@ -26,27 +46,109 @@ class Mistake(NamedTuple):
     text: str
 
 
+def without_overlap(runs: Sequence[Run], most: int = 21) -> tuple[list[Run], Predictions]:
+    """The first run, with those that test other documents, such as its fellow folds, as one."""
+    said = runs[0].predictions()
+    taken, seen = [runs[0]], set(said.ids)
+    for run in runs[1:most] if "split.folds" in runs[0].params else ():
+        more = run.predictions()
+        if more.classes == said.classes and seen.isdisjoint(more.ids):
+            taken.append(run)
+            seen.update(more.ids)
+            said = replace(
+                said,
+                ids=said.ids + more.ids,
+                texts=said.texts + more.texts,
+                true=np.vstack([said.true, more.true]),
+                predicted=np.vstack([said.predicted, more.predicted]),
+                scores=np.vstack([said.scores, more.scores]),
+                groups=None,
+            )
+    return taken, said
+
+
+def worst_classes(predictions: Predictions, most: int) -> Table:
+    """Those with mistakes, lowest F1 first."""
+    totals, rows = Totals.of(predictions.true, predictions.predicted), []
+    missed, wrong = totals.support - totals.hits, totals.called - totals.hits
+    for k in np.flatnonzero(missed + wrong).tolist():
+        scores = {kind: float(METRICS[kind].score(totals.of_class(k))) for kind in PER_CLASS}
+        known = {"precision": totals.called[k], "recall": totals.support[k], "f1": True}
+        cells = [percent(scores[kind], 1) if known[kind] else "–" for kind in PER_CLASS]
+        counts = [f"{count[k]:,}" for count in (totals.support, missed, wrong)]
+        place = not totals.support[k], scores["f1"], -missed[k] - wrong[k]
+        rows.append((place, [predictions.classes[k], *cells, *counts]))
+    header = [
+        "class",
+        *(METRICS[kind].title for kind in PER_CLASS),
+        "test",
+        "missed",
+        "wrongly given",
+    ]
+    return Table("The worst classes", header, [row for _, row in sorted(rows)[:most]])
+
+
+def confused_pairs(predictions: Predictions, most: int, examples: int) -> list[ConfusedPair]:
+    """Each with the distinct texts on which the model was surest."""
+    missed, wrong = _missed_and_wrong(predictions)
+    counts, names = _pair_counts(missed, wrong), [*predictions.classes, NONE]
+    scores = np.column_stack([np.nan_to_num(predictions.scores), np.zeros(len(missed))])
+    sizes, pairs = [*predictions.true.sum(axis=0), 0], []
+    for cell in np.argsort(-counts, axis=None, kind="stable")[
+        : min(most, np.count_nonzero(counts))
+    ]:
+        true, given = divmod(int(cell), len(names))
+        rows = np.flatnonzero(missed[:, true] & wrong[:, given])
+        texts: dict[str, tuple[str, str]] = {}
+        for row in rows[np.argsort(scores[rows, true] - scores[rows, given], kind="stable")]:
+            name, text = predictions.ids[row], predictions.texts[row]
+            texts.setdefault(text_key(text) or name, (name, text))
+        share = len(rows) / sizes[true] if sizes[true] else 0.0
+        shown = list(texts.values())[:examples]
+        pairs.append(
+            ConfusedPair(
+                names[true], names[given], len(rows), share, int(counts[given, true]), shown
+            )
+        )
+    return pairs
+
+
 def confusion(predictions: Predictions) -> Confusion:
     """Hits on the diagonal, and each missed class against each class wrongly given with it.
 
     With one label per document this is the usual matrix. Of many classes, those with the most
     mistakes are kept.
     """
-    true, predicted = predictions.true, predictions.predicted
-    missed, wrong = true & ~predicted, predicted & ~true
-    errors = missed.sum(axis=0) + wrong.sum(axis=0)
+    missed, wrong = _missed_and_wrong(predictions)
+    errors = (missed.sum(axis=0) + wrong.sum(axis=0))[:-1]
     shown = sorted(np.argsort(-errors, kind="stable")[:MOST_CLASSES].tolist())
-    names = [predictions.classes[k] for k in shown]
+    classes, left_out = [predictions.classes[k] for k in shown], len(errors) - len(shown)
+    shown += [len(errors)] * predictions.multilabel
 
-    faulty = (missed | wrong).any(axis=1)
+    hits = (predictions.true & predictions.predicted).sum(axis=0)
+    whole = _pair_counts(missed, wrong) + np.diag([*hits, 0])
+    sizes = whole.sum(axis=1)[shown]
+    counts = with_other(whole, shown)
+    shares = counts / np.maximum([*sizes, whole.sum() - sizes.sum()], 1)[:, None]
+    names = classes + [NONE] * predictions.multilabel + [OTHER] * bool(left_out)
+    cells = np.s_[: len(names), : len(names)]
+    return Confusion(classes, counts[cells], shares[cells], left_out, names)
+
+
+def _missed_and_wrong(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """By document and class. A last column marks the mistaken documents that have no other."""
+    true, predicted = predictions.true, predictions.predicted
+    faulty = (true != predicted).any(axis=1)
     missed, wrong = (
-        np.column_stack([side, ~side.any(axis=1)])[faulty].astype(float) for side in (missed, wrong)
+        np.column_stack([side, faulty & ~side.any(axis=1)])
+        for side in (true & ~predicted, predicted & ~true)
     )
-    counts = (missed.T @ wrong).astype(int) + np.diag([*(true & predicted).sum(axis=0), 0])
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    kept = [*shown, -1] if predictions.multilabel else shown
-    cells = np.ix_(kept, kept)
-    return Confusion(names, counts[cells], shares[cells], len(predictions.classes) - len(shown))
+    return missed, wrong
+
+
+def _pair_counts(missed: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    faulty = missed.any(axis=1)
+    return (missed[faulty].T.astype(np.float32) @ wrong[faulty].astype(np.float32)).astype(int)
 
 
 def confident_mistakes(predictions: Predictions, most: int) -> list[Mistake]:

@@ -1,21 +1,24 @@
 """The HTML page: one file with no scripts, which loads nothing from anywhere."""
 
 import base64
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from pipeline.corpora.check import data_warnings
 from pipeline.evaluation import grouping
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.run import Run
-from pipeline.report import charts, tables, wording
-from pipeline.report.layout import Section
-from pipeline.report.mistakes import confident_mistakes, confusion
+from pipeline.report import charts, mistakes, tables, wording
+from pipeline.report.across import across_section
+from pipeline.report.layout import Bold, Section
+from pipeline.report.rank_diagram import rank_diagram
 from pipeline.report.trends import find_trends
 from pipeline.report.verdict import caveats, verdict
 from pipeline.terminal import printable
@@ -26,6 +29,8 @@ MOST_SWEEPS = 8
 MODELS_WITH_CURVES = 6
 MODELS_WITH_MISTAKES = 4
 MISTAKES = 6
+WORST_CLASSES = 10
+CONFUSED_PAIRS, EXAMPLES = 10, 3
 HEAT_MAP_CLASSES = 100
 
 
@@ -39,15 +44,20 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "breakable": _breakable,
         "counted": wording.counted,
         "percent": wording.percent,
         "picture": _data_address,
         "shortened": wording.shortened,
     }
+    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
+    across = across_section(comparisons)
     # The points of a learning curve are the first to go without details.
     by_interest = sorted(comparisons, key=_is_subsample)
     detailed = set(by_interest[:DETAILED_COMPARISONS])
     return environment.get_template("page.html").render(
+        data=wording.listed(list(dict.fromkeys(run.data_name for run in runs))),
+        across=across and {"section": across[0], "diagram": rank_diagram(across[1], "svg")},
         runs=len(runs),
         commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {""}),
         papers=papers,
@@ -67,6 +77,11 @@ def _without_controls(value: Any) -> Any:
     return printable(value) if type(value) is str else value  # a macro's markup is left alone
 
 
+def _breakable(name: str) -> Markup:
+    """So that a long name folds at its underscores, and not within a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])", printable(name)))
+
+
 def _summary(comparison: Comparison) -> dict[str, Any]:
     return {
         "title": comparison.title,
@@ -77,6 +92,9 @@ def _summary(comparison: Comparison) -> dict[str, Any]:
         "leaderboard": tables.leaderboard(comparison, published=True),
         "whiskers": _whiskers(comparison),
         "notes": caveats(comparison) + tables.sources(comparison),
+        "source": tables.data_source(comparison),
+        "run": comparison.leader.runs[0].id,
+        "runs": tables.run_table(comparison),
     }
 
 
@@ -87,7 +105,20 @@ def _details(comparison: Comparison) -> dict[str, Any]:
     predictions = {label: run.predictions() for label, run in shown.items()}
     sizes = {name: size for name, size in tables.class_sizes(comparison).items() if size}
     check = first.data_check()
+    pooled = {
+        entry.label: mistakes.without_overlap([shown[entry.label], *entry.runs])
+        for entry in best[:MODELS_WITH_MISTAKES]
+    }
+    runs, leading = pooled[comparison.leader.label]
     return {
+        "to_fix": {
+            "runs": runs,
+            "wrong": int((leading.true != leading.predicted).any(axis=1).sum()),
+            "tested": len(leading.ids),
+            "classes": mistakes.worst_classes(leading, WORST_CLASSES),
+            "pairs": mistakes.confused_pairs(leading, CONFUSED_PAIRS, EXAMPLES),
+        },
+        "scores": tables.score_table(comparison),
         "models": len(comparison.entries),
         "multilabel": grouping.is_multilabel(first),
         "pairs": tables.pair_table(comparison),
@@ -99,15 +130,15 @@ def _details(comparison: Comparison) -> dict[str, Any]:
         "closer": [
             {
                 "label": label,
-                "run": shown[label].name,
+                "run": shown[label].id,
                 "score": "probability" if said.probabilities else "score",
-                "confusion": confusion(said),
-                "mistakes": confident_mistakes(said, MISTAKES),
+                "confusion": mistakes.confusion(said),
+                "mistakes": mistakes.confident_mistakes(said, MISTAKES),
             }
-            for label, said in islice(predictions.items(), MODELS_WITH_MISTAKES)
+            for label, (_, said) in pooled.items()
         ],
         "check": check,
-        "checked_run": first.name,
+        "checked_run": first.id,
         "class_sizes": sorted(check["classes"].items(), key=lambda item: -sum(item[1].values())),
         "warnings": data_warnings(check),
     }

@@ -5,32 +5,55 @@ from dataclasses import replace
 
 from rich import box
 from rich.table import Table as RichTable
+from rich.text import Text
 
 from pipeline.evaluation.comparison import Comparison
 from pipeline.evaluation.run import Run
-from pipeline.report.layout import Table
+from pipeline.report.across import across_section
+from pipeline.report.layout import Bold, Table
 from pipeline.report.papers.sections import paper_sections
 from pipeline.report.tables import class_table, leaderboard
 from pipeline.report.verdict import caveats, verdict
 from pipeline.report.wording import one_line
 from pipeline.terminal import console
 
-LEADERBOARD_ROWS = 40
+LEADERBOARD_ROWS = 30
+CLASS_ROWS = 12
+MODELS_BY_CLASS = 7
+MOST_LEADERBOARDS = 3
 
 
 def print_comparisons(comparisons: Iterable[Comparison]) -> None:
-    """For each comparison: F1 per class side by side, the leaderboard, and the verdict."""
+    """For each comparison: F1 per class side by side, the leaderboard, and the verdict.
+
+    The more comparisons there are, the less of each is shown. Several data sets end in one table.
+    """
+    comparisons, said = list(comparisons), set[str]()
+    across = across_section(comparisons)
     for comparison in comparisons:
         print_heading(comparison.title)
-        print_table(class_table(comparison))
-        board = leaderboard(comparison)
-        if len(board.rows) > LEADERBOARD_ROWS:
-            title = f"{board.title}: the best {LEADERBOARD_ROWS} of {len(board.rows):,}"
-            board = replace(board, title=title, rows=board.rows[:LEADERBOARD_ROWS])
-        print_table(board)
-        for note in caveats(comparison):
+        if len(comparisons) == 1:
+            print_table(class_table(comparison, CLASS_ROWS, MODELS_BY_CLASS))
+        if not across or len(comparisons) <= MOST_LEADERBOARDS:
+            _print_leaderboard(leaderboard(comparison))
+        for note in (note for note in caveats(comparison) if note not in said):
             print_text(note, "dim")
+            said.add(note)
         print_text(f"Verdict: {verdict(comparison)}", "bold")
+    if across:
+        section = across[0]
+        print_heading(section.title)
+        print_table(section.tables[0])
+        for note in section.notes:
+            print_text(note, "dim")
+        print_text(f"Verdict: {section.verdicts[0]}", "bold")
+
+
+def _print_leaderboard(board: Table) -> None:
+    if len(board.rows) > LEADERBOARD_ROWS:
+        title = f"{board.title}: the best {LEADERBOARD_ROWS} of {len(board.rows):,}"
+        board = replace(board, title=title, rows=board.rows[:LEADERBOARD_ROWS])
+    print_table(board)
 
 
 def print_paper(name: str, runs: Iterable[Run]) -> None:
@@ -72,6 +95,7 @@ def print_table(table: Table) -> None:
             )
         for number, row in enumerate(block.rows):
             sums_up = number >= len(block.rows) - block.footer
-            grid.add_row(*row, style="bold" if sums_up else None)
+            cells = (Text(cell, "bold") if isinstance(cell, Bold) else cell for cell in row)
+            grid.add_row(*cells, style="bold" if sums_up else None)
         console.print(grid)
         console.print()

@@ -1,5 +1,7 @@
 """What one job shows as it goes: its data, then its scores per class."""
 
+from bisect import bisect
+from itertools import accumulate
 from pathlib import Path
 
 from pipeline.corpora.check import data_warnings
@@ -11,7 +13,10 @@ from pipeline.report.printing import print_table
 from pipeline.report.wording import percent
 from pipeline.terminal import say
 
-CLASSES_NAMED = 30
+LINE_OF_CLASSES = 160  # characters
+TABLE_LINES = 45  # for all of a sweep's jobs together
+LINES_AROUND_CLASSES = 5
+WORST_CLASSES = 20
 
 
 def reading_lines(documents: Path) -> list[str]:
@@ -26,8 +31,13 @@ def erased_lines(weighting: str, counts: Path) -> list[str]:
 def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     corpus, check = read_json(documents / "corpus.json"), read_json(features / "data_check.json")
     sizes = {label: sum(sides.values()) for label, sides in check["classes"].items()}
-    largest = sorted(sizes, key=lambda label: -sizes[label])[:CLASSES_NAMED]
-    listed = ", ".join(f"{label} {sizes[label]:,}" for label in largest)
+    named = [
+        f"{label} {sizes[label]:,}" for label in sorted(sizes, key=lambda label: -sizes[label])
+    ]
+    largest = named[
+        : max(1, bisect(list(accumulate(len(it) + 2 for it in named)), LINE_OF_CLASSES))
+    ]
+    listed = ", ".join(largest)
     more = f", and {len(sizes) - len(largest)} more" if len(sizes) > len(largest) else ""
     kind = "multi-label" if corpus["multilabel"] else "single-label"
     return [
@@ -38,18 +48,25 @@ def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     ]
 
 
-def print_class_scores(run: Run, brief: bool = False) -> None:
+def print_class_scores(run: Run, jobs: int = 1) -> None:
+    """One line, where the tables of so many jobs would not fit a screen."""
     metrics = run.metrics
     headline = headline_metric(run.tags["multilabel"] == "True")
     summary = (
         f"{run.name}: {headline} {percent(metrics[headline])} in {metrics['fit_seconds']:.1f} s"
     )
-    if brief:
-        say(summary)
-        return
     sizes = run.data_check()["classes"]
-    rows = []
-    for label in sorted(sizes, key=lambda label: -sizes[label]["test"]):
+    shown, rows = sorted(sizes, key=lambda label: -sizes[label]["test"]), []
+    if jobs * (len(sizes) + LINES_AROUND_CLASSES) > TABLE_LINES:
+        if jobs > 1:
+            say(summary)
+            return
+        tested = (label for label in shown if sizes[label]["test"])
+        shown = sorted(tested, key=lambda label: metrics[f"f1/{metric_name(label)}"])[
+            :WORST_CLASSES
+        ]
+        summary += f". The worst {len(shown)} of {len(sizes):,} classes:"
+    for label in shown:
         scores = [metrics[f"{kind}/{metric_name(label)}"] for kind in PER_CLASS]
         cells = map(percent, scores) if sizes[label]["test"] else ["–"] * len(scores)
         rows.append([label, *cells, f"{sizes[label]['test']:,}"])

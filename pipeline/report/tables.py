@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.grouping import is_multilabel
-from pipeline.evaluation.metrics import RANKING, metric_name
+from pipeline.evaluation.metrics import RANKING, SCORE_METRICS, metric_name
 from pipeline.report import wording
 from pipeline.report.layout import Section, Table
 from pipeline.report.papers.published import citation, published_for
@@ -18,8 +18,8 @@ def comparison_section(comparison: Comparison) -> Section:
         comparison.title,
         tables=[leaderboard(comparison, published=True), class_table(comparison)],
         verdicts=[f"Verdict: {verdict(comparison)}"],
-        details=[pair_table(comparison)] if comparison.pairs else [],
-        notes=caveats(comparison) + sources(comparison),
+        details=[pair_table(comparison)] * bool(comparison.pairs) + [run_table(comparison)],
+        notes=[*caveats(comparison), *sources(comparison), data_source(comparison)],
     )
 
 
@@ -53,10 +53,22 @@ def leaderboard(comparison: Comparison, published: bool = False) -> Table:
     return Table("Leaderboard", header, rows, words=(0, 8)).without_empty_columns()
 
 
-def class_table(comparison: Comparison) -> Table:
-    """F1 per class and the overall scores, with the best models side by side."""
-    entries = comparison.entries[:SIDE_BY_SIDE]
-    repeated = has_repeats(entries)
+def class_table(
+    comparison: Comparison, most: int | None = None, models: int = SIDE_BY_SIDE
+) -> Table:
+    """F1 per class and the overall scores, with the best models side by side.
+
+    Of more than `most` classes, it keeps the leader's worst.
+    """
+    entries, sizes = comparison.entries[:models], class_sizes(comparison)
+    repeated, which = has_repeats(entries), ""
+    if most and len(sizes) > most:
+        f1 = {name: entries[0].metrics.get(f"f1/{metric_name(name)}") for name in sizes}
+        worst = sorted(
+            sizes, key=lambda name: found.mean if sizes[name] and (found := f1[name]) else 2
+        )
+        which = f", on the leader's worst {most} of {len(sizes):,} classes"
+        sizes = {name: sizes[name] for name in worst[:most]}
 
     def cell(entry: Entry, metric: str) -> str:
         if not repeated:
@@ -67,14 +79,14 @@ def class_table(comparison: Comparison) -> Table:
         [name, f"{size:,.0f}", *(cell(entry, f"f1/{metric_name(name)}") for entry in entries)]
         if size
         else [name, "0", *(wording.GAP for _ in entries)]
-        for name, size in class_sizes(comparison).items()
+        for name, size in sizes.items()
     ]
     overall = overall_metrics(comparison)
     rows += [
         [wording.metric_title(name), "", *(cell(entry, name) for entry in entries)]
         for name in overall
     ]
-    title = "F1 per class, %" + (": mean ±sd (95% interval)" if repeated else "")
+    title = "F1 per class, %" + (": mean ±sd (95% interval)" if repeated else "") + which
     if len(entries) < len(comparison.entries):
         title += f", for the best {len(entries)} of {len(comparison.entries):,} models"
     header = ["class", "test", *(entry.label for entry in entries)]
@@ -102,6 +114,37 @@ def pair_table(comparison: Comparison) -> Table:
         (0, 1, 6),
         names=2,
     )
+
+
+def score_table(comparison: Comparison) -> Table:
+    def cell(entry: Entry, name: str) -> str:
+        if name not in entry.score_quality:
+            return wording.GAP
+        written = "{:.3f}".format if name == "log_loss" else wording.percent
+        mean, sd = map(written, entry.score_quality[name])
+        return f"{mean} ±{sd}" if len(entry.runs) > 1 else mean
+
+    entries = comparison.entries[:SIDE_BY_SIDE]
+    rows = [[entry.label, *(cell(entry, name) for name in SCORE_METRICS)] for entry in entries]
+    header = ["model", *(metric.title for metric in SCORE_METRICS.values())]
+    return Table("Quality of the scores", header, rows).without_empty_columns()
+
+
+def run_table(comparison: Comparison) -> Table:
+    rows = [
+        [entry.label, run.params["seed"], run.params.get("split.fold", wording.GAP), run.id]
+        for entry in comparison.entries
+        for run in entry.runs
+    ]
+    return Table("Runs", ["model", "seed", "fold", "run id"], rows, (0, 3)).without_empty_columns()
+
+
+def data_source(comparison: Comparison) -> str:
+    run = comparison.leader.runs[0]
+    train, test = (run.params.get(f"data.{key}", "None") for key in ("path", "test_path"))
+    source = run.data_name if train == "None" else train
+    tested = "" if test == "None" else f", tested on {test}"
+    return f"Data: {source}{tested} (digest {run.tags['data_digest'][:8]})."
 
 
 def class_sizes(comparison: Comparison) -> dict[str, float]:

@@ -1,7 +1,9 @@
 """A comparison in plain words: who leads, by how much, and who can't be told apart."""
 
-from pipeline.evaluation.comparison import Comparison, Entry
-from pipeline.evaluation.designs import Design
+from collections.abc import Iterable
+
+from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
+from pipeline.evaluation.comparison import Comparison, Entry, Pair
 from pipeline.evaluation.grouping import group_by
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.significance import ROUNDING
@@ -35,7 +37,8 @@ def verdict(comparison: Comparison) -> str:
     metric = comparison.metric
     score = f"{wording.metric_title(metric)} {wording.percent(leader.metrics[metric].mean)}"
     if not others:
-        return f"{leader.label} has {score} (95% interval {wording.interval(leader, metric)})."
+        alone = f"{leader.label} has {score} (95% interval {wording.interval(leader, metric)})."
+        return " ".join([alone, *_against_majority(comparison)])
 
     standings = group_by(others, lambda entry: standing(comparison, entry))
     return " ".join(
@@ -45,6 +48,7 @@ def verdict(comparison: Comparison) -> str:
             for kind, sentence in SENTENCES.items()
             if kind in standings
         ]
+        + _against_majority(comparison)
     )
 
 
@@ -58,11 +62,7 @@ def caveats(comparison: Comparison) -> list[str]:
 
     most = max(len(entry.runs) for entry in entries)
     splits = set.union(*(entry.splits for entry in entries))
-    if most == 1 and Design.ONE_SPLIT in designs:
-        notes.append(
-            "With one run each, this allows for the choice of test documents but not for the "
-            "luck of training. Add seed=0,1,2,3,4 for that."
-        )
+    notes += single_run_warning(pairs)
     if short := [entry for entry in entries if len(entry.runs) < most]:
         names = [f"{entry.label} ({len(entry.runs)})" for entry in short]
         notes.append(f"Fewer than {most} runs: {wording.listed(names)}.")
@@ -71,18 +71,49 @@ def caveats(comparison: Comparison) -> list[str]:
             "Not every model ran on every split. Means are over a model's own runs, and each "
             "difference is over the splits that the two share."
         )
-    return notes + leak_warning([run for entry in entries for run in entry.runs])
+    leaks = leak_warning([run for entry in entries for run in entry.runs])
+    return notes + (leaks or overlap_warnings(entries[0].runs[0].data_check(), NOTABLE_SHARE))
+
+
+def single_run_warning(pairs: Iterable[Pair]) -> list[str]:
+    pairs = list(pairs)
+    once = list(dict.fromkeys(entry.label for pair in pairs for entry in pair.run_once))
+    if not once:
+        return []
+    if all(len(pair.run_once) == 2 for pair in pairs):
+        subject = "With one run each, this allows"
+    else:
+        subject = (
+            f"With one run{' each' * (len(once) > 1)} of {wording.listed(once)}, those tests allow"
+        )
+    return [
+        f"{subject} for the choice of test documents but not for the luck of training. "
+        "Add seed=0,1,2,3,4 for that."
+    ]
 
 
 def majority_baseline(comparison: Comparison) -> list[str]:
+    if (baseline := _majority_score(comparison)) is None:
+        return []
+    score = f"{wording.metric_title(comparison.metric)} {wording.percent(baseline)}"
+    return [f"Majority-class baseline, which always answers the largest class: {score}."]
+
+
+def _majority_score(comparison: Comparison) -> float | None:
     key = f"majority_{comparison.metric}"
     scores = [run.metrics[key] for run in comparison.leader.runs if key in run.metrics]
-    if not scores:
+    return sum(scores) / len(scores) if scores else None
+
+
+def _against_majority(comparison: Comparison) -> list[str]:
+    baseline, score = _majority_score(comparison), comparison.leader.metrics[comparison.metric]
+    if baseline is None or score.low > baseline:
         return []
-    score = (
-        f"{wording.metric_title(comparison.metric)} {wording.percent(sum(scores) / len(scores))}"
-    )
-    return [f"Majority-class baseline, which always answers the largest class: {score}."]
+    how = "does not clearly beat" if score.mean > baseline + ROUNDING else "does not beat"
+    return [
+        f"It {how} the majority baseline of {wording.percent(baseline)}, "
+        "which always answers the largest class."
+    ]
 
 
 def leak_warning(runs: list[Run]) -> list[str]:

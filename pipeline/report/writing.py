@@ -1,17 +1,18 @@
 """Write a report in the format that its file name asks for, and a sweep's plots."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pipeline.backups import replacing
 from pipeline.disk import whole_file
 from pipeline.errors import PipelineError
-from pipeline.evaluation.comparison import compare
+from pipeline.evaluation.comparison import Comparison, compare
 from pipeline.evaluation.grouping import distinct_fits
 from pipeline.evaluation.metrics import check_ranking
 from pipeline.evaluation.run import Run
-from pipeline.report import exports
+from pipeline.report import exports, latex
+from pipeline.report.across import across_section
 from pipeline.report.papers.sections import paper_runs, paper_sections
 from pipeline.report.tables import comparison_section
 from pipeline.report.trends import find_trends
@@ -62,6 +63,17 @@ def plot_sweeps(runs: Iterable[Run], folder: Path) -> list[Path]:
     return paths
 
 
+def plot_ranks(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
+    """Draw the critical-difference diagram, if there are several data sets."""
+    if not (across := across_section(comparisons)):
+        return []
+    from pipeline.report.rank_diagram import rank_diagram
+
+    with whole_file(folder / "critical-difference.png") as scratch:
+        scratch.write_bytes(rank_diagram(across[1], "png"))
+    return [folder / "critical-difference.png"]
+
+
 def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None) -> str:
     if suffix == ".csv":
         return exports.csv(compare(paper_runs(paper, runs) if paper else runs, metric))
@@ -70,8 +82,14 @@ def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None)
         from pipeline.report.page import render_page
 
         return render_page(runs, compare(runs, metric), sections)
-    sections = sections or [comparison_section(found) for found in compare(runs, metric)]
-    return exports.markdown(sections) if suffix == ".md" else exports.latex(sections)
+    if not sections:
+        comparisons = compare(runs, metric)
+        if across := across_section(comparisons):
+            if suffix == ".tex":
+                return latex.latex_float(across[0])
+            sections.append(across[0])
+        sections += map(comparison_section, comparisons)
+    return exports.markdown(sections) if suffix == ".md" else latex.latex(sections)
 
 
 def _between_markers(path: Path, text: str) -> str | None:

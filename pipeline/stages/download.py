@@ -15,6 +15,7 @@ from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.fetch import Archive, read_archive
 from pipeline.digests import LENGTH
 from pipeline.disk import read_json, write_json
+from pipeline.groups import equal_keys
 from pipeline.stages import Folders
 
 _COLUMNS = pa.schema(
@@ -25,6 +26,8 @@ _COLUMNS = pa.schema(
         "title": pa.large_string(),
         "features": pa.list_(pa.float64()),
         "side": pa.string(),
+        "group": pa.string(),
+        "time": pa.float64(),
     }
 )
 
@@ -35,7 +38,9 @@ def download(settings: Settings, folders: Folders, out: Path) -> None:
         name: [getattr(document, name) for document in corpus.documents] for name in _COLUMNS.names
     }
     pq.write_table(pa.table(columns, _COLUMNS), out / "documents.parquet")
-    about = {key: value for key, value in vars(corpus).items() if key != "documents"}
+    likely = {name: equal_keys(keys).tolist() for name, keys in corpus.likely_groups.items()}
+    write_json(out / "likely_groups.json", likely)
+    about = {key: getattr(corpus, key) for key in ("multilabel", "notes", "text_columns")}
     write_json(out / "corpus.json", about | {"digest": _digest(corpus)})
 
 
@@ -43,8 +48,8 @@ def read_corpus(folder: Path, rows: np.ndarray | None = None) -> Corpus:
     table = pq.ParquetFile(folder / "documents.parquet").read()
     columns = (table if rows is None else table.take(rows)).to_pydict().values()
     documents = [
-        Document(name, text, tuple(labels), title, tuple(features), side)
-        for name, text, labels, title, features, side in zip(*columns, strict=True)
+        Document(name, text, tuple(labels), title, tuple(features), *rest)
+        for name, text, labels, title, features, *rest in zip(*columns, strict=True)
     ]
     about = read_json(folder / "corpus.json")
     return Corpus(documents, about["multilabel"], about["notes"], about["text_columns"])
@@ -56,7 +61,7 @@ def data_digest(folder: Path) -> str:
 
 def corpus_reader(settings: Settings) -> partial[Corpus]:
     ours = ("archive", "numeric")
-    return prepared({key: value for key, value in settings.data.items() if key not in ours})
+    return prepared({key: value for key, value in settings.data_source.items() if key not in ours})
 
 
 def _read(settings: Settings) -> Corpus:
@@ -71,5 +76,7 @@ def _digest(corpus: Corpus) -> str:
     """Of the content, so that it is the same from every source and library version."""
     checksum = hashlib.sha256(str(corpus.multilabel).encode())
     for document in corpus.documents:
-        checksum.update(json.dumps([getattr(document, name) for name in _COLUMNS.names]).encode())
+        values = [getattr(document, name) for name in _COLUMNS.names]
+        # Without a group or a time it is format 1's digest, so that its runs still compare.
+        checksum.update(json.dumps(values[:-2] if values[-2:] == ["", None] else values).encode())
     return checksum.hexdigest()[:LENGTH]

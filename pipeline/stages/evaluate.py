@@ -15,23 +15,27 @@ from pipeline.corpora.document import Corpus
 from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
 from pipeline.evaluation import figures
-from pipeline.evaluation.metrics import RANKING, compute_metrics, overall_scores
+from pipeline.evaluation.metrics import RANKING, compute_metrics, group_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
 from pipeline.models.scores import gives_probabilities, own_threshold
 from pipeline.stages import Folders
-from pipeline.stages.tfidf import read_side
+from pipeline.stages.tfidf import read_side, read_test_groups
 
 
 def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
     classifier = load_classifier(folders.train / "classifier", settings.n_jobs)
     corpus, X = read_side(folders, "test")
     fit, check = read_json(folders.train / "fit.json"), read_json(folders.tfidf / "data_check.json")
-    predictions = _predict(classifier, corpus, X)
+    groups, straddling = read_test_groups(folders.tfidf)
+    predictions = _predict(classifier, corpus, X, groups)
 
     predictions.save(out / "predictions.parquet")
     predictions.save_csv(out / "predictions.csv")
     scores = compute_metrics(predictions)
-    write_json(out / "metrics.json", scores | _context(predictions, check, fit))
+    write_json(
+        out / "metrics.json",
+        scores | _context(predictions, check, fit) | group_metrics(predictions, straddling),
+    )
     shutil.copyfile(folders.tfidf / "data_check.json", out / "data_check.json")
     config = yaml.safe_dump(settings.resolved(), sort_keys=False, allow_unicode=True)
     for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
@@ -41,7 +45,7 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
         thresholds = zip(classifier.classes, cuts.tolist(), strict=True)
         write_json(out / "thresholds.json", dict(thresholds))
 
-    title = f"{settings.choices.model} on {settings.choices.data}"
+    title = f"{settings.choices.model} on {settings.data_name}"
     figures.draw_run(predictions, fit["history"], title, out / "figures")
     if corpus.numeric and X.shape[1] == 2:
         path = out / "figures/decision_boundary.png"
@@ -50,7 +54,7 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
         )
 
 
-def _predict(classifier: Classifier, corpus: Corpus, X: Any) -> Predictions:
+def _predict(classifier: Classifier, corpus: Corpus, X: Any, groups: np.ndarray) -> Predictions:
     classes = sorted({*classifier.classes, *corpus.classes})
     scores, chosen = classifier.decide(X, classes)
     if np.isnan(scores[:, np.isin(classes, classifier.classes)]).any():
@@ -64,6 +68,7 @@ def _predict(classifier: Classifier, corpus: Corpus, X: Any) -> Predictions:
         texts=[document.full_text for document in corpus.documents],
         multilabel=corpus.multilabel,
         probabilities=gives_probabilities(classifier.estimator),
+        groups=groups,
     )
 
 

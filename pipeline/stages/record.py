@@ -21,7 +21,7 @@ from pipeline.tracking.record import Record
 def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:
     settings, fit = job.settings, read_json(folders.train / "fit.json")
     resolved = settings.resolved() | {"model": settings.decisive()["model"]}
-    params = settings.choices.model_dump() | flatten(resolved)
+    params = settings.choices.model_dump() | flatten(resolved) | {"data.name": settings.data_name}
     train, test = read_rows(folders.tfidf, "train"), read_rows(folders.tfidf, "test")
     tags = {
         "kind": "fit",

@@ -10,11 +10,12 @@ from pipeline.classifier.dataset import Dataset, raw_input
 from pipeline.classifier.state import save_state
 from pipeline.config.settings import Settings
 from pipeline.config.targets import locate
-from pipeline.corpora.check import check_data
+from pipeline.corpora.check import check_data, overlaps
 from pipeline.corpora.document import Corpus
-from pipeline.corpora.splits import VALIDATION_SHARE, Split, within_training
-from pipeline.disk import write_json
+from pipeline.corpora.splits import VALIDATION_SHARE, Split, latest_of_training, within_training
+from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
+from pipeline.groups import group_sizes, joined
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
 from pipeline.stages.tokenize import read_counts
@@ -22,8 +23,14 @@ from pipeline.stages.tokenize import read_counts
 
 def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     dataset = Dataset(read_corpus(folders.download), read_counts(folders.tokenize))
-    split, unlabelled = _split(settings, dataset.corpus)
+    whole = _split(settings, dataset.corpus)
+    undivided = {"on_neither_side": len(dataset.corpus.documents) - len(np.union1d(*whole))}
+    split, unlabelled = _narrowed(settings, dataset.corpus, whole)
     np.savez(out / "split.npz", train=split.train, test=split.test, unlabelled=unlabelled)
+    near, groups = np.load(folders.tokenize / "near_copies.npy"), dataset.corpus.groups()
+    alike = joined(groups, near)
+    straddling = group_sizes(alike) / group_sizes(groups)
+    np.savez(out / "test_groups.npz", groups=alike[split.test], straddling=straddling[split.test])
 
     featurizer = dataset.rows(split.train).fit_featurizer(settings.features)
     save_state(featurizer, out / "featurizer")
@@ -33,12 +40,22 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
             sparse.save_npz(out / f"{side}.npz", matrix[rows], compressed=False)
 
     without_terms = 0 if dataset.corpus.numeric else (dataset.counts.matrix.sum(axis=1) == 0).sum()
-    write_json(out / "data_check.json", check_data(dataset.corpus, split, int(without_terms)))
+    check = check_data(dataset.corpus, split, int(without_terms))
+    check |= overlaps(
+        dataset.corpus, split, near, read_json(folders.download / "likely_groups.json")
+    )
+    write_json(out / "data_check.json", check | undivided)
 
 
 def read_rows(folder: Path, side: Literal["train", "test", "unlabelled"]) -> np.ndarray:
     with np.load(folder / "split.npz") as rows:
         return rows[side]
+
+
+def read_test_groups(folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Each test row's group, near-copies included, and by what factor they enlarge it."""
+    with np.load(folder / "test_groups.npz") as arrays:
+        return arrays["groups"], arrays["straddling"]
 
 
 def read_side(folders: Folders, side: Literal["train", "test"]) -> tuple[Corpus, Any]:
@@ -48,13 +65,18 @@ def read_side(folders: Folders, side: Literal["train", "test"]) -> tuple[Corpus,
     return corpus, sparse.load_npz(matrix) if matrix.exists() else raw_input(corpus)
 
 
-def _split(settings: Settings, corpus: Corpus) -> tuple[Split, np.ndarray]:
-    """The split, and the rows that `train_size` leaves out, less any copy of a scored text."""
+def _split(settings: Settings, corpus: Corpus) -> Split:
     wanted = settings.split
     arguments = wanted.model_dump(exclude_none=True, exclude={"target", "train_size", "validation"})
-    split = locate(wanted.target)(corpus, **arguments)
-    scored, unlabelled = split.test, split.train[:0]
-    if wanted.validation and len(split.train):
+    return locate(wanted.target)(corpus, **arguments)
+
+
+def _narrowed(settings: Settings, corpus: Corpus, split: Split) -> tuple[Split, np.ndarray]:
+    """The split to use, and what `train_size` leaves out, less any copy of a scored text."""
+    wanted, scored, unlabelled = settings.split, split.test, split.train[:0]
+    if wanted.validation and settings.choices.split == "time":
+        split = latest_of_training(corpus, split, VALIDATION_SHARE)
+    elif wanted.validation and len(split.train):
         split = within_training(corpus, split, VALIDATION_SHARE, wanted.seed or 0)
     if wanted.train_size and wanted.train_size < len(split.train):
         unused = 1 - wanted.train_size / len(split.train)
@@ -62,8 +84,11 @@ def _split(settings: Settings, corpus: Corpus) -> tuple[Split, np.ndarray]:
         split, groups = Split(kept, split.test), corpus.groups()
         unlabelled = np.unique(left_out[~np.isin(groups[left_out], groups[scored])])
     if not len(split.train) or not len(split.test):
+        remedy = (
+            "Name smaller groups with data.group" if settings.data.get("group") else "Add documents"
+        )
         raise PipelineError(
             f"split={settings.choices.split} leaves {len(split.train)} documents to train on and "
-            f"{len(split.test)} to test on. Add documents, or choose another split."
+            f"{len(split.test)} to test on. {remedy}, or choose another split."
         )
     return split, unlabelled

@@ -1,11 +1,13 @@
-"""Stage 2: every document's term counts. Nothing is learned here, so no split is needed."""
+"""Stage 2: term counts and near-copies. It needs no split, as nothing is learned."""
 
 from pathlib import Path
 
+import numpy as np
 from scipy import sparse
 
 from pipeline.config.settings import Settings
 from pipeline.disk import read_json, write_json
+from pipeline.near_copies import near_copies
 from pipeline.progress import counted
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
@@ -21,6 +23,7 @@ def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
     write_json(out / "erased.json", erased(texts, counts.matrix, tokenizer))
     sparse.save_npz(out / "counts.npz", counts.matrix, compressed=False)
     write_json(out / "terms.json", counts.terms)
+    np.save(out / "near_copies.npy", near_copies(texts))
 
 
 def read_counts(folder: Path) -> Counts:

@@ -19,7 +19,9 @@ Stage = Callable[[Settings, Folders, Path], None]
 
 def cached_documents(settings: Settings) -> Folders:
     folders = Folders.under(settings.output_dir / "cache")
-    return _cached(download, settings, folders, settings.data, files_digest(settings.user_files))
+    return _cached(
+        download, settings, folders, settings.data_source, files_digest(settings.user_files)
+    )
 
 
 def cached_counts(settings: Settings, folders: Folders) -> Folders:

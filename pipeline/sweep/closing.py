@@ -10,7 +10,9 @@ from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.run import Run
 from pipeline.report.papers.published import PAPERS
 from pipeline.report.printing import print_text
-from pipeline.report.verdict import majority_baseline, verdict
+from pipeline.report.tables import has_repeats
+from pipeline.report.verdict import majority_baseline, single_run_warning, verdict
+from pipeline.report.writing import plot_ranks
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.terminal import say
@@ -30,15 +32,31 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
             report.print_comparisons(comparisons)
         if plan.experiment and plan.experiment in PAPERS:
             report.print_paper(plan.experiment, runs)
-        for plot in report.plot_sweeps(runs, sweep.folder):
+        for plot in report.plot_sweeps(runs, sweep.folder) + plot_ranks(comparisons, sweep.folder):
             print_text(f"Plot: {plot}")
         if all(outcome.run_id for outcome in outcomes if outcome.results):
             _log_summaries(sweep, comparisons)
-        if len(outcomes) == 1 and outcomes[0].run_id:
-            print_text(f"Run id: {outcomes[0].run_id}")
+        is_one_list = len(comparisons) == 1 and not has_repeats(comparisons[0].entries)
         with suppress(TrackingError):
-            print(open_store(sweep.uri).how_to_view)
+            metric = comparisons[0].metric if is_one_list else None
+            print(open_store(sweep.uri).how_to_view(sweep.id, metric))
+        _print_next_step(comparisons, {outcome.run_id for outcome in outcomes})
     _raise_failures(outcomes)
+
+
+def _print_next_step(comparisons: list[report.Comparison], logged: set[str | None]) -> None:
+    leaders = {one: one.leader.runs[0] for one in comparisons if one.leader.runs[0].id in logged}
+    if not leaders:
+        return
+    for one, run in leaders.items():
+        if len(logged) == 1:
+            print_text(f"Run id: {run.id}")
+        else:
+            where = f" on {one.title}" * (len(comparisons) > 1)
+            print_text(f"Leader{where}: {one.leader.label}, run {run.id}")
+    print("Next, for what to fix: python -m pipeline report output=report.html")
+    if len(comparisons) == 1 and run.tags.get("has_model") == "True":
+        print(f"To label new documents: python -m pipeline predict run={run.id} input=FILE")
 
 
 def _finished_runs(sweep: Sweep, outcomes: list[Outcome]) -> list[Run]:
@@ -63,9 +81,10 @@ def _log_summaries(sweep: Sweep, comparisons: list[report.Comparison]) -> None:
         store = open_store(sweep.uri)
         store.close_dead_runs()
         for comparison in comparisons:
-            for entry in comparison.entries:
+            said = " ".join([verdict(comparison), *single_run_warning(comparison.pairs)])
+            for entry in reversed(comparison.entries):  # the UI lists the latest first
                 if len(entry.runs) > 1:
-                    log_summary(store, entry, sweep.id, verdict(comparison))
+                    log_summary(store, entry, sweep.id, said)
 
 
 def _raise_failures(outcomes: list[Outcome]) -> None:

@@ -1,5 +1,6 @@
 """One job: the five stages, then the store. It reports a failure and never raises one."""
 
+import re
 import traceback
 from contextlib import suppress
 from pathlib import Path
@@ -65,9 +66,7 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
         folders = cached_counts(settings, folders)
         _say_once(erased_lines(settings.features.weighting, folders.tokenize), sweep, folders)
         folders = results.complete(cached_features(settings, folders))
-        _say_once(
-            data_lines(settings.choices.data, folders.download, folders.tfidf), sweep, folders
-        )
+        _say_once(data_lines(settings.data_name, folders.download, folders.tfidf), sweep, folders)
         results.drop_damaged_model()
         if not folders.train.exists():
             with whole_folder(folders.train) as out:
@@ -76,7 +75,7 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
             evaluate(settings, folders, out)
         results.write_record(make_record(job, folders, identity, sweep.id), Destination.current())
         outcome = _log(job, sweep, results)
-        print_class_scores(results.as_run(), brief=not sweep.detailed)
+        print_class_scores(results.as_run(), sweep.jobs)
         return outcome
 
 
@@ -90,8 +89,13 @@ def _log(job: Job, sweep: Sweep, results: Results) -> Outcome:
 
 def _say_once(lines: list[str], sweep: Sweep, folders: Folders) -> None:
     said = _said.setdefault((sweep.id, folders.download), set())
-    say(*(line for line in lines if line not in said))
-    said.update(lines)
+    say(*(line for line in lines if _gist(line) not in said))
+    said.update(map(_gist, lines))
+
+
+def _gist(line: str) -> str:
+    """Each seed's split would repeat the same sentences with slightly different figures."""
+    return re.sub(r"\d[\d,.]*", "", line.partition(": ")[0] if line.startswith("Classes") else line)
 
 
 def _documents(job: Job, sweep: Sweep) -> Folders:

@@ -21,6 +21,7 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
         if runs_here:
             check_machine(job.settings)
     probe(sweep.uri)
+    _mention_crossed_files(plan)
     for job in plan.jobs:
         if job.settings.tuning.thresholds:
             with using(job.settings.output_dir):
@@ -31,6 +32,13 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
     if (file := sqlite_file(sweep.uri)) and is_read_only(file):
         raise PipelineError(f"{file} is read-only. Set MLFLOW_TRACKING_URI to another store.")
     open_store(sweep.uri).close_dead_runs()
+
+
+def _mention_crossed_files(plan: Plan) -> None:
+    pairs = {tuple(map(job.settings.data.get, ("path", "test_path"))) for job in plan.jobs}
+    trained, tested = (len(set(side)) for side in zip(*pairs, strict=True))
+    if min(trained, tested) > 1 and len(pairs) == trained * tested:
+        say("Each data.path meets every data.test_path. To pair them, list a data.name for each.")
 
 
 def _check_corpus(settings: Settings) -> None:

@@ -8,21 +8,19 @@ from pathlib import Path
 from pipeline.config.plan import Plan
 from pipeline.tracking.address import tracking_uri
 
-MOST_DETAILED_JOBS = 5
-
 
 @dataclass(frozen=True)
 class Sweep:
     id: str
     uri: str  # the tracking store
     folder: Path  # for plots and logs
-    detailed: bool  # whether each job prints its own table
+    jobs: int
 
     @classmethod
     def of(cls, plan: Plan, root: Path | None = None) -> "Sweep":
         name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
         folder = (root or plan.jobs[0].settings.output_dir / "sweeps") / name
-        return cls(name, tracking_uri(), folder, len(plan.jobs) <= MOST_DETAILED_JOBS)
+        return cls(name, tracking_uri(), folder, len(plan.jobs))
 
 
 @dataclass(frozen=True)

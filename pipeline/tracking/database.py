@@ -9,9 +9,10 @@ from pipeline.disk import whole_file
 from pipeline.tracking.address import sqlite_uri
 from pipeline.tracking.view import VIEW_TAG
 
-_IN_A_RUN = re.compile(r"(?:file:|/).*/mlruns/([0-9a-f]{32})/artifacts(/.*)?")
+_IN_A_RUN = re.compile(r"(?:file:|/).*/mlruns/((?:models/m-)?[0-9a-f]{32})/artifacts(/.*)?")
 _PATH_COLUMNS = [
     ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 ]
@@ -50,7 +51,7 @@ def follow_move(file: Path) -> None:
 
 
 def address_now(address: str, file: Path) -> str:
-    """Of a run's artifacts, which move with the store's file."""
+    """Of a run's or a model's artifacts, which move with the store's file."""
     if (parts := _IN_A_RUN.fullmatch(address)) is None:
         return address
     folder = file.parent / "mlruns" / parts[1] / "artifacts"

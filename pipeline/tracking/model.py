@@ -27,14 +27,18 @@ _REQUIRED = """
 """
 
 
-def write_mlflow_model(classifier: Path, folder: Path, run_id: str) -> None:
+def write_mlflow_model(
+    classifier: Path, folder: Path, run_id: str, model_id: str | None = None
+) -> None:
     outline = load_outline(classifier)
     link_tree(classifier, folder / "classifier")
     copy_sources(PACKAGE / "tracking" / f"{LOADER}.py", folder / "code")
     copy_sources(PACKAGE, folder / "bundled")
     _write_environment(outline, folder)
 
-    model = Model(artifact_path="model", run_id=run_id, signature=_signature(outline))
+    model = Model(
+        artifact_path="model", run_id=run_id, model_id=model_id, signature=_signature(outline)
+    )
     pyfunc.add_to_model(model, LOADER, "classifier", "code", "conda.yaml", "python_env.yaml")
     model.save(folder / "MLmodel")
 

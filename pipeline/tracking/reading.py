@@ -87,11 +87,15 @@ def model_folder(store: Store, run: str) -> Path:
 
 
 def _registered_run(store: Store, address: str) -> str:
+    if logged := re.fullmatch("models:/(m-[0-9a-f]{32})", address):
+        return store.client.get_logged_model(logged[1]).source_run_id
     if not (parts := re.fullmatch(r"models:/([^/@]+)(?:@(.+)|/(\d+))", address)):
         raise PipelineError(f"Write {address} as models:/NAME@ALIAS or models:/NAME/VERSION.")
     name, alias, number = parts.groups()
     find = store.client.get_model_version_by_alias if alias else store.client.get_model_version
     version = find(name, alias or number)
+    if not version.run_id and version.source.startswith("models:/m-"):
+        return _registered_run(store, version.source)
     if not (run := version.run_id or "".join(re.findall("[0-9a-f]{32}", version.source)[-1:])):
         raise PipelineError(f"{address} comes from no run. Download it, and name its folder.")
     return run

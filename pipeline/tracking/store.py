@@ -24,7 +24,7 @@ from pipeline.processes import is_alive
 from pipeline.terminal import masked
 from pipeline.tracking.address import experiment_name, probe, sqlite_file
 from pipeline.tracking.database import address_now, create_database, follow_move
-from pipeline.tracking.view import experiment_tags, how_to_view
+from pipeline.tracking.view import experiment_tags, how_to_view, save_sweep_view
 
 PAGE_SIZE = 1000
 FINISHED = "attributes.status = 'FINISHED'"
@@ -45,9 +45,10 @@ class Store:
     client: Any
     experiment_id: str
 
-    @property
-    def how_to_view(self) -> str:
-        return how_to_view(self.uri, self.experiment_id)
+    @tracking_errors()
+    def how_to_view(self, sweep: str, sorted_by: str | None) -> str:
+        query = save_sweep_view(self.client, self.experiment_id, sweep, sorted_by)
+        return how_to_view(self.uri, self.experiment_id, query)
 
     def local_folder(self, artifact_uri: str) -> Path | None:
         """Where a run's artifacts lie, if on this machine."""

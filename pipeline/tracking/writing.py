@@ -1,7 +1,6 @@
 """Logging fits, their tuning trials and summaries of repeats."""
 
 import math
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -9,14 +8,15 @@ from typing import Any
 from mlflow.entities import Metric, Param, RunTag
 
 from pipeline.digests import digest
-from pipeline.disk import PARTIAL, link_tree
 from pipeline.evaluation.comparison import Entry
 from pipeline.evaluation.metrics import metric_name
-from pipeline.tracking.model import write_mlflow_model
+from pipeline.tracking.datasets import log_data
+from pipeline.tracking.logged_models import log_model
 from pipeline.tracking.record import Record
 from pipeline.tracking.store import FINISHED, Store, tracking_errors
 
 LONGEST_PARAM = 6000
+PARENT = "mlflow.parentRunId"
 
 
 @tracking_errors()
@@ -30,11 +30,10 @@ def log_fit(store: Store, record: Record, results: Path, classifier: Path) -> st
     tags = record.tags | _membership(record.tags["sweep"]) | {"has_model": str(record.keep_model)}
     with store.new_run(record.name, tags, record.started) as run:
         _log(store, run.run_id, record.params, record.metrics, record.curves)
+        data = log_data(store, run.run_id, record.params, record.tags)
         store.client.log_artifacts(run.run_id, str(results))
         if record.keep_model:
-            with tempfile.TemporaryDirectory(PARTIAL, ".model", classifier.parent.parent) as folder:
-                write_mlflow_model(classifier, Path(folder), run.run_id)
-                _log_model(store, run, Path(folder))
+            log_model(store, run, record, classifier, data)
         for number, trial in enumerate(record.trials):
             _log_trial(store, record, run.run_id, number, trial)
     return run.run_id
@@ -44,16 +43,27 @@ def log_fit(store: Store, record: Record, results: Path, classifier: Path) -> st
 def join_sweep(store: Store, run: Any, sweep: str, overrides: str) -> None:
     """A resumed sweep takes in a finished run, which stays a member of its earlier sweeps."""
     tags = _membership(sweep, run.data.tags["sweeps"]) | {"overrides": overrides}
-    store.client.log_batch(run.info.run_id, tags=[RunTag(*tag) for tag in tags.items()])
+    _tag(store, run.info.run_id, tags)
 
 
 @tracking_errors()
 def log_summary(store: Store, entry: Entry, sweep: str, verdict: str) -> None:
-    """One run for a model's repeats: each metric's mean, with its sd and 95% interval."""
-    first, members = entry.runs[0], " ".join(sorted(run.id for run in entry.runs))
-    identity = digest(members)
-    if any(store.search(f"tags.identity = '{identity}'", FINISHED, limit=1)):
-        return
+    """The parent of a model's repeats: each metric's mean, with its sd and 95% interval."""
+    members = " ".join(sorted(run.id for run in entry.runs))
+    if found := next(store.search(f"tags.identity = '{digest(members)}'", FINISHED, limit=1), None):
+        summary = found.info.run_id
+        _tag(store, summary, _membership(sweep, found.data.tags.get("sweeps", "")))
+    else:
+        tags = {"kind": "summary", "identity": digest(members), "verdict": verdict}
+        summary = _new_summary(
+            store, entry, tags | _membership(sweep) | {"runs": members[:LONGEST_PARAM]}
+        )
+    for run in entry.runs:
+        _tag(store, run.id, {PARENT: summary})
+
+
+def _new_summary(store: Store, entry: Entry, tags: dict[str, str]) -> str:
+    first = entry.runs[0]
     params = {
         key: value
         for key, value in first.params.items()
@@ -65,10 +75,17 @@ def log_summary(store: Store, entry: Entry, sweep: str, verdict: str) -> None:
         metrics[name] = interval.mean
         for part in ("sd", "low", "high"):
             metrics[f"{kind}_{part}{slash}{label}"] = getattr(interval, part)
-    tags = {"kind": "summary", "identity": identity, "sweep": sweep, "verdict": verdict}
-    name = f"{entry.label} {first.params['data']} {first.params['split']} mean of {len(entry.runs)}"
-    with store.new_run(name, tags | {"runs": members[:LONGEST_PARAM]}) as run:
+    for name, (mean, sd) in entry.score_quality.items():
+        metrics |= {name: mean, f"{name}_sd": sd}
+    name = f"{entry.label} {first.data_name} {first.params['split']} mean of {len(entry.runs)}"
+    with store.new_run(name, tags) as run:
         _log(store, run.run_id, params, metrics | {"repeats": len(entry.runs)})
+        log_data(store, run.run_id, first.params, first.tags)
+    return run.run_id
+
+
+def _tag(store: Store, run_id: str, tags: dict[str, str]) -> None:
+    store.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
 
 def _membership(sweep: str, earlier: str = "") -> dict[str, str]:
@@ -79,7 +96,7 @@ def _membership(sweep: str, earlier: str = "") -> dict[str, str]:
 def _log_trial(
     store: Store, record: Record, parent: str, number: int, trial: dict[str, Any]
 ) -> None:
-    tags = {"kind": "trial", "mlflow.parentRunId": parent, "sweep": record.tags["sweep"]}
+    tags = {"kind": "trial", PARENT: parent} | _membership(record.tags["sweep"])
     params = {f"model.{key}": str(value) for key, value in trial["params"].items()}
     scores = trial.get("scores") or {"micro_f1": trial["score"]}  # as format 1 had it
     metrics = {f"validation_{name}": score for name, score in scores.items()}
@@ -104,10 +121,3 @@ def _log(
         [point for point in points if point.value is not None and math.isfinite(point.value)],
         [Param(metric_name(key), value[:LONGEST_PARAM]) for key, value in params.items()],
     )
-
-
-def _log_model(store: Store, run: Any, folder: Path) -> None:
-    if artifacts := store.local_folder(run.artifact_uri):
-        link_tree(folder, artifacts / "model")  # hundreds of megabytes that need no second copy
-    else:
-        store.client.log_artifacts(run.run_id, str(folder), "model")

@@ -40,7 +40,8 @@ def test_metrics_equal_scikit_learn(seed, multilabel):
     expected |= dict(zip(("micro_precision", "micro_recall", "micro_f1"), pooled, strict=False))
     expected["macro_f1"] = reference.f1_score(*pair, average="macro")
     expected["accuracy"] = reference.accuracy_score(*pair)
-    assert ours == pytest.approx(expected)
+    assert ours.keys() - expected.keys() == metrics.SCORE_METRICS.keys()
+    assert {name: ours[name] for name in expected} == pytest.approx(expected)
 
 
 def test_curves_and_confusion_equal_scikit_learn():

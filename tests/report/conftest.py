@@ -48,7 +48,7 @@ def markup_runs(random, markup_labels):
     task.texts = ["</td></table><img src=x onerror=\"document.title='ran'\"> {{ 7*7 }}"] * 150
     task.ids = [f"<u>{name}</u>" for name in task.ids]
     runs = [
-        made_up_run(model, task.answers(skill), data="<u>data</u>")
+        made_up_run(model, replace(task.answers(skill), groups=np.arange(150)), data="<u>data</u>")
         for model, skill in [("<u>one</u>", 3), ("two | $x_", 1)]
     ]
     return [replace(run, name="<u>run</u>") for run in runs]

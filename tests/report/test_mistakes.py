@@ -20,7 +20,10 @@ def test_single_label_confusion_is_scikit_learns(random):
     found = confusion(said)
     kept = [said.classes.index(name) for name in found.classes]
     assert (len(kept), found.left_out) == (MOST_CLASSES, 5)
-    assert (found.counts == expected[np.ix_(kept, kept)]).all()
+    assert (found.counts[:-1, :-1] == expected[np.ix_(kept, kept)]).all()
+    assert (found.counts[:-1].sum(axis=1) == expected.sum(axis=1)[kept]).all()
+    assert (found.counts[:, :-1].sum(axis=0) == expected.sum(axis=0)[kept]).all()
+    assert found.counts.sum() - found.counts[:-1, :-1].trace() == 600 - expected.trace()
 
 
 def test_multilabel_confusion_counts_lone_mistakes_against_none():

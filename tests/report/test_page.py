@@ -1,6 +1,8 @@
 """The HTML page, as Chromium shows it."""
 
+import re
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,15 @@ from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.report import write_report
 
 LAPTOP = {"width": 1280, "height": 720}
+PHONE = {"width": 390, "height": 844}
+# Each distinct colour of text, with the backgrounds behind it from the page's inwards.
+COLOURS = """() => {
+  const behind = e => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : [];
+  const texts = [...document.body.querySelectorAll('*')].filter(
+    e => [...e.childNodes].some(node => node.nodeType === 3 && node.data.trim()));
+  const pairs = texts.map(e => JSON.stringify([getComputedStyle(e).color, behind(e)]));
+  return [...new Set(pairs)].map(JSON.parse);
+}"""
 A4_TEXT = {"width": 688, "height": 1000}
 WIDEST = "Math.max(...[...document.querySelectorAll('table, img')].map(e => e.getBoundingClientRect().right))"  # noqa: E501
 
@@ -59,11 +70,13 @@ def test_the_page_has_every_part_and_prints_what_is_folded(show, reuters_runs):
     page = show(reuters_runs, paper="rectifier_paper")
     assert page.locator("#comparison-1 h3").all_inner_texts() == [
         "Leaderboard",
-        "F1 per class",
-        "Precision and recall",
-        "Quality against training time",
+        "What to fix",
         "Confusion matrices",
         "Most confident mistakes",
+        "F1 per class",
+        "Precision and recall",
+        "Quality of the scores",
+        "Quality against training time",
         "Data check",
     ]
     leader = page.locator(".leaderboard tbody tr").first.inner_text().split()
@@ -113,3 +126,83 @@ def test_a_perfect_run_with_an_untrained_class_gives_the_same_page_twice(random,
         write_report(runs, tmp_path / name)
     assert "It made no mistakes." in (tmp_path / "first.html").read_text("utf-8")
     assert (tmp_path / "first.html").read_bytes() == (tmp_path / "second.html").read_bytes()
+
+
+@pytest.fixture
+def intents(random):
+    """Three data sets, the first with 77 long class names that start alike."""
+    names = [f"balance_not_updated_after_a_transfer_of_kind_{k}" for k in range(77)]
+    tasks = {"intents": Task(random, 2000, names), "two": Task(random), "three": Task(random)}
+    return [
+        made_up_run(model, task.answers(skill), data=data)
+        for data, task in tasks.items()
+        for model, skill in [("good", 4), ("poor", 3)]
+    ]
+
+
+def test_the_page_leads_to_what_to_fix_and_hides_no_mistake(show, intents):
+    section, run = show(intents).locator("#comparison-1"), intents[0]
+    said = run.predictions()
+    true, given = said.true.argmax(axis=1), said.predicted.argmax(axis=1)
+    assert run.id in section.inner_text()
+    assert "Data: intents" in section.inner_text()
+
+    name, *scores = section.locator(".worst tbody tr").first.locator("td").all_inner_texts()[:4]
+    assert run.metrics[f"f1/{name}"] == min(run.metrics[f"f1/{it}"] for it in said.classes)
+    assert scores == [
+        f"{100 * run.metrics[f'{k}/{name}']:.1f}" for k in ("precision", "recall", "f1")
+    ]
+
+    pairs = Counter(zip(true[true != given], given[true != given], strict=True))
+    top = section.locator(".pairs > li").first
+    first, second = map(said.classes.index, top.locator("b").all_inner_texts())
+    assert pairs[first, second] == max(pairs.values())
+    assert f"{pairs[first, second]} document" in top.inner_text()
+    row = said.texts.index(top.locator("li").first.inner_text().partition(" (id")[0])
+    assert (true[row], given[row]) == (first, second)
+
+    matrix = section.locator(".confusion").first
+    assert sum(map(int, matrix.locator(".miss").all_inner_texts())) == pairs.total()
+    rows = matrix.locator("tbody th").all_inner_texts()
+    assert rows[-1] == "(other)"
+    assert {row.split()[0] for row in rows[:-1]} <= set(said.classes)
+
+
+def test_a_phone_needs_no_sideways_scrolling_for_the_verdict_and_what_to_fix(show, intents):
+    page = show(intents)
+    page.set_viewport_size(PHONE)
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    cells = page.locator(".verdict, .leaderboard td, .worst td, .pairs li, .mistakes td")
+    edges = cells.evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().right)")
+    assert max(edges) <= PHONE["width"]
+    assert min(page.evaluate("[...document.images].map(image => image.width)")) > 500
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_stands_out_from_its_background(show, intents, scheme):
+    page = show(intents)
+    page.emulate_media(color_scheme=scheme)
+    colours = page.evaluate(COLOURS)
+    assert (luminance(blended(colours[0][1])) < 0.1) == (scheme == "dark")
+    assert len(colours) > 20
+    for ink, layers in colours:
+        darker, lighter = sorted([luminance(blended([ink])), luminance(blended(layers))])
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, (ink, layers)
+    inverted = page.evaluate("getComputedStyle(document.images[0]).filter.includes('invert')")
+    assert inverted == (scheme == "dark")
+
+
+def blended(layers):
+    colour = np.full(3, 255.0)
+    for layer in layers:
+        *shade, alpha = [*map(float, re.findall(r"[\d.]+", layer)), 1][:4]
+        colour += alpha * (np.array(shade) - colour)
+    return colour
+
+
+def luminance(colour):
+    """As the accessibility guidelines define it."""
+    part = colour / 255
+    linear = np.where(part <= 0.04045, part / 12.92, ((part + 0.055) / 1.055) ** 2.4)
+    return linear @ [0.2126, 0.7152, 0.0722]

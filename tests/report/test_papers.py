@@ -5,6 +5,7 @@ from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.errors import PipelineError
 from pipeline.report import print_paper
 from pipeline.report.papers import published, rectifier
+from pipeline.report.papers.published import published_for
 from pipeline.report.papers.sections import paper_sections
 
 
@@ -54,17 +55,27 @@ def test_one_run_each_tests_scores_but_not_speed(reuters_runs):
     assert "not tested, with one timing each" in section.verdicts[-1]
 
 
-def test_only_the_newest_plain_runs_count(random):
-    task = Task(random)
-    old, new, swept = (
-        made_up_run("bayes", task.answers(skill), data="r8", tags=tags)
-        for skill, tags in [
-            (1, {"variant": "old"}),
-            (2, {}),
-            (3, {"overrides": "model.n_hidden=2"}),
-        ]
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"model.n_hidden": "2"},
+        {"model.added": "1"},
+        {"tokenizer.ngrams": "3"},
+        {"features.min_df": "9"},
+        {"tune": "True"},
+        {"tuning.thresholds": "True"},
+    ],
+)
+def test_only_the_newest_runs_with_default_settings_count(random, change):
+    task, defaults = (
+        Task(random),
+        {"model.n_hidden": "auto", "features.min_df": "2.0", "n_jobs": "7"},
     )
-    [section] = paper_sections("bayes_paper", [old, new, swept])
+    old = made_up_run("bayes", task.answers(1), data="r8", tags={"variant": "old"})
+    new = made_up_run("bayes", task.answers(2), data="r8", settings=defaults)
+    changed = made_up_run("bayes", task.answers(3), data="r8", settings=defaults | change)
+    assert published_for(changed, "accuracy") == ""
+    [section] = paper_sections("bayes_paper", [old, new, changed])
     assert len(section.tables) == 4
     assert cell(section.tables[0], "r8", "bayes") == f"{100 * new.metrics['accuracy']:.2f} (96.4)"
 

@@ -51,9 +51,10 @@ def test_every_figure_is_printed_whole_within_the_width(
     text = printed(print_comparisons, [comparison], width=width)
     tables = text[: text.index("Tested at")]
     assert max(map(cell_len, tables.splitlines())) <= width
-    assert set(names) <= set(tables.split())
-    for entry in comparison.entries:
-        mean, sd, low, high = (100 * value for value in entry.metrics["f1/topic-1"])
+    shown = [name for name in names if name in tables.split()]
+    assert len(shown) == min(classes, 12)
+    for entry in comparison.entries[:7]:
+        mean, sd, low, high = (100 * value for value in entry.metrics[f"f1/{shown[0]}"])
         cell = f"{mean:.1f} ±{sd:.1f} ({low:.1f}–{high:.1f})" if seeds > 1 else f"{mean:.2f}"
         assert cell in tables
 

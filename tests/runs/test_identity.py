@@ -122,11 +122,11 @@ def test_all_of_a_stages_code_that_runs_is_followed(project):
         tracer.during(function, settings, folders, getattr(folders, stage))
         assert module in tracer.modules
         missed = tracer.modules - sources.reached({module, *modules_used(target)})
-        # Saving the featurizer asks whether it has hooks. Figures draw curves, and the model that
-        # is evaluated counts as the train stage's code.
+        # Saving the featurizer asks whether it has hooks. The model that is evaluated
+        # counts as the train stage's code.
         helpers = {
             "tfidf": ["models.protocol"],
-            "evaluate": ["evaluation.curves", "models.one_vs_rest"],
+            "evaluate": ["models.one_vs_rest"],
         }
         assert missed - {f"pipeline.{name}" for name in helpers.get(stage, [])} <= sources.INERT, (
             stage

@@ -6,7 +6,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.false_alarms import false_alarm_rate
+from benchmarks.false_alarms import false_alarm_rate, measure
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.evaluation.comparison import compare
 
@@ -18,6 +18,13 @@ from pipeline.evaluation.comparison import compare
 def test_equal_models_are_called_different_about_one_time_in_twenty(scenario):
     # Of 200 trials at a true 5%, 99% of such counts fall between 3 and 19.
     assert 3 <= round(200 * false_alarm_rate(scenario, 200)) <= 19
+
+
+@pytest.mark.parametrize("scenario", ["near-copies in threes", "100 uneven groups"])
+def test_families_of_documents_raise_no_more_alarms_and_are_covered(scenario):
+    rates = measure(f"one split, {scenario}", 200)
+    assert round(200 * rates.false_alarms) <= 19
+    assert 0.9 < rates.score_covered < 0.995
 
 
 def test_folds_err_on_the_safe_side():

@@ -7,10 +7,11 @@ import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from benchmarks.made_up_runs import Task
+from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.evaluation import bootstrap as bootstrap_module
 from pipeline.evaluation.bootstrap import bootstrap
-from pipeline.evaluation.metrics import compute_metrics, overall_scores
+from pipeline.evaluation.designs import Analysis
+from pipeline.evaluation.metrics import compute_metrics, is_metric, overall_scores
 from pipeline.evaluation.significance import corrected_t_test, holm, randomisation_test
 from pipeline.evaluation.tally import Tally
 
@@ -32,7 +33,7 @@ def test_a_tally_gives_every_logged_score(multilabel):
     said = Task(np.random.default_rng(0), 25, classes, multilabel).answers()
     tally = Tally.of(said)
     for metric, expected in compute_metrics(said).items():
-        if not metric.startswith("support/"):
+        if is_metric(metric):
             assert tally.score(tally.totals, metric) == pytest.approx([expected]), metric
 
 
@@ -95,11 +96,9 @@ def test_paired_interval_matches_scipy(metric):
         n_resamples=2000,
         rng=0,
     )
-    ours, theirs = (bootstrap([Tally.of(said)], [metric])[metric] for said in (first, second))
-    gap = ours - theirs
-    assert gap.estimate == pytest.approx(score(first, metric) - score(second, metric))
-    assert gap.standard_error == pytest.approx(expected.standard_error, rel=0.08)
-    assert gap.bounds() == pytest.approx(expected.confidence_interval, abs=gap.standard_error / 3)
+    _, gap = Analysis().test([made_up_run("a", first)], [made_up_run("b", second)], metric)
+    assert gap.difference == pytest.approx(score(first, metric) - score(second, metric))
+    assert gap[1:3] == pytest.approx(expected.confidence_interval, abs=expected.standard_error / 3)
 
 
 def test_rows_with_one_id_are_resampled_together():
@@ -107,11 +106,12 @@ def test_rows_with_one_id_are_resampled_together():
     twice = replace(
         said,
         ids=said.ids * 2,
+        texts=said.texts + [""] * 100,
         true=np.vstack([said.true] * 2),
         predicted=np.vstack([said.predicted] * 2),
     )
     once, doubled = (bootstrap([Tally.of(s)], ["micro_f1"])["micro_f1"] for s in (said, twice))
-    assert doubled.bounds() == pytest.approx(once.bounds())
+    assert doubled.errors == pytest.approx(once.errors)
 
 
 def test_a_large_test_set_drawn_in_blocks_gives_the_binomial_error(monkeypatch):
@@ -120,14 +120,14 @@ def test_a_large_test_set_drawn_in_blocks_gives_the_binomial_error(monkeypatch):
     draws = bootstrap([Tally.of(said)], ["accuracy"])["accuracy"]
     share = draws.estimate
     assert len(draws.errors) == bootstrap_module.RESAMPLES
-    assert draws.standard_error == pytest.approx((share * (1 - share) / 1000) ** 0.5, rel=0.06)
+    assert draws.document_variance == pytest.approx(share * (1 - share) / 1000, rel=0.12)
 
 
 def test_when_seeds_matter_most_the_interval_is_students():
     task = Task(np.random.default_rng(0), 3000)
     seeds = [task.answers(skill) for skill in (1.0, 1.4, 1.7, 2.0, 2.5)]
     expected = stats.ttest_1samp([score(said, "accuracy") for said in seeds], 0)
-    low, high = bootstrap(list(map(Tally.of, seeds)), ["accuracy"])["accuracy"].bounds()
+    *_, low, high = Analysis().intervals([made_up_run("a", said) for said in seeds])["accuracy"]
     assert high - low == pytest.approx(np.ptp(expected.confidence_interval()), rel=0.1)
 
 

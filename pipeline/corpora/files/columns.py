@@ -27,10 +27,12 @@ class Layout:
     text: tuple[str, ...]  # of several, the first is the title
     id: str | None
     side: str | None = None
+    group: str | None = None
+    time: str | None = None
 
     @property
     def taken(self) -> tuple[str | None, ...]:
-        return (*self.text, self.id, self.side)
+        return (*self.text, self.id, self.side, self.group, self.time)
 
     def document(
         self, row: Row, number: int, labels: tuple[str, ...] = (), side: Side = None
@@ -44,8 +46,8 @@ class Layout:
 
 def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     if not table.has_columns:
-        if settings.side:
-            raise PipelineError(f"it has no columns. Leave out {settings.key('side')}.")
+        for role in (role for role in ("side", "group", "time") if getattr(settings, role)):
+            raise PipelineError(f"it has no columns. Leave out {settings.key(role)}.")
         return Layout(("text",), "id")
     columns = profiles(table.sample)
 
@@ -53,15 +55,19 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
         return names.resolve(role, [name], list(columns), settings)[0] if name else None
 
     given_id, side = given("id", settings.id), given("side", settings.side)
+    group, time = given("group", settings.group), given("time", settings.time)
     labels = [names.match(name, list(columns)) for name in settings.label]
     free = [column for name, column in columns.items() if name not in (given_id, side, *labels)]
     if settings.text:
         text = names.resolve("text", settings.text, list(columns), settings)
     else:
-        text = _hinted_text(columns, settings) or guess_text(free, table.has_names, settings)
+        open_to_text = [column for column in free if column.name not in (group, time)]
+        text = _hinted_text(columns, settings) or guess_text(
+            open_to_text, table.has_names, settings
+        )
     text.sort(key=lambda name: not names.mentions(name, names.TITLE))
     others = [column for column in free if column.name not in text]
-    return Layout(tuple(text), given_id or _guess_id(others, table.has_names), side)
+    return Layout(tuple(text), given_id or _guess_id(others, table.has_names), side, group, time)
 
 
 def _hinted_text(columns: dict[str, Profile], settings: FileOptions) -> list[str]:

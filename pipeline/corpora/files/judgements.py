@@ -75,9 +75,10 @@ def _same_documents(rows: list[Row], labels: list[Labels | str], layout: Layout)
     for at, row in enumerate(rows):
         first = first if type(row.cells.get(layout.text[-1])) is MergedCell else at
         ids.append(row.cells.get(id_column) or first)
+    columns = (*layout.text, layout.id, layout.side)
     counts, groups = Counter(ids), defaultdict[tuple[object, ...], list[int]](list)
     for at, row in enumerate(rows):
         if counts[ids[at]] > 1 and not row.fault and not isinstance(labels[at], str):
-            cells = (as_text(row.cells.get(name or "", "")) for name in layout.taken)
+            cells = (as_text(row.cells.get(name or "", "")) for name in columns)
             groups[ids[at], *cells].append(at)
     return [numbers for numbers in groups.values() if len(numbers) > 1]

@@ -12,6 +12,7 @@ from typing import Any
 from pipeline.errors import PipelineError
 
 FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "arff", "lines")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 # A bare comma on the command line starts a sweep, so separators also go by name.
 SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|", "hash": "#", "space": " "}
@@ -33,10 +34,14 @@ class FileOptions:
     sheet: str | None = None
     label_separator: str | None = None
     side: str | None = None
+    group: str | None = None
+    time: str | None = None
+    date_order: str | None = None
     # Columns that the training file used, preferred where they exist.
     text_hint: tuple[str, ...] = ()
     label_hint: tuple[str, ...] = ()
     unused_hint: tuple[str, ...] = ()
+    likely_groups: tuple[str, ...] = ()
     label_form: str | None = None  # the training file's: "vectors", "answers" or "plain"
     class_names: tuple[str, ...] = ()  # for numbers or positions, where the file itself has none
     json_key: str | None = None  # of the one side to read from a JSON file that holds several
@@ -55,6 +60,8 @@ class FileOptions:
             text_hint=_names(settings.text_hint),
             id=_string(settings.id),
             side=_string(settings.side),
+            group=_string(settings.group),
+            time=_string(settings.time),
             sheet=_string(settings.sheet),
             encoding=_string(settings.encoding),
             format=None if settings.format is None else str(settings.format).lower(),
@@ -86,6 +93,8 @@ class FileOptions:
             raise self._wrong("format", f"one of {', '.join(FORMATS)}")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise self._wrong("separator", "one character, or comma, tab, semicolon or pipe")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise self._wrong("date_order", "dmy, mdy or ymd")
         if self.label_separator == "":
             raise self._wrong("label_separator", "a separator, or none")
         is_line = isinstance(self.header, int) and self.header > 0

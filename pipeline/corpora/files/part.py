@@ -21,6 +21,7 @@ from pipeline.corpora.files.label_file import join_labels
 from pipeline.corpora.files.labels import Labels, read_labels
 from pipeline.corpora.files.nested import with_printed_responses
 from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.origins import group_keys, likely_groups, with_origins
 from pipeline.corpora.files.profile import Profile, profiles
 from pipeline.corpora.files.sides import Piece
 from pipeline.corpora.files.table import FileTable, Place, Row, as_text, listing
@@ -31,6 +32,7 @@ from pipeline.errors import PipelineError
 class Part:
     documents: list[Document]
     taught: FileOptions  # for reading the other side in the same way
+    likely_groups: dict[str, list[str]]
 
 
 def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
@@ -67,22 +69,30 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
         sides = _sides(rows, labels, layout) if layout.side else [side] * len(rows)
         if settings.label_separator != "none":
             join_rows(rows, labels, layout)
-        documents, counts = _account(table, rows, labels, layout, sides)
+        documents, used, counts = _account(table, rows, labels, layout, sides)
 
         roles = (
             _describe_columns(columns, layout, label_names, settings) if table.has_columns else []
         )
         notes += (f"  {note}" for note in (*roles, *table.notes, *labelling.notes, *counts))
         _check_usable(documents, layout, label_names, settings)
+        documents, date_order, origins = with_origins(documents, used, layout, settings)
+        notes += (f"  {note}" for note in origins)
+    spoken_for = (*layout.text, layout.side, layout.group, layout.time, *label_names)
+    others = [column for name, column in columns.items() if name not in spoken_for]
+    classes = len({label for document in documents for label in document.labels})
+    likely = settings.likely_groups if settings.label_hint else likely_groups(others, classes)
     taught = replace(
         settings,
+        date_order=date_order,
+        likely_groups=tuple(likely),
         text_hint=layout.text,
         label_hint=label_names,
         unused_hint=tuple(name for name in columns if name not in (*layout.taken, *label_names)),
         label_form=labelling.form,
         class_names=labelling.class_names,
     )
-    return Part(documents, taught)
+    return Part(documents, taught, {name: group_keys(used, name) for name in likely})
 
 
 def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[Side]:
@@ -104,8 +114,8 @@ def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[
 
 def _account(
     table: FileTable, rows: list[Row], labels: list[Labels | str], layout: Layout, sides: list[Side]
-) -> tuple[list[Document], list[str]]:
-    documents = []
+) -> tuple[list[Document], list[Row], list[str]]:
+    documents, used = [], []
     left_out: defaultdict[str, list[Place]] = defaultdict(list)
     remarks: defaultdict[str, list[Place]] = defaultdict(list)
     for number, (row, found, side) in enumerate(zip(rows, labels, sides, strict=True), 1):
@@ -115,15 +125,17 @@ def _account(
             (remarks if found == JOINED else left_out)[row.fault or str(found)].append(row.place)
             continue
         documents.append(layout.document(row, number, found, side))
+        used.append(row)
         if not documents[-1].full_text:
             remarks["empty texts, kept"].append(row.place)
 
     unused = sum(map(len, left_out.values()))
-    return documents, [
+    counts = [
         f"{len(rows):,} rows read = {unused:,} left out + {len(rows) - unused:,} used",
         *(f"left out, {why}: {len(at):,} ({table.where(at)})" for why, at in left_out.items()),
         *(f"{remark}: {len(at):,} ({table.where(at)})" for remark, at in remarks.items()),
     ]
+    return documents, used, counts
 
 
 def _mark_title_rows(rows: list[Row], labels: list[Labels | str], layout: Layout) -> None:
@@ -156,8 +168,7 @@ def _describe_columns(
         "title": layout.text[:has_title],
         "text": layout.text[has_title:],
         "label": labels,
-        "id": [layout.id] if layout.id else [],
-        "side": [layout.side] if layout.side else [],
+        **{role: [it] for role in ("id", "side", "group", "time") if (it := getattr(layout, role))},
         "not used": [name for name in columns if name not in (*layout.taken, *labels)],
     }
     splits = [name for name in roles["not used"] if _names_sides(columns[name])]

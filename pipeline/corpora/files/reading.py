@@ -41,6 +41,9 @@ def read_files(
     side: str | int | None = None,
     label_path: str | Path | None = None,
     test_label_path: str | Path | None = None,
+    group: str | int | None = None,
+    time: str | int | None = None,
+    date_order: str | None = None,
 ) -> Corpus:
     """Read a file or folder of labelled documents, and an optional test set.
 
@@ -58,18 +61,27 @@ def read_files(
         sheet=sheet,
         label_separator=label_separator,
         side=side,
+        group=group,
+        time=time,
+        date_order=date_order,
     )
     if path is None or path == "":
         raise PipelineError(f"Set {settings.key('path')} to a file or folder of your documents.")
     notes: list[str] = []
     try:
         sides = _sides(_path(path), test_path, (label_path, test_label_path), settings)
-        documents, taught = _read_sides(sides, settings, notes)
-        documents = _tidied(documents, notes)
+        parts = _read_sides(sides, settings, notes)
+        taught = parts[0].taught
+        documents = _tidied([document for part in parts for document in part.documents], notes)
         notes += examples(documents) + doubts(documents, taught)
         with _offering_labels(sides.train, "train", settings), naming(_path(path), settings):
             check_classes(documents, settings)
-        return Corpus(documents, _is_multilabel(documents, settings), notes, [*taught.text_hint])
+        multilabel = _is_multilabel(documents, settings)
+        likely = {
+            name: [key for part in parts for key in part.likely_groups[name]]
+            for name in taught.likely_groups
+        }
+        return Corpus(documents, multilabel, notes, [*taught.text_hint], likely)
     except PipelineError:
         say(*notes)
         raise
@@ -128,20 +140,18 @@ def _sides(
     return sides
 
 
-def _read_sides(
-    sides: Sides, settings: FileOptions, notes: list[str]
-) -> tuple[list[Document], FileOptions]:
+def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[Part]:
     train = _read(sides.train, "train" if sides.test else None, settings, notes)
-    documents, unused = train.documents, sides.unused
+    parts, unused = [train], sides.unused
     if sides.test:
         try:
-            documents += _read(sides.test, "test", train.taught, notes).documents
+            parts.append(_read(sides.test, "test", train.taught, notes))
             if spare := sides.spare:
                 unused.insert(0, spare.json_key or spare.paths[0].name)
         except NoLabelsError as error:
             if sides.spare:
                 notes.append("the test set has no labels, so the validation set takes its place")
-                documents += _read(sides.spare, "test", train.taught, notes).documents
+                parts.append(_read(sides.spare, "test", train.taught, notes))
             elif sides.test.root:
                 key = settings.key("path", sides.train.paths[0])
                 raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error
@@ -149,7 +159,7 @@ def _read_sides(
                 raise
     if unused:
         notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
-    return documents, train.taught
+    return parts
 
 
 def _read(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:

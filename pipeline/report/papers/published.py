@@ -3,6 +3,7 @@
 from pipeline.evaluation.grouping import is_set
 from pipeline.evaluation.run import Run
 from pipeline.report.papers import bayes, rectifier
+from pipeline.report.papers.defaults import has_default_settings
 
 PAPERS = {"rectifier_paper": rectifier.PAPER, "bayes_paper": bayes.PAPER}
 
@@ -27,14 +28,9 @@ def published(data: str, model: str, metric: str, split_like: Run) -> str:
 
 
 def published_for(run: Run, metric: str) -> str:
-    """The figure for this run's model and data, unless a sweep varied the model's settings."""
-    if not is_plain(run):
-        return ""
-    return published(run.params["data"], run.params["model"], metric, run)
-
-
-def is_plain(run: Run) -> bool:
-    return not run.tags.get("overrides")
+    """The figure for this run's model and data, if it has their default settings."""
+    figure = published(run.params["data"], run.params["model"], metric, run)
+    return figure if figure and has_default_settings(run) else ""
 
 
 def citation(data: str) -> str:

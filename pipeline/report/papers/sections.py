@@ -10,9 +10,10 @@ from pipeline.report import wording
 from pipeline.report.layout import Section, Table
 from pipeline.report.papers import published
 from pipeline.report.papers.claims import Finding, by_model, evidence_table
+from pipeline.report.papers.defaults import has_default_settings
 from pipeline.report.papers.paper import Paper, PaperTable
 from pipeline.report.papers.published import PAPERS
-from pipeline.report.verdict import leak_warning
+from pipeline.report.verdict import leak_warning, single_run_warning
 
 MISSING = "–"
 
@@ -30,11 +31,11 @@ def paper_runs(name: str, runs: Iterable[Run]) -> list[Run]:
         raise PipelineError(f"There is no paper {name!r}. Choose {' or '.join(PAPERS)}.")
     tables = PAPERS[name].tables
     cells = {(row.data, model) for each in tables for row in each.rows for model in each.models}
-    plain = [
+    plain = grouping.distinct_fits(
         run
-        for run in grouping.distinct_fits(filter(published.is_plain, runs))
-        if (run.params["data"], run.params["model"]) in cells
-    ]
+        for run in runs
+        if (run.params["data"], run.params["model"]) in cells and has_default_settings(run)
+    )
     plain = _newest(plain, "data_digest", among=("data",))
     return _newest(plain, "variant", among=("data", "model"))
 
@@ -72,6 +73,7 @@ def _section(paper: Paper, split: str, runs: list[Run]) -> Section:
         notes=[
             _repeats(list(entries.values())),
             *_method(findings, paper.family),
+            *single_run_warning(pair for found in findings for pair in found.evidence),
             *leak_warning(runs),
             paper.citation if cited else "No published figure applies to this split.",
         ],

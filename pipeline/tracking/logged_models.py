@@ -1,0 +1,57 @@
+"""A kept model, both among its run's artifacts and as one of MLflow 3's logged models."""
+
+import re
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mlflow.entities import Dataset, LoggedModelOutput, Metric
+
+from pipeline.disk import PARTIAL, link_tree
+from pipeline.evaluation.metrics import OVERALL, SCORE_METRICS
+from pipeline.tracking.model import write_mlflow_model
+from pipeline.tracking.record import Record
+from pipeline.tracking.store import Store
+
+LONGEST_NAME = 200
+
+
+def log_model(store: Store, run: Any, record: Record, classifier: Path, data: Dataset) -> None:
+    client = store.client
+    name = re.sub(r"""[/:.%"']""", "_", record.name)[:LONGEST_NAME]  # which MLflow refuses
+    params = {key: record.params[key] for key in ("model", "split", "seed")} | {"data": data.name}
+    model = client.create_logged_model(store.experiment_id, name, run.run_id, params=params)
+    try:
+        with tempfile.TemporaryDirectory(PARTIAL, ".model", classifier.parent.parent) as scratch:
+            write_mlflow_model(classifier, Path(scratch), run.run_id, model.model_id)
+            _keep(store, run, model, Path(scratch))
+        client.log_outputs(run.run_id, [LoggedModelOutput(model.model_id, 0)])
+        client.log_batch(run.run_id, _scores(record, model.model_id, data))
+        client.finalize_logged_model(model.model_id, "READY")
+    except BaseException:
+        with suppress(Exception):  # the store may be what failed
+            client.delete_logged_model(model.model_id)
+        raise
+
+
+def _keep(store: Store, run: Any, model: Any, folder: Path) -> None:
+    """Locally these are hard links, since a model can take hundreds of megabytes."""
+    if artifacts := store.local_folder(run.artifact_uri):
+        link_tree(folder, artifacts / "model")
+    else:
+        store.client.log_artifacts(run.run_id, str(folder), "model")
+    if own := store.local_folder(model.artifact_location):
+        link_tree(artifacts / "model" if artifacts else folder, own)
+    else:
+        store.client.log_model_artifacts(model.model_id, str(folder))
+
+
+def _scores(record: Record, model_id: str, data: Dataset) -> list[Metric]:
+    now, names = int(time.time() * 1000), [*OVERALL, *SCORE_METRICS]
+    return [
+        Metric(name, record.metrics[name], now, 0, model_id, data.name, data.digest)
+        for name in names
+        if name in record.metrics
+    ]
