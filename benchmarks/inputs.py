@@ -10,14 +10,14 @@ from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.stages.tfidf import read_side
-from pipeline.sweep.cache import cached_documents, cached_features
+from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
 
 
 def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:
     """The training and the test side, each as documents and the model's input."""
     with TemporaryDirectory() as scratch:
         settings = settings.model_copy(update={"output_dir": Path(scratch)})
-        folders = cached_features(settings, cached_documents(settings))
+        folders = cached_features(settings, cached_counts(settings, cached_documents(settings)))
         return read_side(folders, "train"), read_side(folders, "test")
 
 
