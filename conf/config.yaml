@@ -9,7 +9,7 @@ defaults:
   - experiment: null
 
 seed: 0
-n_jobs: -1  # all cores; results do not depend on it
+n_jobs: -1  # all cores; only finetune's results depend on it
 device: cpu
 output_dir: outputs
 resume: false

@@ -20,8 +20,11 @@ def mirror():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_store(tmp_path_factory):
-    """No test may log to the developer's own tracking server, or write to their home."""
+    """No test may log to the developer's own tracking server, or leave more than a download."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    downloads = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")
+    os.environ.setdefault("HF_HOME", str(downloads))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "DVC_ROOT"):
         os.environ.pop(name, None)
     os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DVC_NO_ANALYTICS="true")

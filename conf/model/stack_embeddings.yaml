@@ -1,12 +1,16 @@
-# The stack with frozen sentence embeddings as one more view. Needs the `embeddings` extra.
+# The stack with a frozen pretrained encoder as one more view. Needs the `embeddings` extra.
 defaults:
   - stack
   - _self_
 
 members:
   embeddings:
-    _target_: pipeline.models.stack.RadialRidge
+    _target_: pipeline.models.encoders.KernelHead
     input:
       weighting: embeddings
-      encoder: sentence-transformers/all-MiniLM-L6-v2  # a Hugging Face name, or a folder
+      encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
+      max_tokens: 256
       cache: auto  # cache/embeddings in output_dir; null keeps nothing
+  embeddings_ridge:  # on the vectors as they come, which gives a smoother fit
+    _target_: pipeline.models.stack.RadialRidge
+    input: ${..embeddings.input}

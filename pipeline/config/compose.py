@@ -31,6 +31,7 @@ GROUPS = ("model", "data", "split", "tokenizer", "features", "experiment")
 _AUTOMATIC = {
     "split.seed": "${seed}",
     "model.members.embeddings.input.cache": "${output_dir}/cache/embeddings",
+    "model.cache": "${output_dir}/cache/embeddings",
     **{f"features.{key}": f"${{model.input.{key}}}" for key in FeatureSettings.model_fields},
 }
 

@@ -1,5 +1,6 @@
 """Finding a corpus archive: cache, mirror, NLTK's data folders, publisher, conda-forge."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -45,6 +46,28 @@ def read_archive(
     return corpus
 
 
+def fetch_folder(
+    folder: str, urls: list[str], files: list[dict[str, str]], cache: Path, timeout: float
+) -> Path:
+    """A corpus of plain files. Nobody repacks those, so every copy must have its checksum."""
+    for entry in files:
+        name, addresses = f"{folder}/{entry['file']}", [url + entry["file"] for url in urls]
+        archive = Archive(name, addresses, f"sha256:{entry['sha256']}")
+        if (cache / name).exists() and _sha256(cache / name) != entry["sha256"]:
+            kept = set_aside(cache / name).name
+            say(f"{cache / name} is damaged. It is now {kept}, and will be fetched again.")
+        (cache / folder).mkdir(parents=True, exist_ok=True)
+        source = fetch(archive, cache, timeout, conda=False)
+        if _sha256(source) != entry["sha256"]:
+            raise DamagedArchiveError(source, "its checksum is not the published one")
+        keep(source, archive, cache)
+    return cache / folder
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
 def fetch(archive: Archive, cache: Path, timeout: float, conda: bool) -> Path:
     """The first copy found: an archive, or a folder that NLTK has unzipped."""
     for path in _local_copies(archive, cache):
@@ -58,7 +81,7 @@ def fetch(archive: Archive, cache: Path, timeout: float, conda: bool) -> Path:
     reasons = "; ".join(dict.fromkeys(failures))
     raise PipelineError(
         f"Can't get {archive.file} ({reasons}). Download it from {archive.urls[0]} "
-        f"and put it in {cache}, or in a folder that PIPELINE_MIRROR names."
+        f"and put it in {(cache / archive.file).parent}, or in a folder that PIPELINE_MIRROR names."
     )
 
 

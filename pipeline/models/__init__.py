@@ -6,6 +6,8 @@ from typing import Any
 _MODULE_OF = {
     "C45Tree": "c45",
     "DeepRectifierNetwork": "network",
+    "FineTunedEncoder": "encoders",
+    "FrozenEncoder": "encoders",
     "GaussianNaiveBayes": "bayes",
     "GaussianThreeLayerBayes": "bayes",
     "LibSVM": "linear",

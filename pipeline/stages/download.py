@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pipeline.config.settings import Settings
 from pipeline.config.targets import prepared
 from pipeline.corpora.document import Corpus, Document
-from pipeline.corpora.fetch import Archive, read_archive
+from pipeline.corpora.fetch import Archive, fetch_folder, read_archive
 from pipeline.digests import LENGTH
 from pipeline.disk import read_json, write_json
 from pipeline.groups import equal_keys
@@ -68,8 +68,10 @@ def _read(settings: Settings) -> Corpus:
     reader = corpus_reader(settings)
     if "archive" not in settings.data:
         return reader()
-    archive, cache = Archive(**settings.data["archive"]), settings.output_dir / "cache/archives"
-    return read_archive(archive, reader, cache, **settings.download.model_dump())
+    archive, cache = settings.data["archive"], settings.output_dir / "cache/archives"
+    if "files" in archive:
+        return reader(fetch_folder(**archive, cache=cache, timeout=settings.download.timeout))
+    return read_archive(Archive(**archive), reader, cache, **settings.download.model_dump())
 
 
 def _digest(corpus: Corpus) -> str:

@@ -16,7 +16,8 @@ from pipeline.text.tokenizer import Tokenizer
 from tests.support import tickets
 
 SAVED = Path(__file__).parent / "saved"
-MODELS = [name for name in Composer().options("model") if name != "stack_embeddings"]
+ENCODERS = ["embed", "finetune", "stack_embeddings"]  # tests/encoders holds these to the contract
+MODELS = [name for name in Composer().options("model") if name not in ENCODERS]
 TEXTS = ["Please help, my invoice!", "urgent password problem", "parcel and invoice", "", "日本語"]
 
 

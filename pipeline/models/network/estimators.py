@@ -170,7 +170,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
 
     def check_device(self) -> None:
         if self.device != "cpu":
-            from pipeline.models.network.reference import require
+            from pipeline.models.devices import require
 
             require(self.device)
 

@@ -5,6 +5,7 @@ import torch
 from scipy.sparse import csr_array
 from torch.nn.functional import cross_entropy, embedding_bag
 
+from pipeline.models.devices import require
 from pipeline.models.network.layers import Layers
 from pipeline.models.network.sgd import Sgd
 
@@ -73,11 +74,3 @@ def _sparse_product(X: csr_array, weight: torch.Tensor) -> torch.Tensor:
 
 def _parameter(array: np.ndarray, device: str) -> torch.Tensor:
     return torch.tensor(np.ascontiguousarray(array), device=device, requires_grad=True)
-
-
-def require(device: str) -> None:
-    if device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
-        raise ValueError(
-            f"device={device}, but PyTorch finds no such CUDA device. "
-            "Use device=cpu, or install a CUDA build of PyTorch on a machine with a GPU."
-        )

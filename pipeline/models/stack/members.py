@@ -11,6 +11,7 @@ from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.models.protocol import FitContext, Progress, abilities, count_rows
 from pipeline.models.scores import margins_of
 from pipeline.models.stack.views import make_view
+from pipeline.models.targets import learnable
 
 
 class Members(BaseEstimator):
@@ -36,9 +37,10 @@ class Members(BaseEstimator):
         inputs = [dict(member["input"]) for member in members.values()]
         for settings in (each for i, each in enumerate(inputs) if each not in inputs[:i]):
             progress(len(held_out), len(members), "members")
-            self.views_.append(make_view(settings))
+            self.views_.append(make_view(settings, self.n_jobs))
             self.fitted_.append({})
-            X = self.views_[-1].fit_transform(texts, targets)
+            slow = {"progress": progress} if settings.get("weighting") == "embeddings" else {}
+            X = self.views_[-1].fit_transform(texts, targets, **slow)
             for name, member in members.items():
                 if dict(member["input"]) == settings:
                     self.fitted_[-1][name], scores = self._cross_fit(
@@ -121,12 +123,6 @@ class Member(BaseEstimator):
         if self.estimator_ is not None:
             scores[:, self.learned_] = margins_of(self.estimator_, X).clip(-1e9, 1e9)
         return scores
-
-
-def learnable(targets: np.ndarray) -> np.ndarray:
-    """The classes that some documents have and some lack."""
-    sizes = targets.sum(axis=0)
-    return (sizes > 0) & (sizes < len(targets))
 
 
 def _take(X: Any, rows: np.ndarray) -> Any:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from pipeline.models.parameters import (
     CheckedEstimator,
 )
+from pipeline.models.targets import read_targets
 
 
 class PerClassScorer(ClassifierMixin, CheckedEstimator):
@@ -57,18 +58,6 @@ class PerClassScorer(ClassifierMixin, CheckedEstimator):
         tags.input_tags.sparse = True
         tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
         return tags
-
-
-def read_targets(y: np.ndarray) -> tuple[bool, np.ndarray, np.ndarray]:
-    """Whether y is a label matrix, its classes, and y as booleans of documents by classes."""
-    if y.shape[1:] == (1,) and not np.isin(y, (0, 1)).all():
-        y = y.ravel()
-    if y.ndim == 1:
-        classes = np.unique(y)
-        return False, classes, y[:, None] == classes
-    if y.ndim != 2 or not np.isin(y, (0, 1)).all():
-        raise ValueError("y must hold one class per document, or be a matrix of 0 and 1.")
-    return True, np.arange(y.shape[1]), y.astype(bool)
 
 
 def term_frequencies(

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pipeline.models.stack.embedding_view import EmbeddingView
+from pipeline.models.encoders.view import EncoderView
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
 
-_CHECKED_VIEWS = {"ngrams": NgramView, "embeddings": EmbeddingView}
+_CHECKED_VIEWS = {"ngrams": NgramView, "embeddings": EncoderView}
 
 
 class TermView(BaseEstimator):
@@ -48,7 +48,7 @@ class DocumentView(BaseEstimator):
         return texts
 
 
-def make_view(settings: Mapping[str, Any]) -> Any:
+def make_view(settings: Mapping[str, Any], n_jobs: int = 1) -> Any:
     """An unfitted view. A wrong key or value is a ValueError."""
     options = dict(settings)
     weighting = options.pop("weighting", "tfidf")
@@ -61,6 +61,8 @@ def make_view(settings: Mapping[str, Any]) -> Any:
         if weighting not in _CHECKED_VIEWS:
             known = ", ".join(["tfidf", "counts", "documents", *_CHECKED_VIEWS])
             raise ValueError(f"input.weighting={weighting} is unknown. Choose one of {known}.")
+        if weighting == "embeddings":
+            options.setdefault("n_jobs", n_jobs)
         view = _CHECKED_VIEWS[weighting](**options)
     except TypeError as error:
         raise ValueError(f"input has a key that {weighting} does not take: {error}.") from None

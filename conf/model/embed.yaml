@@ -1,0 +1,14 @@
+# A frozen pretrained encoder under a calibrated classifier. Needs the `embeddings` extra.
+defaults:
+  - /features/documents@input
+  - _self_
+
+_target_: pipeline.models.FrozenEncoder
+encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
+max_tokens: 256  # word pieces read of each text
+alpha: auto  # the ridge penalty; auto chooses it on held-out folds
+gamma: 0.5
+landmarks: 3000
+cache: auto  # cache/embeddings in output_dir; null keeps nothing
+search:
+  gamma: {low: 0.1, high: 2.0, log: true}

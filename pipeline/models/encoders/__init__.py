@@ -1,0 +1,11 @@
+"""Pretrained text encoders, frozen or fine-tuned. docs/encoders.md has the methods.
+
+`hub` finds an encoder's files, `backbone` loads them into torch, and `conversion` turns that into
+an `Encoder`, which is all that a saved model needs.
+"""
+
+from pipeline.models.encoders.embed import FrozenEncoder
+from pipeline.models.encoders.finetune import FineTunedEncoder
+from pipeline.models.encoders.head import KernelHead
+
+__all__ = ["FineTunedEncoder", "FrozenEncoder", "KernelHead"]

@@ -1,0 +1,67 @@
+"""`encoder=auto`: a few encoders are tried, frozen, on a sample of the training texts."""
+
+import re
+import zlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pipeline.models.encoders.encoder import Encoder
+from pipeline.models.encoders.frozen import frozen_encoder
+from pipeline.models.encoders.head import KernelHead
+from pipeline.models.encoders.hub import E5, MINILM, MPNET, MULTILINGUAL
+from pipeline.models.targets import learnable
+from pipeline.terminal import say
+
+SAMPLE_TEXTS, SAMPLE_WORDS, FEWEST_TEXTS = 2000, 60_000, 500
+MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it is seven times as slow as MiniLM
+CLEARLY_BETTER = 0.98  # the share of the best loss so far that a slower encoder must get under
+FOREIGN, MIXED = 0.55, 0.75  # shares of words that the English encoders know whole
+
+
+def choose_encoder(
+    texts: list[str],
+    targets: np.ndarray,
+    max_tokens: int,
+    vectors_of: Callable[[Encoder, list[str]], np.ndarray],
+    may_be_large: bool,
+) -> str:
+    lengths = np.array([min(len(text.split()), max_tokens) for text in texts])
+    rows = _sample(texts, lengths)
+    sample, truth = [texts[row] for row in rows], targets[rows]
+    english = _share_of_english(sample, frozen_encoder(MINILM, max_tokens))
+    if english < FOREIGN:
+        say(f"The texts are mostly not English, so the encoder is {MULTILINGUAL}.")
+        return MULTILINGUAL
+    names = [MINILM, E5, *[MULTILINGUAL] * (english < MIXED)]
+    names += [MPNET] * bool(may_be_large and lengths.sum() <= MOST_WORDS_FOR_MPNET)
+    if not learnable(truth).any():
+        return names[0]
+
+    y = truth.argmax(axis=1) if (targets.sum(axis=1) == 1).all() else truth
+    best, losses = names[0], {}
+    for name in names:
+        vectors = vectors_of(frozen_encoder(name, max_tokens), sample)
+        losses[name] = KernelHead(landmarks=1000).fit(vectors, y).held_out_loss_
+        best = name if losses[name] < CLEARLY_BETTER * losses[best] else best
+    tried = ", ".join(f"{name.partition('/')[2]} {loss:.3f}" for name, loss in losses.items())
+    say(f"The encoder is {best}. Held-out log-loss on {len(sample):,} training texts: {tried}.")
+    return best
+
+
+def _sample(texts: Sequence[str], lengths: np.ndarray) -> np.ndarray:
+    """Distinct texts by their hashes, so that other splits find most of theirs in the cache."""
+    hashes = [zlib.crc32(text.encode(errors="replace")) for text in texts]
+    order = np.unique(hashes, return_index=True)[1][:SAMPLE_TEXTS]
+    return order[: max(FEWEST_TEXTS, int(np.searchsorted(lengths[order].cumsum(), SAMPLE_WORDS)))]
+
+
+def _share_of_english(texts: Sequence[str], english: Encoder) -> float:
+    """By letters, since a script without spaces makes one word of a whole sentence."""
+    words = [word for text in texts for word in re.findall(r"[^\W\d_]{2,}", text[:300])]
+    distinct, ends = list(dict.fromkeys(words)), len(english.reader.pieces([""])[0])
+    pieces = zip(distinct, english.reader.pieces(distinct), strict=True)
+    known = {word for word, ids in pieces if len(ids) == ends + 1 and word.isascii()}
+    weights = [min(len(word), 3) if word.isascii() else len(word) for word in words]
+    is_known = [word in known for word in words]
+    return float(np.average(is_known, weights=weights)) if words else 1.0

@@ -1,0 +1,70 @@
+"""A frozen encoder under a light classifier."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pipeline.groups import equal_keys, text_key
+from pipeline.models.encoders.head import KernelHead
+from pipeline.models.encoders.view import EncoderView
+from pipeline.models.logit_classifier import LogitClassifier, as_texts
+from pipeline.models.parameters import Allowed
+from pipeline.models.protocol import Progress, no_progress
+
+
+class FrozenEncoder(LogitClassifier):
+    """Takes a list of texts. The arguments are those of `EncoderView` and `KernelHead`."""
+
+    allowed: ClassVar[Allowed] = EncoderView.allowed | KernelHead.allowed
+
+    def __init__(
+        self,
+        encoder: str = "auto",
+        max_tokens: int = 256,
+        alpha: float | str = "auto",
+        gamma: float = 0.5,
+        landmarks: int = 3000,
+        cache: str | None = None,
+        n_jobs: int | None = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.encoder = encoder
+        self.max_tokens = max_tokens
+        self.alpha = alpha
+        self.gamma = gamma
+        self.landmarks = landmarks
+        self.cache = cache
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        self._part(EncoderView).check_parameters()
+
+    def fit(
+        self,
+        X: Iterable[str],
+        y: Any,
+        groups: np.ndarray | None = None,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """y holds a class per text, or is a 0/1 matrix of texts by labels."""
+        self.check_parameters()
+        texts = as_texts(X)
+        targets = self._read_targets(y, len(texts))
+        self.view_ = self._part(EncoderView)
+        vectors = self.view_.fit_transform(texts, targets, progress)
+        groups = equal_keys(map(text_key, texts)) if groups is None else groups
+        y = targets if self.multilabel_ else targets.argmax(axis=1)
+        self.head_ = self._part(KernelHead).fit(vectors, y, groups)
+        self.chosen_ = self.view_.chosen_ | self.head_.chosen_
+        if self.multilabel_:
+            self.threshold_ = self.head_.threshold_
+        return self
+
+    def _logits(self, X: list[str]) -> np.ndarray:
+        return self.head_._logits(self.view_.transform(X))
+
+    def _part(self, kind: Any) -> Any:
+        return kind(**{name: getattr(self, name) for name in kind.allowed})

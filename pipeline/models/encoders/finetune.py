@@ -1,0 +1,116 @@
+"""An encoder that is trained together with its classifier."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pipeline.models.encoders.frozen import frozen_encoder
+from pipeline.models.encoders.hub import check_encoder, locate
+from pipeline.models.encoders.view import EncoderView, mention_long_texts, threads_for
+from pipeline.models.logit_classifier import LogitClassifier, as_texts
+from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
+from pipeline.models.protocol import Keeper, Progress, no_progress
+
+MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
+
+
+class FineTunedEncoder(LogitClassifier):
+    """Takes a list of texts. It trains in torch, and predicts as a frozen encoder does."""
+
+    multithreaded = True
+    needs_libraries = EncoderView.needs_libraries
+    allowed: ClassVar[Allowed] = EncoderView.allowed | {
+        "epochs": [whole(1), one_of("auto")],
+        "learning_rate": [POSITIVE, one_of("auto")],
+        "batch_size": [whole(1)],
+        "label_smoothing": [real(0, 1)],
+        "precision": [one_of("auto", "float32", "bfloat16")],
+        "device": [str],
+        "random_state": [SEED],
+    }
+
+    def __init__(
+        self,
+        encoder: str = "auto",
+        max_tokens: int = 256,
+        epochs: int | str = "auto",
+        learning_rate: float | str = "auto",
+        batch_size: int = 32,
+        label_smoothing: float = 0.05,
+        precision: str = "auto",
+        cache: str | None = None,
+        device: str = "cpu",
+        n_jobs: int | None = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.encoder = encoder
+        self.max_tokens = max_tokens
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.label_smoothing = label_smoothing
+        self.precision = precision
+        self.cache = cache
+        self.device = device
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_encoder(self.encoder)
+
+    def check_device(self) -> None:
+        if self.device != "cpu":
+            from pipeline.models.devices import require
+
+            require(self.device)
+
+    def fit(
+        self,
+        X: Iterable[str],
+        y: Any,
+        progress: Progress = no_progress,
+        checkpoints: Keeper | None = None,
+    ) -> Self:
+        """y holds a class per text, or is a 0/1 matrix of texts by labels."""
+        self.check_parameters()
+        self.check_device()
+        texts = as_texts(X)
+        targets = self._read_targets(y, len(texts))
+
+        from pipeline.models.encoders.backbone import Backbone
+        from pipeline.models.encoders.conversion import convert
+        from pipeline.models.encoders.training import CosineHead, Training, plan_recipe
+
+        view = EncoderView(self.encoder, self.max_tokens, self.cache, self.n_jobs)
+        name = view.choose(texts, targets, progress, may_be_large=self.device != "cpu")
+        frozen, rows = frozen_encoder(name, self.max_tokens), _some_of_each(targets)
+        mention_long_texts(frozen.reader, texts)
+        vectors = view.vectors(frozen, [texts[row] for row in rows], progress)
+        head = CosineHead(
+            vectors, targets[rows], targets.mean(axis=0) if self.multilabel_ else None
+        )
+
+        backbone = Backbone(locate(name), self.max_tokens)
+        recipe = plan_recipe(self.get_params(), backbone, len(texts), threads_for(self.n_jobs))
+        training = Training(backbone, head, recipe, frozen.reader.pieces(texts), targets)
+        self.history_ = training.run(progress, checkpoints)
+        self.n_steps_, self.threshold_ = training.steps, 0.5
+        self.encoder_ = convert(backbone)
+        self.centre_, self.weights_, self.bias_ = head.arrays()
+        self.chosen_ = {"encoder": frozen.name, "revision": frozen.revision} | {
+            key: getattr(recipe, key) for key in ("epochs", "learning_rate", "precision")
+        }
+        return self
+
+    def _logits(self, X: list[str]) -> np.ndarray:
+        vectors = self.encoder_.encode(X, threads_for(self.n_jobs)).astype(float) - self.centre_
+        lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return vectors / lengths @ self.weights_.T + self.bias_
+
+
+def _some_of_each(targets: np.ndarray) -> np.ndarray:
+    """Evenly spaced rows, and the first few of every class."""
+    spaced = np.arange(0, len(targets), len(targets) // MOST_FOR_HEAD + 1)
+    return np.unique(np.concatenate([spaced, *(np.flatnonzero(it)[:5] for it in targets.T)]))

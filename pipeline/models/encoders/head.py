@@ -1,0 +1,168 @@
+"""The classifier on a frozen encoder's vectors: calibrated kernel ridge regression."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import linalg
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax
+
+from pipeline.folds import held_out, make_folds, shuffled
+from pipeline.models.logit_classifier import LogitClassifier, f1_threshold
+from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, whole
+
+ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0)
+FOLDS, ENOUGH_HELD_OUT = 10, 2500
+USUAL_SLOPE = 10.0  # from a ridge score to a logit, before any evidence
+ROWS_AT_ONCE = 4000
+JITTER = 1e-3  # keeps the kernel of equal or near vectors invertible in 32 bits
+
+
+class KernelHead(LogitClassifier):
+    """Ridge regression to 0 and 1 with the kernel exp(−`gamma` ‖x − x′‖²) on centred unit vectors.
+
+    Of more documents than `landmarks`, a sample spans the solution (Nyström's method).
+    """
+
+    takes_text = False
+    allowed: ClassVar[Allowed] = {
+        "alpha": [POSITIVE, one_of("auto")],
+        "gamma": [POSITIVE],
+        "landmarks": [whole(1)],
+        "random_state": [SEED],
+    }
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        gamma: float = 0.5,
+        landmarks: int = 3000,
+        random_state: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.gamma = gamma
+        self.landmarks = landmarks
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
+        self.check_parameters()
+        X = np.asarray(X, dtype=np.float32)
+        targets, seed = self._read_targets(y, len(X)), self.random_state or 0
+        self.centre_, self.shares_ = X.mean(axis=0), targets.mean(axis=0, dtype=np.float32)
+        X, wanted = self._centred(X), targets - self.shares_
+        self.points_ = X[_sample(targets, self.landmarks, seed)]
+
+        # With K = L Lᵀ among the landmarks, this is plain ridge regression on the features K L⁻ᵀ.
+        root = linalg.cholesky(_ridged(self._kernel(self.points_), JITTER), lower=True)
+
+        def features(rows: np.ndarray) -> np.ndarray:
+            return linalg.solve_triangular(root, self._kernel(X[rows]).T, lower=True).T
+
+        sums = [np.zeros((len(root), size), np.float32) for size in (len(root), len(wanted.T))]
+        for rows in np.array_split(np.arange(len(X)), len(X) // ROWS_AT_ONCE + 1):
+            part = features(rows)
+            sums[0] += part.T @ part
+            sums[1] += part.T @ wanted[rows]
+
+        groups = np.arange(len(X)) if groups is None else groups
+        folds = held_out(make_folds(targets, groups, shuffled([1] * FOLDS, seed)), ENOUGH_HELD_OUT)
+        parts = [(part := features(rows), part.T @ wanted[rows]) for rows in folds]
+        alpha = self._calibrate(sums, parts, targets, folds)
+        weights = _solve(sums[0], sums[1], alpha)
+        self.weights_ = linalg.solve_triangular(root.T, weights).astype(np.float32)
+        return self
+
+    def _calibrate(
+        self,
+        sums: list[np.ndarray],
+        parts: list[tuple[np.ndarray, np.ndarray]],
+        targets: np.ndarray,
+        folds: list[np.ndarray],
+    ) -> float:
+        """Settles alpha, and the line from scores to logits, on what each fold's others predict."""
+        truth = targets[np.concatenate([np.arange(0), *folds])]
+        # A class that lies wholly in one fold says nothing about the others' scores.
+        unseen = [targets[rows] & (targets[rows].sum(0) == targets.sum(0)) for rows in folds]
+        is_fair = ~np.vstack([targets[:0], *unseen]).any(axis=1)
+        others = [(sums[0] - part.T @ part, sums[1] - right) for part, right in parts]
+
+        @cache
+        def trial(alpha: float) -> tuple[float, np.ndarray, np.ndarray]:
+            pairs = zip(parts, others, strict=True)
+            scores = [part @ _solve(*other, alpha) for (part, _), other in pairs]
+            fair = np.vstack([truth[:0], *scores])[is_fair] + self.shares_
+            return *_fit_line(fair, truth[is_fair], self.multilabel_), fair
+
+        alpha = _downhill(lambda it: trial(it)[0]) if self.alpha == "auto" else float(self.alpha)
+        self.held_out_loss_, self.line_, scores = trial(alpha)
+        self.chosen_ = {"alpha": alpha}
+        if self.multilabel_:
+            probabilities = expit(np.polyval(self.line_, scores))
+            self.chosen_["threshold"] = self.threshold_ = f1_threshold(
+                probabilities, truth[is_fair]
+            )
+        return alpha
+
+    def _logits(self, X: np.ndarray) -> np.ndarray:
+        scores = self._kernel(self._centred(X.astype(np.float64))) @ self.weights_ + self.shares_
+        return np.polyval(self.line_, scores)
+
+    def _centred(self, X: np.ndarray) -> np.ndarray:
+        X = X - self.centre_
+        return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-6)
+
+    def _kernel(self, X: np.ndarray) -> np.ndarray:
+        return np.exp(2 * self.gamma * (X @ self.points_.T - 1))
+
+
+def _sample(targets: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Rows at random, and of a small class more than its share."""
+    rarity = (targets / targets.sum(axis=0) ** 0.5).max(axis=1).clip(min=len(targets) ** -0.5)
+    times = np.random.default_rng(seed).exponential(size=len(targets)) / rarity
+    return np.sort(np.argsort(times)[:count])
+
+
+def _ridged(matrix: np.ndarray, amount: float) -> np.ndarray:
+    matrix = matrix.copy()
+    matrix[np.diag_indices(len(matrix))] += amount
+    return matrix
+
+
+def _solve(gram: np.ndarray, right: np.ndarray, alpha: float) -> np.ndarray:
+    # The floor stands above the rounding errors of a 32-bit sum.
+    ridged = _ridged(gram, max(alpha, 2e-7 * float(gram.trace())))
+    return linalg.cho_solve(linalg.cho_factor(ridged.T, overwrite_a=True), right)
+
+
+def _downhill(loss: Callable[[float], float]) -> float:
+    """From the middle of ALPHAS to the nearest lowest point."""
+    at = len(ALPHAS) // 2
+    for step in (-1, 1):
+        while 0 <= at + step < len(ALPHAS) and loss(ALPHAS[at + step]) < loss(ALPHAS[at]):
+            at += step
+    return ALPHAS[at]
+
+
+def _fit_line(scores: np.ndarray, truth: np.ndarray, multilabel: bool) -> tuple[float, np.ndarray]:
+    """The log-loss per document, and the slope and offset that minimise it, near the usual ones."""
+    usual, scores = USUAL_SLOPE * np.array([1, -0.5]), scores.astype(np.float64)
+
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = line[0] * scores + line[1]
+        if multilabel:
+            total, errors = np.logaddexp(0, np.where(truth, -logits, logits)).sum(), expit(logits)
+        else:
+            logs = log_softmax(logits, axis=1)
+            total, errors = -logs[truth].sum(), np.exp(logs)
+        errors -= truth
+        pull = (line - usual) / USUAL_SLOPE**2 * 4
+        return total + pull @ (line - usual) / 2, np.array(
+            [(errors * scores).sum(), errors.sum()]
+        ) + pull
+
+    if not len(scores):
+        return 0.0, usual
+    found = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(0.1, None), (None, None)])
+    return float(found.fun) / len(scores), found.x

@@ -1,0 +1,170 @@
+"""embed, finetune and stack_embeddings, held to what every model family promises."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+
+import numpy as np
+import pytest
+
+import pipeline
+from pipeline.classifier.checkpoints import Checkpoints
+from pipeline.classifier.state import load_state
+from pipeline.classifier.storage import load_classifier, save_classifier
+from pipeline.disk import read_json
+from pipeline.models import FineTunedEncoder, FrozenEncoder
+from pipeline.models.encoders import hub
+from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
+from tests.encoders.tiny import SAVED, settings_for, write_encoder
+from tests.support import KEYWORD, ROOT, artifacts, shell, tickets, tracked, write_tickets
+
+SERVE = """
+import sys
+from importlib.machinery import PathFinder
+absent = {"torch", "transformers", "sentence_transformers", "onnx", "huggingface_hub", "numba"}
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in absent else find(name, *rest)
+import mlflow
+print(*mlflow.pyfunc.load_model(sys.argv[1]).predict(["help parcel today order team"]).labels[0])
+"""
+
+
+def labelled(count=64):
+    texts, labels = zip(*tickets(count), strict=True)
+    return texts, [label for (label,) in labels]
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("name", ENCODERS)
+def test_learns_saves_and_explains_without_its_encoder(name, multilabel, tmp_path, no_network):
+    fitted = fit_tiny(name, multilabel, *settings_for(name, write_encoder(tmp_path / "encoder")))
+    save_classifier(fitted, tmp_path / "model")
+    shutil.rmtree(tmp_path / "encoder")
+    loaded = load_classifier(tmp_path / "model")
+    assert {file.suffix for file in tmp_path.rglob("*.*")} == {".json", ".safetensors"}
+
+    scores = fitted.scores(TEXTS).to_numpy()
+    np.testing.assert_array_equal(loaded.scores(TEXTS), scores)
+    alone = np.vstack([loaded.scores(text) for text in TEXTS])
+    np.testing.assert_allclose(alone, scores, rtol=1e-5 if "stack" in name else 1e-9)
+    assert loaded.predict([]) == []
+    texts, labels = zip(*tickets(40, multilabel, seed=1), strict=True)
+    assert np.mean([a == b for a, b in zip(loaded.predict(texts), labels, strict=True)]) >= 0.9
+    for label, word in KEYWORD.items():
+        assert loaded.explain(f"help today {word} order team")[label][0][0] == word
+
+
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("v*/*")), ids=str)
+def test_a_saved_model_still_predicts(folder):
+    texts, labels, scores = read_json(folder / "expected.json")
+    model = load_classifier(folder)
+    assert model.predict(texts[:2]) == labels[:2]
+    np.testing.assert_allclose(model.scores(texts), scores, atol=0.03)
+
+
+def test_a_logged_model_serves_without_torch_or_a_hub(project, tiny):
+    write_tickets("tickets.csv", tickets(90))
+    data = ["data=files", "data.path=tickets.csv", "n_jobs=1"]
+    pipeline.run("model=embed,finetune", *data, *settings_for("finetune", tiny))
+    for run in tracked():
+        assert run.data.tags["chosen/revision"]
+        required = (artifacts(run) / "model/requirements.txt").read_text()
+        assert ("onnxruntime==" in required, "torch" in required) == (True, False)
+    for run in tracked():
+        assert shell(sys.executable, "-c", SERVE, artifacts(run) / "model").stdout == "shipping\n"
+
+
+def test_an_interrupted_fit_goes_on_to_the_same_model(tiny, tmp_path, monkeypatch):
+    from pipeline.models.encoders import training
+
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    model, heard = FineTunedEncoder(tiny, epochs=3, batch_size=16, random_state=1), []
+
+    def listen(done, total, unit):
+        heard.extend([(done, unit)] * ("steps" in unit))
+        if len(heard) == 7:
+            raise KeyboardInterrupt
+
+    expected = model.fit(*labelled()).predict_proba(TEXTS)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*labelled(), listen, Checkpoints(tmp_path))
+    model.fit(
+        *labelled(), lambda *it: listen(*it) if "steps" in it[2] else None, Checkpoints(tmp_path)
+    )
+    assert [done for done, _ in heard] == [*range(1, 8), *range(7, 13)]
+    assert heard[0][1].endswith(" s left")
+    np.testing.assert_array_equal(model.predict_proba(TEXTS), expected)
+    assert len(model.history_) == 3
+
+
+def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
+    import torch
+
+    from pipeline.models.encoders import training
+    from pipeline.models.encoders.backbone import Backbone
+
+    texts, targets = (
+        ["invoice", "parcel help today", "urgent " * 30, "team password"],
+        np.eye(2, dtype=bool)[[0, 1, 0, 1]],
+    )
+    vectors = np.random.default_rng(0).normal(size=(4, 32)).astype(np.float32)
+    recipe = training.Recipe(1, 0.0, 4, 0.1, "float32", "cpu", 1, 0)
+
+    def parts():
+        return Backbone(hub.locate(tiny), 64), training.CosineHead(vectors, targets, None)
+
+    backbone, head = parts()
+    pieces = backbone.reader.pieces(texts)
+    logits = head(torch.cat([backbone.pooled(torch.tensor([one])) for one in pieces]))
+    torch.nn.functional.cross_entropy(
+        logits, torch.tensor([0, 1, 0, 1]), label_smoothing=0.1
+    ).backward()
+    for tokens in (10_000, 70):
+        monkeypatch.setattr(training, "TOKENS_AT_ONCE", tokens)
+        ours = training.Training(*parts(), recipe, pieces, targets)
+        ours._step(0, np.arange(4))
+        pairs = zip(ours.backbone.parameters(), backbone.parameters(), strict=True)
+        trained = [(got.grad, exact.grad) for got, exact in pairs if got.grad is not None]
+        assert len(trained) > 20
+        for got, exact in trained:
+            torch.testing.assert_close(got, exact, atol=1e-4, rtol=1e-3)
+
+
+def test_a_missing_gpu_and_a_diverging_fit_are_clear_errors(tiny):
+    with pytest.raises(ValueError, match="no such CUDA device"):
+        FineTunedEncoder(tiny, device="cuda:99").check_device()
+    with pytest.raises(ValueError, match=r"diverged.*learning_rate"):
+        FineTunedEncoder(tiny, learning_rate=1e30, precision="float32").fit(*labelled())
+
+
+@pytest.mark.parametrize("family", [FrozenEncoder, FineTunedEncoder])
+def test_a_real_encoder_knows_words_that_it_was_not_taught(minilm, family):
+    texts = ["my dog barks", "the cat purrs", "stocks fell", "the bank raised rates"]
+    model = family(hub.MINILM).fit(texts, ["pets", "pets", "money", "money"])
+    assert model.predict(["a kitten", "inflation"]).tolist() == ["pets", "money"]
+
+
+def test_a_stack_that_release_0_1_0_saved_still_predicts(tiny, tmp_path):
+    archive = subprocess.run(
+        ["git", "archive", "b110825", "pipeline"], cwd=ROOT, capture_output=True
+    )
+    if archive.returncode:
+        pytest.skip("needs the released commit b110825 in this checkout")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path, filter="data")
+    script = f"""
+from pathlib import Path
+from pipeline.classifier.state import save_state
+from pipeline.models.stack import RadialRidge, Stack
+view = {{"weighting": "embeddings", "encoder": {tiny!r}}}
+stack = Stack({{"own": {{"estimator": RadialRidge(), "input": view}}}}).fit(*{labelled()!r})
+save_state(stack, Path("model"))
+print(stack.predict_proba({TEXTS!a}).tolist())
+"""
+    expected = json.loads(shell(sys.executable, "-c", script, cwd=tmp_path).stdout)
+    np.testing.assert_allclose(
+        load_state(tmp_path / "model").predict_proba(TEXTS), expected, atol=1e-4
+    )

@@ -1,0 +1,168 @@
+"""From a name to vectors."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pipeline.config.compose import Composer
+from pipeline.config.estimators import build_estimator
+from pipeline.errors import PipelineError
+from pipeline.models.encoders import choosing, frozen, hub
+from pipeline.models.encoders.encoder import Encoder
+from pipeline.models.encoders.frozen import frozen_encoder
+from pipeline.models.encoders.view import EncoderView
+from tests.encoders.tiny import write_encoder
+from tests.support import FILLER, tickets
+
+TEXTS = ["invoice help", "", "parcel " * 300, "password problem today", "\ud800 urgent"]
+REAL = [
+    "I was charged twice for one purchase.",
+    "How long does a transfer from abroad take?",
+    "Wheat exports fell sharply in March, the ministry said on Tuesday. " * 40,
+    "so happy today!!! #blessed",
+]
+
+
+def corpus(count=60):
+    texts, labels = zip(*tickets(count), strict=True)
+    return list(texts), np.array(labels) == np.unique(labels)
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The texts that reach an encoder."""
+    seen, chunks = [], Encoder.chunks
+    monkeypatch.setattr(Encoder, "chunks", lambda *it: seen.extend(it[1]) or chunks(*it))
+    return seen
+
+
+@pytest.mark.parametrize("kind", ["Bert", "Roberta", "DistilBert", "Electra"])
+@pytest.mark.parametrize("first_token", [False, True])
+def test_vectors_are_those_of_transformers(tmp_path, kind, first_token):
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = write_encoder(tmp_path, kind=kind)
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / "1_Pooling/config.json").write_text(
+        json.dumps({"pooling_mode_cls_token": first_token})
+    )
+    model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    for text, vector in zip(TEXTS, frozen_encoder(folder, 256).encode(TEXTS[:4]), strict=False):
+        pieces = tokenizer(text, return_tensors="pt", truncation=True, max_length=64).input_ids
+        states = model.eval()(pieces)[0][0].detach().numpy()
+        exact = states[0] if first_token else states.mean(axis=0)
+        np.testing.assert_allclose(vector, exact / np.linalg.norm(exact), atol=1e-2)
+
+
+def test_minilm_is_pinned_and_agrees_with_sentence_transformers(minilm):
+    from sentence_transformers import SentenceTransformer
+
+    exact = SentenceTransformer(str(minilm.folder), device="cpu").encode(REAL)
+    encoder = frozen_encoder(hub.MINILM, 256)
+    assert encoder.revision == hub.REVISIONS[hub.MINILM]
+    assert len(encoder.graph) < 40e6
+    assert (encoder.encode(REAL) * exact).sum(axis=1).min() >= 0.99
+
+
+def test_a_vector_depends_on_no_other_text_nor_on_the_threads(minilm):
+    encoder, texts = frozen_encoder(hub.MINILM, 256), [*REAL, *corpus(80)[0]]
+    together = encoder.encode(texts, threads=2)
+    np.testing.assert_array_equal(encoder.encode(texts[::-1])[::-1], together)
+    np.testing.assert_array_equal(np.vstack([encoder.encode([it]) for it in texts]), together)
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_english"),
+    [
+        (REAL, True),
+        (["Stainless steel kitchen knife set", "Wireless mouse black", "USB cable 2m"], True),
+        (["Meine Karte wurde gestern gesperrt, was soll ich jetzt tun?"], False),
+        (["No puedo iniciar sesión en mi cuenta desde ayer por la tarde"], False),
+        (["Mijn bestelling is nog steeds niet aangekomen"], False),
+        (["注文した商品がまだ届きません", "Amazon の請求が違います"], False),
+        (["Не могу войти в личный кабинет"], False),
+    ],
+)
+def test_english_is_told_from_other_languages(minilm, texts, is_english):
+    share = choosing._share_of_english(texts, frozen_encoder(hub.MINILM, 256))
+    assert share > choosing.MIXED if is_english else share < choosing.FOREIGN
+
+
+def test_auto_takes_the_encoder_that_knows_the_task_or_the_language(tiny, tmp_path, monkeypatch):
+    blind = write_encoder(tmp_path / "blind", words=FILLER)
+    foreign = write_encoder(tmp_path / "foreign", seed=1)
+    for name, folder in {
+        "MINILM": blind,
+        "E5": tiny,
+        "MPNET": blind,
+        "MULTILINGUAL": foreign,
+    }.items():
+        monkeypatch.setattr(choosing, name, folder)
+    (texts, targets), view = corpus(), EncoderView()
+    view.fit_transform(texts, targets)
+    assert view.chosen_["encoder"] == Path(tiny).name
+    view.fit_transform(
+        [f"привет всем вам {text} и спасибо за помощь вчера" for text in texts], targets
+    )
+    assert view.chosen_["encoder"] == "foreign"
+
+
+def test_a_text_is_encoded_once_and_long_ones_are_mentioned(tiny, encoded, tmp_path, capsys):
+    frozen_encoder(tiny, 256)
+    encoded.clear()
+    first = EncoderView(tiny, cache=str(tmp_path)).fit_transform(TEXTS * 2, None)
+    assert "20% of the texts are cut after their first 64" in capsys.readouterr().err
+    second = EncoderView(tiny, cache=str(tmp_path)).fit_transform([*TEXTS * 2, "team"], None)
+    assert sorted(encoded) == sorted([*TEXTS, "team"])
+    np.testing.assert_array_equal(second[:-1], first)
+
+
+def test_damaged_caches_heal_and_a_missing_one_is_not_made(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(frozen, "user_cache_path", lambda _: tmp_path / "user")
+    view = EncoderView(write_encoder(tmp_path / "own", 5), cache=str(tmp_path / "cache"))
+    expected = view.fit_transform(texts := corpus()[0], None)
+    for file in [*tmp_path.glob("cache/*"), *tmp_path.glob("user/*/*/model.onnx")]:
+        file.write_text("not this" * 100)
+    for lines in (2, 0):
+        frozen._converted.cache_clear()
+        np.testing.assert_array_equal(view.fit_transform(texts, None), expected)
+        assert capsys.readouterr().err.count("computed again") == lines
+    shutil.rmtree(tmp_path / "cache")
+    np.testing.assert_array_equal(view.transform(texts), expected)
+    assert not (tmp_path / "cache").exists()
+
+
+def test_an_edited_folder_is_another_encoder(tmp_path):
+    view = EncoderView(write_encoder(tmp_path / "own", 1), cache=str(tmp_path / "cache"))
+    before = view.fit_transform(TEXTS, None)
+    write_encoder(tmp_path / "own", 2)
+    assert not np.allclose(view.fit_transform(TEXTS, None), before, atol=0.01)
+
+
+def test_without_a_hub_the_error_says_how_to_name_a_folder(no_network):
+    with pytest.raises(ValueError, match=r"can't be reached.*model\.encoder=FOLDER"):
+        frozen_encoder("nobody/nothing", 256)
+
+
+def test_an_encoder_s_own_code_and_pickles_are_never_run(tmp_path):
+    folder = Path(write_encoder(tmp_path / "own"))
+    (folder / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"model_type": "mine", "auto_map": {"AutoConfig": "mine.C", "AutoModel": "mine.M"}}
+    (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ValueError, match="code of its own"):
+        frozen_encoder(str(folder), 256)
+    assert not (tmp_path / "ran").exists()
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    with pytest.raises(ValueError, match="safetensors"):
+        frozen_encoder(str(folder), 256)
+
+
+@pytest.mark.parametrize("model", ["embed", "finetune", "stack_embeddings"])
+def test_a_missing_extra_is_named_before_any_work(model, monkeypatch):
+    monkeypatch.setattr(hub, "find_spec", lambda name: None)
+    with pytest.raises(PipelineError, match=r"pip install 'topicbench\[embeddings\]'"):
+        build_estimator(Composer().settings([f"model={model}"]))

@@ -1,0 +1,49 @@
+"""Tiny encoders with random weights. As a script, saves the fixture of any family that has none."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.classifier.storage import save_classifier
+from pipeline.classifier.stored_types import FORMAT_VERSION
+from pipeline.disk import write_json
+from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
+from tests.support import FILLER, KEYWORD
+
+SAVED = Path(__file__).parent / "saved"
+WORDS = [*KEYWORD.values(), *FILLER]
+
+
+def write_encoder(folder, seed=0, words=WORDS, kind="Bert"):
+    import transformers
+
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    transformers.set_seed(seed)
+    sizes = {"num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    if kind == "DistilBert":
+        sizes = {"n_layers": 1, "n_heads": 2, "hidden_dim": 32}
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=len(tokens), hidden_size=32, max_position_embeddings=66, pad_token_id=0, **sizes
+    )
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    transformers.BertTokenizer({token: k for k, token in enumerate(tokens)}).save_pretrained(folder)
+    return str(folder)
+
+
+def settings_for(name, encoder):
+    prefix = "model.members.embeddings.input" if name == "stack_embeddings" else "model"
+    own = ["model.precision=float32", "model.epochs=25"] * (name == "finetune")
+    return [f"{prefix}.encoder={encoder}", f"{prefix}.cache=null", *own]
+
+
+if __name__ == "__main__":
+    for number, name in enumerate(ENCODERS):
+        if not (folder := SAVED / f"v{FORMAT_VERSION}" / name).exists():
+            with tempfile.TemporaryDirectory() as scratch:
+                classifier = fit_tiny(
+                    name, number == 1, *settings_for(name, write_encoder(scratch))
+                )
+            save_classifier(classifier, folder)
+            scores = np.asarray(classifier.scores(TEXTS[:3])).tolist()
+            write_json(folder / "expected.json", [TEXTS[:3], classifier.predict(TEXTS[:3]), scores])
