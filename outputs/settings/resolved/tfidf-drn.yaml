@@ -12,3 +12,4 @@ features:
   sublinear_tf: true
   chi2_power: 0.25
 sample_seed: null
+code: 99d188c6174821d1

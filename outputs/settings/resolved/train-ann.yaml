@@ -18,3 +18,4 @@ model:
 seed: 0
 device: cpu
 tune: false
+code: d8b02390d465d739

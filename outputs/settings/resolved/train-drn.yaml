@@ -20,3 +20,4 @@ model:
 seed: 0
 device: cpu
 tune: false
+code: d8b02390d465d739

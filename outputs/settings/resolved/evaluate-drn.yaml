@@ -1,0 +1,2 @@
+name: reuters_top10
+code: a4498161b9d42e95
