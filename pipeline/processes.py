@@ -1,10 +1,12 @@
 """The care of our processes: quick to start and end, and never outliving their parent."""
 
 import atexit
+import ctypes
 import gc
 import os
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 
 import psutil
@@ -26,6 +28,13 @@ def collect_garbage_rarely() -> None:
     """Imports make a million lasting objects, and by default Python walks them again and again."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def release_memory() -> None:
+    """Large objects may lie in cycles, and glibc keeps what was freed unless it is asked."""
+    gc.collect()
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
 
 
 def count_cores(n_jobs: int) -> int:

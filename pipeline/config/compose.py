@@ -136,6 +136,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def _link_automatic(config: DictConfig) -> None:
     for key, interpolation in _AUTOMATIC.items():
         with suppress(OmegaConfBaseException):  # it is named later, with the other settings' faults
+            if key == "model.cache" and not str(config.model._target_).startswith("pipeline."):
+                continue  # a plug-in's `auto` is its own
             if OmegaConf.select(config, key) == "auto":
                 OmegaConf.update(config, key, interpolation)
 

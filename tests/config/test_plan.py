@@ -34,7 +34,7 @@ def test_a_model_has_the_same_defaults_in_python_and_a_valid_search_space(name):
     estimator = build_estimator(settings)
     assert type(estimator).__name__ in models.__all__
     for key, default in type(estimator)().get_params().items():
-        if key in settings.model:
+        if key in settings.model and key != "cache":  # which only a run has a folder for
             assert settings.model[key] == (list(default) if isinstance(default, tuple) else default)
     assert name == "majority" or search_space(settings)
 

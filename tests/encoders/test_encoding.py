@@ -121,7 +121,7 @@ def test_a_text_is_encoded_once_and_long_ones_are_mentioned(tiny, encoded, tmp_p
 
 
 def test_damaged_caches_heal_and_a_missing_one_is_not_made(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(frozen, "user_cache_path", lambda _: tmp_path / "user")
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "user")
     view = EncoderView(write_encoder(tmp_path / "own", 5), cache=str(tmp_path / "cache"))
     expected = view.fit_transform(texts := corpus()[0], None)
     for file in [*tmp_path.glob("cache/*"), *tmp_path.glob("user/*/*/model.onnx")]:
@@ -166,3 +166,16 @@ def test_a_missing_extra_is_named_before_any_work(model, monkeypatch):
     monkeypatch.setattr(hub, "find_spec", lambda name: None)
     with pytest.raises(PipelineError, match=r"pip install 'topicbench\[embeddings\]'"):
         build_estimator(Composer().settings([f"model={model}"]))
+
+
+def test_auto_goes_on_with_the_encoders_that_an_offline_machine_has(tiny, no_network, monkeypatch):
+    for name, source in {"MINILM": tiny, "E5": "nobody/e5", "MPNET": "nobody/mpnet"}.items():
+        monkeypatch.setattr(choosing, name, source)
+    view = EncoderView()
+    view.fit_transform(*corpus())
+    assert view.chosen_["encoder"] == Path(tiny).name
+
+
+def test_only_our_own_models_have_their_cache_placed():
+    assert Composer().settings(["model=embed"]).model["cache"].endswith("cache/embeddings")
+    assert Composer().settings(["model=embed", "model._target_=mine.Own"]).model["cache"] == "auto"

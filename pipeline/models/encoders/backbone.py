@@ -28,7 +28,7 @@ class Backbone(torch.nn.Module):
         )
         prefix = "query: " if re.search(r"(?i)(^|[/_-])e5([_-]|$)", source.name) else ""
         self.reader = Reader(tokenizer.backend_tokenizer.to_str(), window, prefix)
-        self.eval()  # for good: dropout would cost a third of the training time
+        self.eval()  # in training too, where dropout made no difference on validation data
 
     def forward(self, pieces: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         """The vectors to average, of shape (texts, tokens, width). No mask means no padding."""

@@ -14,7 +14,7 @@ from pipeline.models.targets import learnable
 from pipeline.terminal import say
 
 SAMPLE_TEXTS, SAMPLE_WORDS, FEWEST_TEXTS = 2000, 60_000, 500
-MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it is seven times as slow as MiniLM
+MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it takes eight times MiniLM's arithmetic
 CLEARLY_BETTER = 0.98  # the share of the best loss so far that a slower encoder must get under
 FOREIGN, MIXED = 0.55, 0.75  # shares of words that the English encoders know whole
 
@@ -41,7 +41,11 @@ def choose_encoder(
     y = truth.argmax(axis=1) if (targets.sum(axis=1) == 1).all() else truth
     best, losses = names[0], {}
     for name in names:
-        vectors = vectors_of(frozen_encoder(name, max_tokens), sample)
+        try:
+            vectors = vectors_of(frozen_encoder(name, max_tokens), sample)
+        except ValueError as error:  # an offline machine may hold only some of them
+            say(f"{str(error).partition('. ')[0]}. It is left out of the choice.")
+            continue
         losses[name] = KernelHead(landmarks=1000).fit(vectors, y).held_out_loss_
         best = name if losses[name] < CLEARLY_BETTER * losses[best] else best
     tried = ", ".join(f"{name.partition('/')[2]} {loss:.3f}" for name, loss in losses.items())

@@ -16,6 +16,7 @@ from pipeline.digests import digest
 from pipeline.models.encoders.backbone import Backbone
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.hub import unloadable
+from pipeline.processes import release_memory
 
 # Seven bits of the eight: processors without VNNI add pairs of products in 16 bits.
 LARGEST_WEIGHT = 63
@@ -39,8 +40,10 @@ def convert(backbone: Backbone) -> Encoder:
             torch.cat([backbone.pooled(one) for one in pieces])
         ).numpy()
     _halve_table(backbone.transformer.get_input_embeddings())
+    release_memory()
     model, source = _export(backbone, pieces[1].repeat(2, 1)), backbone.source
     del backbone.transformer
+    release_memory()
     bare = Encoder(source.name, source.revision, backbone.reader, np.empty(0), exact.shape[1], "")
     for candidate in (_in_8_bits(model), model):
         graph = candidate.SerializeToString()

@@ -11,6 +11,7 @@ from pipeline.models.encoders.view import EncoderView, mention_long_texts, threa
 from pipeline.models.logit_classifier import LogitClassifier, as_texts
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
 from pipeline.models.protocol import Keeper, Progress, no_progress
+from pipeline.processes import release_memory
 
 MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
 
@@ -92,11 +93,13 @@ class FineTunedEncoder(LogitClassifier):
             vectors, targets[rows], targets.mean(axis=0) if self.multilabel_ else None
         )
 
+        release_memory()
         backbone = Backbone(locate(name), self.max_tokens)
         recipe = plan_recipe(self.get_params(), backbone, len(texts), threads_for(self.n_jobs))
         training = Training(backbone, head, recipe, frozen.reader.pieces(texts), targets)
         self.history_ = training.run(progress, checkpoints)
         self.n_steps_, self.threshold_ = training.steps, 0.5
+        del training
         self.encoder_ = convert(backbone)
         self.centre_, self.weights_, self.bias_ = head.arrays()
         self.chosen_ = {"encoder": frozen.name, "revision": frozen.revision} | {

@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from pipeline.digests import digest
 from pipeline.disk import read_json, sealed_folder, still_sound, write_json
@@ -20,6 +19,8 @@ def frozen_encoder(name: str, max_tokens: int) -> Encoder:
 
 @lru_cache(maxsize=4)
 def _converted(source: Source, max_tokens: int) -> Encoder:
+    from platformdirs import user_cache_path  # which a served model need not have
+
     code = source_digest(["pipeline.models.encoders.conversion"])
     key = digest(source.name, source.revision, max_tokens, code)
     folder = user_cache_path("topicbench") / "encoders" / key

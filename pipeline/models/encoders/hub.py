@@ -56,7 +56,8 @@ def locate(encoder: str) -> Source:
 def unloadable(encoder: str, reason: str) -> ValueError:
     return ValueError(
         f"Can't load the encoder {encoder}: {reason}. Check the name, or get it "
-        "elsewhere with `hf download NAME --local-dir FOLDER` and set model.encoder=FOLDER."
+        "elsewhere with `hf download NAME --local-dir FOLDER` and set model.encoder=FOLDER "
+        "(in a stack, model.members.embeddings.input.encoder=FOLDER)."
     )
 
 
@@ -75,6 +76,13 @@ def _snapshot(name: str, revision: str | None) -> Path:
     try:
         folder = snapshot(local=False)
     except HfHubHTTPError as error:
+        if (
+            revision
+            and revision == REVISIONS.get(name)
+            and error.response.status_code in (403, 404)
+        ):
+            say(f"Revision {revision[:7]} of {name} is not served here, so its latest is used.")
+            return _snapshot(name, None)
         raise unloadable(name, f"Hugging Face answered {error.response.status_code}") from None
     except Exception as error:  # each HTTP library has errors of its own
         is_name = isinstance(error, ValueError) and not isinstance(error, OSError)
