@@ -1,2 +1,2 @@
 name: reuters_top10
-code: a4498161b9d42e95
+code: 91cbfe6a82be5214
