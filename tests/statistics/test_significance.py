@@ -58,7 +58,7 @@ def test_randomisation_matches_scipy(metric, documents, tolerance):
         return abs(scores[0] - scores[1])
 
     expected = stats.permutation_test(
-        np.arange(2 * documents).reshape(2, -1),
+        tuple(np.arange(2 * documents).reshape(2, -1)),
         gap,
         permutation_type="samples",
         alternative="greater",
