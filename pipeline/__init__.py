@@ -1,7 +1,7 @@
 """Find out which text classifier is better, by how much, and whether to believe it."""
 
-from pipeline.api import load_model, run
+from pipeline.api import evaluate, init, load_model, run, ship
 from pipeline.errors import PipelineError
 
 __version__ = "0.1.0"
-__all__ = ["PipelineError", "load_model", "run"]
+__all__ = ["PipelineError", "evaluate", "init", "load_model", "run", "ship"]

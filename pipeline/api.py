@@ -1,12 +1,18 @@
 """The commands' work, from Python."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pipeline.errors import PipelineError
+
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
     from pipeline.classifier.classifier import Classifier
+    from pipeline.config.compose import Composer
+
+_FRAME_KEYS = {"data": "data.path", "test": "data.test_path"}
 
 
 def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) -> "DataFrame":
@@ -14,41 +20,107 @@ def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) 
 
     `run("model=drn,svm", "model.max_epochs=3", data="demo", seed=[0, 1])`: a keyword is one more
     override, and a list there is a sweep. A list-valued setting is written as "model.hidden=[8,8]".
+    `data` may be a DataFrame of texts and labels, and `test` another to score on.
     """
     from pandas import DataFrame
 
     from pipeline.config.compose import Composer
-    from pipeline.config.plan import make_plan
+    from pipeline.sweep.automatic import plan_sweep
     from pipeline.sweep.launch import run_sweep
     from pipeline.sweep.worker import InProcess
     from pipeline.tracking.reading import existing_store, fits_by_id
 
-    composer = Composer(config_dir)
-    arguments = [*overrides, *(f"{key}={_typed(value)}" for key, value in settings.items())]
-    outcomes = run_sweep(composer, make_plan(composer, arguments), InProcess())
+    composer, worker = Composer(config_dir), InProcess()
+    arguments = _arguments(composer, overrides, settings)
+    outcomes = run_sweep(composer, plan_sweep(composer, arguments, worker), worker)
     fits = fits_by_id(existing_store(), [str(outcome.run_id) for outcome in outcomes])
     return DataFrame(
         {"run_id": fit.id, "name": fit.name}
         | {key: fit.params[key] for key in ("model", "data", "split")}
         | {"seed": int(fit.params["seed"])}
-        | dict(sorted(fit.metrics.items(), key=lambda metric: ("/" in metric[0], metric[0])))
+        | _in_order(fit.metrics)
         for fit in fits
     )
 
 
 def load_model(run: str | Path = "latest") -> "Classifier":
-    """The model of a run's id, of the last run that kept one, or in a logged model's folder."""
-    from pipeline.classifier.storage import load_classifier
+    """The model in a folder, or that of a run: its id, `latest`, `best` or a model's name."""
+    from pipeline.classifier.storage import classifier_in, load_classifier
 
-    folder = Path(run).expanduser()
-    if run not in ("latest", "") and folder.is_dir():
-        return load_classifier(
-            folder / "classifier" if (folder / "classifier").is_dir() else folder
-        )
+    if folder := classifier_in(run):
+        return load_classifier(folder)
 
-    from pipeline.tracking.reading import existing_store, model_folder
+    from pipeline.tracking.choosing import find_model
+    from pipeline.tracking.reading import existing_store
 
-    return load_classifier(model_folder(existing_store(), str(run)))
+    return load_classifier(find_model(existing_store(), str(run)).artifact("model/classifier"))
+
+
+def ship(
+    run: str | Path = "best",
+    output: str | Path = "shipped",
+    precision: float | None = None,
+    register: str | bool = False,
+) -> "Classifier":
+    """Refit a run's settings on all its labelled documents, write the model, and return it."""
+    from pipeline.production.ship import ship
+
+    ship(run, Path(output), precision, register)
+    return load_model(Path(output))
+
+
+def evaluate(run: str | Path, input: "str | Path | DataFrame", **reading: Any) -> "Series":
+    """Score a saved model on labelled documents, and log it.
+
+    Returns the run's id, the `outcome` and `verdict`, and every metric. The keywords are those of
+    the command, such as `label="team"`.
+    """
+    from pandas import Series
+
+    from pipeline.corpora import frames
+    from pipeline.production.evaluate import evaluate
+
+    if frames.is_frame(input):
+        logged = evaluate(run, frames.save_frame(input, Path("outputs")), frames.NAME, **reading)
+    else:
+        logged = evaluate(run, Path(input), None, **reading)
+    found = {"run_id": logged.id} | {key: logged.tags[key] for key in ("outcome", "verdict")}
+    return Series(found | _in_order(logged.metrics), name=logged.name)
+
+
+def init(folder: str | Path = ".") -> None:
+    """Make a folder a project of your own, in which `dvc repro` runs on its own conf/."""
+    from pipeline.config.project import write_project
+
+    write_project(Path(folder).expanduser())
+
+
+def _arguments(
+    composer: "Composer", overrides: Sequence[str], settings: dict[str, Any]
+) -> list[str]:
+    """As a command line has them. A DataFrame becomes a file in `output_dir`."""
+    from pipeline.config.grid import parse_grid, product, quoted
+    from pipeline.corpora import frames
+
+    if not all(isinstance(override, str) for override in overrides):
+        raise PipelineError("Give each override as text, and a DataFrame as data=frame.")
+    given = {key: value for key, value in settings.items() if frames.is_frame(value)}
+    typed = [f"{key}={_typed(value)}" for key, value in settings.items() if key not in given]
+    if not given:
+        return [*overrides, *typed]
+    grid = parse_grid([*overrides, *typed])
+    place = next(product({key: grid[key] for key in grid.keys() & {"output_dir"}}))
+    folder, files = composer.settings(place).output_dir, []
+    for key, frame in given.items():
+        if (setting := _FRAME_KEYS.get(key, key)) not in _FRAME_KEYS.values():
+            raise PipelineError(f"{key} can't be a DataFrame. Only data and test can.")
+        files.append(f"{setting}={quoted(str(frames.save_frame(frame, folder)))}")
+        files += [f"data.name={frames.NAME}"] * (setting == "data.path")
+    return ["data=files", *files, *overrides, *typed]
+
+
+def _in_order(metrics: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(metrics.items(), key=lambda metric: ("/" in metric[0], metric[0])))
 
 
 def _typed(value: Any) -> str:

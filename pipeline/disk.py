@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import uuid
 import zlib
@@ -16,6 +17,7 @@ from pipeline.terminal import say
 
 PARTIAL = ".partial"
 SEAL = ".checksums.json"
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
 @contextmanager
@@ -75,7 +77,7 @@ def first_changed(folder: Path, expected: dict[str, int]) -> str | None:
 
 @contextmanager
 def sealed_folder(path: Path) -> Iterator[Path]:
-    """A whole folder of things that can be computed again, with a record of its checksums."""
+    """A whole folder, with a record of its checksums."""
     with whole_folder(path) as scratch:
         yield scratch
         write_json(scratch / SEAL, checksums(scratch))
@@ -93,6 +95,16 @@ def still_sound(path: Path) -> bool:
         say(f"{path / changed} is damaged, so its folder will be computed again.")
         remove_folder(path)
     return not changed
+
+
+def is_as_sealed(path: Path) -> bool:
+    """Whether a sealed folder has gained, lost and changed no file, beyond Python's own caches."""
+    try:
+        sealed = read_json(path / SEAL)
+    except (OSError, ValueError):
+        return False
+    found = checksums(path).items()
+    return sealed == {name: it for name, it in found if name != SEAL and "__pycache__/" not in name}
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -120,6 +132,14 @@ def csv_writer(file: TextIO) -> Callable[[Iterable[object]], None]:
         writer.writerow(map(_inert, cells))
 
     return write_row
+
+
+def csv_cell(text: str) -> str:
+    """One text as `csv_writer` writes it, for rows that are joined by hand."""
+    if text.isalnum():
+        return text
+    text = str(_inert(text))
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
 def _inert(cell: object) -> object:

@@ -6,23 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pipeline.classifier.abstention import Abstention, confidence_of
+from pipeline.classifier.answers import Answers
+from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.explain import weightiest_terms, without_each_term
 from pipeline.classifier.inputs import index_of, texts_in
+from pipeline.classifier.provenance import Provenance
+from pipeline.corpora.document import label_lists
 from pipeline.errors import PipelineError
-from pipeline.evaluation.predictions import label_lists
 from pipeline.models.protocol import abilities, count_rows
 from pipeline.models.scores import margins_of, scores_and_labels
-from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
+from pipeline.text.known_terms import features_of
 from pipeline.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+BATCH = 2000  # texts
+
 
 @dataclass(eq=False, repr=False)
 class Classifier:
-    """Raw text in, labels out. `classes`, `predict`, `scores` and `explain` are public."""
+    """Raw text in, labels out. docs/reference.md lists what is public."""
 
     classes: list[str]
     multilabel: bool
@@ -32,6 +38,10 @@ class Classifier:
     thresholds: np.ndarray | None = None  # per class if tuned; NaN leaves one to the model
     text_columns: list[str] = field(default_factory=list)  # where the training file had its text
     numeric_features: int = 0
+    provenance: Provenance | None = None
+    # Only a shipped model has these.
+    calibration: Calibration | None = None
+    abstention: Abstention | None = None
 
     def predict(self, texts: Iterable[Any]) -> list[list[str]]:
         """Each text's labels: exactly one, unless the model was trained on multi-label data."""
@@ -42,6 +52,10 @@ class Classifier:
         from pandas import DataFrame
 
         return DataFrame(self.decide(self.encode(texts))[0], index_of(texts), self.classes)
+
+    def answers(self, texts: Iterable[Any]) -> "DataFrame":
+        """`labels` and a `score/CLASS` each; if it abstains, `confidence` and `accepted` too."""
+        return self.answer(self._inputs(texts)).table(index_of(texts))
 
     def explain(self, text: str, terms: int = 5) -> dict[str, list[tuple[str, float]]]:
         """For each predicted label, the terms whose removal lowers its score most, and by what."""
@@ -56,14 +70,21 @@ class Classifier:
             for label in labels
         }
 
+    def answer(self, texts: Any) -> Answers:
+        """For a list of strings, or an array of numbers."""
+        if not (abstention := self.abstention):
+            return Answers(self.classes, *self.decide(self.encode(texts)))
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts) or 1, BATCH))
+        parts = (self._with_confidence(batch, abstention) for batch in batches)
+        scores, chosen, confidence = map(np.concatenate, zip(*parts, strict=True))
+        return Answers(self.classes, scores, chosen, confidence, confidence >= abstention.threshold)
+
     def encode(self, texts: Iterable[Any]) -> Any:
         """The estimator's input. A lone string is one text."""
-        if self.tokenizer is None:
-            return np.array(texts, dtype=np.float64, ndmin=2)
-        texts = texts_in(texts, self.text_columns)
-        if self.featurizer is None:
-            return texts
-        return self.featurizer.transform(count_terms(map(self.tokenizer, texts)))
+        inputs = self._inputs(texts)
+        if self.tokenizer is None or self.featurizer is None:
+            return inputs
+        return features_of(inputs, self.tokenizer, self.featurizer)
 
     def decide(self, X: Any, classes: list[str] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Scores and chosen classes for encoded input, both of shape (documents, classes).
@@ -76,20 +97,35 @@ class Classifier:
         chosen = np.zeros(scores.shape, dtype=bool)
         if documents:
             known = [classes.index(name) for name in self.classes]
-            scores[:, known], chosen[:, known] = scores_and_labels(
-                self.estimator, X, self.multilabel
-            )
-            if self.thresholds is not None:
-                chosen[:, known] = self._by_thresholds(scores[:, known], chosen[:, known])
+            own, given = scores_and_labels(self.estimator, X, self.multilabel)
+            chosen[:, known] = self.by_thresholds(own, given)
+            scores[:, known] = self.calibration.probabilities(own) if self.calibration else own
         return scores, chosen
 
-    def _by_thresholds(self, scores: np.ndarray, own: np.ndarray) -> np.ndarray:
-        assert self.thresholds is not None
+    def by_thresholds(self, scores: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The chosen classes, from the estimator's own scores and choices."""
+        if self.thresholds is None:
+            return own
         chosen = np.where(np.isnan(self.thresholds), own, scores > self.thresholds)
         if abilities(self.estimator).always_labelled_:
             unlabelled = ~chosen.any(axis=1)
-            chosen[unlabelled, scores[unlabelled].argmax(axis=1)] = True
+            chosen[unlabelled, np.nanargmax(scores[unlabelled], axis=1)] = True
         return chosen
 
+    def _inputs(self, texts: Iterable[Any]) -> Any:
+        if self.tokenizer is None:
+            return np.array(texts, dtype=np.float64, ndmin=2)
+        return texts_in(texts, self.text_columns)
+
+    def _with_confidence(self, texts: Any, abstention: Abstention) -> tuple[np.ndarray, ...]:
+        scores, chosen = self.decide(self.encode(texts))
+        measure = abstention.familiarity if len(texts) else None
+        familiarity = measure.of(texts, self.estimator) if measure else np.zeros(len(texts))
+        confidence = confidence_of(
+            scores, chosen, self.multilabel, familiarity, abstention.strangest
+        )
+        return scores, chosen, confidence
+
     def __repr__(self) -> str:
-        return f"<Classifier of {len(self.classes)} classes: {self.estimator!r}>"
+        target = f", abstaining for {self.abstention.precision:g}" if self.abstention else ""
+        return f"<Classifier of {len(self.classes)} classes{target}: {self.estimator!r}>"

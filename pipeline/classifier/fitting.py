@@ -27,14 +27,23 @@ def fit_classifier(
     changes: dict[str, Any] | None = None,
     unlabelled: Any = None,
     checkpoints: Checkpoints | None = None,
+    like: Classifier | None = None,
 ) -> Classifier:
-    """`corpus` is the training side alone, and `X` is its encoded input."""
+    """`corpus` is the training side alone, and `X` is its encoded input.
+
+    Each `auto` setting takes the value that it has in `like`, so that their scores share a scale.
+    """
     classes, targets = corpus.classes, corpus.targets()
     if len(classes) < (1 if corpus.multilabel else 2):
         raise PipelineError(
             "The training documents have fewer than two classes. Check the label column."
         )
     estimator, native_threads = _share_cores(settings, changes, corpus)
+    if like and isinstance(estimator, OneVsRest):
+        parts = dict(zip(like.classes, like.estimator.estimators_, strict=True))
+        estimator.settled = [_settled(parts[name]) for name in classes]
+    elif like and (settled := _settled(like.estimator)):
+        estimator.set_params(**settled)
     y = targets.astype(int) if corpus.multilabel else targets.argmax(axis=1)
     try:
         with (
@@ -55,6 +64,11 @@ def fit_classifier(
         text_columns=corpus.text_columns,
         numeric_features=len(corpus.documents[0].features),
     )
+
+
+def _settled(fitted: Any) -> dict[str, Any]:
+    chosen = abilities(fitted).chosen_
+    return {key: value for key, value in chosen.items() if getattr(fitted, key, None) == "auto"}
 
 
 def _share_cores(

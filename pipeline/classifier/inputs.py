@@ -16,7 +16,7 @@ def texts_in(given: Any, trained: Sequence[str], lenient: bool = False) -> list[
     `trained` names the training file's text columns. If `lenient`, a missing cell is an empty text
     and a number is its digits.
     """
-    return [_text(row, trained, lenient) for row in _rows(given)]
+    return [row if type(row) is str else _text(row, trained, lenient) for row in _rows(given)]
 
 
 def index_of(given: Any) -> Any:

@@ -10,11 +10,9 @@ from pathlib import Path
 from pickle import PicklingError
 from typing import Any
 
-import joblib
 import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
-from sklearn.base import clone
 
 from pipeline.classifier.stored_types import (
     FORMAT_VERSION,
@@ -138,6 +136,9 @@ class _Reader:
 
 
 def _is_unfitted(estimator: Any) -> bool:
+    import joblib
+    from sklearn.base import clone
+
     try:
         return joblib.hash(vars(estimator)) == joblib.hash(vars(clone(estimator)))
     except (PicklingError, TypeError):  # state that only its own hooks can store

@@ -19,13 +19,25 @@ from pipeline.disk import (
     write_json,
 )
 from pipeline.errors import PipelineError
-from pipeline.models.one_vs_rest import OneVsRest
 
 MANIFEST = "classifier.json"
 
 
+def classifier_in(run: str | Path) -> Path | None:
+    """The saved classifier, if `run` is a folder. One with no model in it hides no run's name."""
+    folder = Path(run).expanduser()
+    if run in ("latest", "") or not folder.is_dir():
+        return None
+    if (folder / "classifier").is_dir():
+        return folder / "classifier"
+    is_a_name = isinstance(run, str) and run.isidentifier()
+    return folder if (folder / "main").is_dir() or not is_a_name else None
+
+
 def save_classifier(classifier: Classifier, folder: Path, checkpoints: Path | None = None) -> None:
     """`checkpoints` may hold one-vs-rest classes already saved, which are linked and not copied."""
+    from pipeline.models.one_vs_rest import OneVsRest
+
     estimator, binaries = classifier.estimator, []
     if isinstance(estimator, OneVsRest):
         estimator, binaries = OneVsRest(estimator.estimator), estimator.estimators_
@@ -46,7 +58,7 @@ def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
     classifier = load_outline(folder)
     estimator = classifier.estimator
     needed_libraries(estimator)  # to name a missing one now, and not fail in mid-prediction
-    if isinstance(estimator, OneVsRest):
+    if (folder / "classes").is_dir():
         numbers = range(len(classifier.classes))
         estimator.estimators_ = [load_state(folder / "classes" / str(k)) for k in numbers]
         estimator.n_jobs = n_jobs

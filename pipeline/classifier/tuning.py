@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from pipeline.classifier.dataset import Dataset
-from pipeline.classifier.fitting import fit_classifier
+from pipeline.classifier.held_out import Fold, HeldOut
 from pipeline.config.search import Alternatives, Range, search_space
 from pipeline.config.settings import Settings
 from pipeline.corpora.splits import VALIDATION_SHARE, holdout, kfold
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import RANKING, find_metric, overall_scores
-from pipeline.evaluation.thresholds import best_threshold
 from pipeline.progress import progress_bar
 from pipeline.terminal import say
 
@@ -33,16 +32,12 @@ def tune(settings: Settings, training: Dataset, pool: Dataset | None = None) -> 
         tuning.changes = max(tuning.trials, key=validator.merit)["params"]
         say(f"Best on validation data: {tuning.changes or 'the settings as given'}")
     if settings.tuning.thresholds:
-        columns = zip(*(matrix.T for matrix in validator.predict(tuning.changes)), strict=True)
-        tuning.thresholds = np.array([best_threshold(*column) for column in columns])
+        tuning.thresholds = validator.predict(tuning.changes).best_thresholds()
     return tuning
 
 
 class _Validator:
-    """Inner folds, each with a vocabulary and a term selection of its own."""
-
     def __init__(self, settings: Settings, training: Dataset, pool: Dataset | None) -> None:
-        self.settings, self.classes = settings, training.corpus.classes
         self.metric = find_metric(settings.metric or "micro_f1")
         count, corpus = settings.tuning.folds, training.corpus
         splits = (
@@ -52,30 +47,17 @@ class _Validator:
         )
         if not all(len(split.test) for split in splits):
             raise PipelineError("There are too few training documents to tune on. Turn it off.")
-        self.true = corpus.targets()[np.concatenate([split.test for split in splits])]
-        self.folds = []
-        for split in splits:
-            fitted, held = training.rows(split.train), training.rows(split.test)
-            featurizer = fitted.fit_featurizer(settings.features)
-            inputs = fitted.model_input(featurizer), held.model_input(featurizer)
-            unlabelled = pool.model_input(featurizer) if pool else None
-            self.folds.append((fitted.corpus, featurizer, *inputs, unlabelled))
+        self.folds = [Fold(settings, training, split, pool) for split in splits]
 
-    def predict(self, changes: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The true classes, scores and chosen classes of every held-out document."""
-        outputs = []
-        for corpus, featurizer, X, held, unlabelled in self.folds:
-            classifier = fit_classifier(self.settings, corpus, featurizer, X, changes, unlabelled)
-            outputs.append(classifier.decide(held, self.classes))
-        scores, chosen = map(np.vstack, zip(*outputs, strict=True))
-        return self.true, scores, chosen
+    def predict(self, changes: dict[str, Any]) -> HeldOut:
+        return HeldOut.joined(fold.predict(fold.fit(changes)) for fold in self.folds)
 
     def merit(self, trial: dict[str, Any]) -> float:
         return self.metric.merit(trial["scores"][self.metric.name])
 
     def trial(self, changes: dict[str, Any]) -> dict[str, Any]:
         started = time.monotonic()
-        true, _, chosen = self.predict(changes)
+        _, true, _, chosen = self.predict(changes)
         scores = {
             key: value for key, value in overall_scores(true, chosen).items() if key in RANKING
         }

@@ -8,12 +8,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from pipeline.config.settings import describe_invalid
 from pipeline.errors import EXPECTED, PipelineError, describe
 from pipeline.processes import collect_garbage_rarely
 from pipeline.terminal import say, survive_any_encoding
 
-COMMANDS = ("predict", "report", "sync", "cache")  # besides the default, which runs experiments
+# Besides the default, which runs experiments.
+COMMANDS = ("ship", "predict", "evaluate", "report", "init", "sync", "cache")
+RUN_FORMS = "a model's folder or name, a run's id, best, latest or models:/NAME@ALIAS"
 
 
 class Options(BaseModel):
@@ -26,20 +27,24 @@ Kind = TypeVar("Kind", bound=Options)
 
 
 def parse_options(kind: type[Kind], arguments: list[str]) -> Kind:
+    fields = {field.alias or name: field for name, field in kind.model_fields.items()}
     if {"-h", "--help"} & set(arguments):
         print(kind.__doc__, end="\n\n")
-        for name, field in kind.model_fields.items():
-            default = "" if field.default is None else str(field.default).replace("False", "false")
+        for name, field in fields.items():
+            is_empty = field.default is None or field.is_required()
+            default = "" if is_empty else str(field.default).replace("False", "false")
             print(f"  {f'{name}={default}':<22} {field.description}")
         sys.exit()
     pairs = [argument.partition("=") for argument in arguments]
     for key, equals, _ in pairs:
-        if not equals or key not in kind.model_fields:
-            known = ", ".join(f"{name}=" for name in kind.model_fields)
+        if not equals or key not in fields:
+            known = ", ".join(f"{name}=" for name in fields) or "none"
             raise PipelineError(f"'{key}' is not an option of this command. It takes {known}.")
     try:
         return kind(**{key: value for key, _, value in pairs})
     except ValidationError as error:
+        from pipeline.config.settings import describe_invalid
+
         raise PipelineError(describe_invalid(error)) from error
 
 

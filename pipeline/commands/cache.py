@@ -70,6 +70,7 @@ def _holdings(folder: Path) -> list[Holding]:
         Holding("documents", cached("download"), "true"),
         Holding("term counts", cached("tokenize"), "true"),
         Holding("splits and features", cached("tfidf"), "true"),
+        Holding("models refitted for `ship`", cached("refit"), "true"),
         Holding("copies of logged results", [fit.path for fit in fits if fit.logged], "true"),
         Holding("unfinished fits, for resume=true", unfinished, "true"),
         Holding("scraps of killed jobs", leftovers, "true"),

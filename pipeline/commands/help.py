@@ -10,15 +10,18 @@ USAGE = """\
 Compare text classifiers, and track every run in MLflow.
 
   python -m pipeline [key=value ...]     one run; a comma list makes a sweep
+  python -m pipeline ship --help         refit the winner on everything, as one folder
   python -m pipeline predict --help      label new documents with a trained model
+  python -m pipeline evaluate --help     check a model on newly labelled documents
   python -m pipeline report --help       compare tracked runs on one page
+  python -m pipeline init                make this folder a project for `dvc repro`
   python -m pipeline sync --help         log results that a tracking server missed
   python -m pipeline cache --help        show or prune what is on disk
 
 Examples:
   python -m pipeline model=drn,ann,bayes
   python -m pipeline model=drn,svm seed=0,1,2,3,4
-  python -m pipeline data=files data.path=tickets.csv model=drn,bayes,svm
+  python -m pipeline data=files data.path=tickets.csv experiment=auto
 
 Flags:
   --config-dir DIR   add your own choices, such as DIR/model/mine.yaml

@@ -1,48 +1,44 @@
 """`predict`: label a file or standard input, a batch at a time."""
 
 import io
-import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from pipeline.backups import is_ours, replacing
-from pipeline.commands import Options, parse_options
-from pipeline.disk import csv_writer
+from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands.reading import Reading
 from pipeline.errors import PipelineError
 from pipeline.progress import progress_bar
-from pipeline.terminal import printable, say
+from pipeline.terminal import say
 from pipeline.tracking.inputs import check_output
 
 if TYPE_CHECKING:
-    from pipeline.classifier.classifier import Classifier
     from pipeline.corpora.document import Document
 
-BATCH_DOCUMENTS = 1000
+BATCH_DOCUMENTS = 2000
 BATCH_CHARACTERS = 4_000_000
+SWITCH_SECONDS = 0.0002  # by default, each array step would wait 5 ms for the reading thread
 _FORMAT_OF = {"": "csv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_READER_OPTIONS = {"text", "id", "format", "encoding", "separator", "header", "sheet"}
 
 
-class Predict(Options):
-    """Label new documents: python -m pipeline predict run=ID input=FILE output=FILE"""
-
-    run: str = Field("latest", description="a run's id, latest, models:/NAME@ALIAS, a folder")
+class _Labelling(Options):
+    run: str = Field("latest", description=RUN_FORMS)
     input: str = Field("-", description="a file or folder; - reads lines on standard input")
     output: str = Field("-", description="a .csv or .jsonl file; - writes to standard output")
     output_format: Literal["csv", "jsonl"] | None = Field(None, description="csv or jsonl")
+    top: PositiveInt | None = Field(None, description="give scores for only this many classes")
+    with_text: bool = Field(False, description="add each document's text")
     explain: bool = Field(False, description="add the terms that weighed most for each label")
-    text: str | None = Field(None, description="the text column, or several as [title,body]")
-    id: str | None = Field(None, description="the id column")
-    format: str | None = Field(None, description="the input's format, where it can't be told")
-    encoding: str | None = Field(None, description="the input's encoding, likewise")
-    separator: str | None = Field(None, description="the input's separator, likewise")
-    header: int | bool | None = Field(None, description="true, false or its line number, likewise")
-    sheet: str | None = Field(None, description="the workbook's sheet, likewise")
+
+
+class Predict(Reading, _Labelling):
+    """Label new documents: python -m pipeline predict run=MODEL input=FILE output=FILE"""
 
 
 def main(arguments: list[str]) -> None:
@@ -50,29 +46,33 @@ def main(arguments: list[str]) -> None:
     output_format = _check_paths(options)
 
     from pipeline.api import load_model
+    from pipeline.commands.answer_files import AnswerFile
     from pipeline.corpora.files import stream_documents
 
     classifier = load_model(options.run)
     if classifier.tokenizer is None:
         raise PipelineError("This model reads numbers, not text. Use pipeline.load_model for it.")
-    reading = options.model_dump(include=_READER_OPTIONS, exclude_none=True)
-    if options.text and options.text.startswith("[") and options.text.endswith("]"):
-        reading["text"] = [name.strip() for name in options.text[1:-1].split(",")]
+    reading = options.reading()
     documents = stream_documents(options.input, text_hint=classifier.text_columns, **reading)
 
     typed = options.input == "-" and sys.stdin.isatty()  # a person wants each answer at once
-    count = 0
+    batches = _batches(documents, 1 if typed else BATCH_DOCUMENTS)
+    is_stream = options.input == "-" or Path(options.input).expanduser().is_fifo()
+    count = accepted = 0
     with _opened(options.output) as file, progress_bar("Labelling", None, "document") as bar:
-        csv = output_format == "csv"
-        write = _csv(file, classifier.classes, options.explain) if csv else _json_lines(file)
-        for batch in _batches(documents, 1 if typed else BATCH_DOCUMENTS):
-            for answer in _answers(classifier, batch, options.explain):
-                write(answer)
+        out = AnswerFile(file, classifier, options.top, options.with_text, options.explain)
+        write = out.write_csv if output_format == "csv" else out.write_json_lines
+        if output_format == "csv":
+            out.write_csv_header()
+        for batch in batches if is_stream else _read_ahead(batches):
+            write(batch, answers := classifier.answer([document.full_text for document in batch]))
             file.flush()
             count += len(batch)
+            accepted += 0 if answers.accepted is None else int(answers.accepted.sum())
             bar.update(len(batch))
     if options.output != "-":
-        say(f"Labelled {count:,} documents in {options.output}.")
+        share = f", and accepted {accepted:,}" if classifier.abstention else ""
+        say(f"Labelled {count:,} documents in {options.output}{share}.")
 
 
 def _check_paths(options: Predict) -> str:
@@ -103,20 +103,22 @@ def _batches(documents: Iterable["Document"], size: int) -> Iterator[list["Docum
         if len(batch) >= size or characters >= BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
-    yield batch
+    if batch:
+        yield batch
 
 
-def _answers(
-    classifier: "Classifier", batch: list["Document"], explain: bool
-) -> Iterator[dict[str, Any]]:
-    scores, chosen = classifier.decide(classifier.encode(document.full_text for document in batch))
-    for document, row, flags in zip(batch, scores.tolist(), chosen, strict=True):
-        answer = {
-            "id": document.id,
-            "labels": [name for name, flag in zip(classifier.classes, flags, strict=True) if flag],
-            "scores": dict(zip(classifier.classes, row, strict=True)),
-        }
-        yield answer | ({"explanation": classifier.explain(document.full_text)} if explain else {})
+def _read_ahead(batches: Iterator[list["Document"]]) -> Iterator[list["Document"]]:
+    """On a second core, since most of the labelling runs outside the interpreter."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(next, batches, None)
+            while batch := coming.result():
+                coming = reader.submit(next, batches, None)
+                yield batch
+    finally:
+        sys.setswitchinterval(usual)
 
 
 @contextmanager
@@ -133,26 +135,3 @@ def _opened(output: str) -> Iterator[TextIO]:
         scratch.open("w", encoding="utf-8", newline="") as file,
     ):
         yield file
-
-
-def _json_lines(file: TextIO) -> Callable[[dict[str, Any]], object]:
-    return lambda answer: file.write(json.dumps(answer) + "\n")
-
-
-def _csv(file: TextIO, classes: list[str], explain: bool) -> Callable[[dict[str, Any]], object]:
-    write_cells, shown = csv_writer(file), file.isatty()
-
-    def write_row(cells: list[Any]) -> None:
-        write_cells(printable(cell) if shown and type(cell) is str else cell for cell in cells)
-
-    write_row(["id", "labels", *(f"score/{name}" for name in classes), *["explanation"] * explain])
-
-    def write(answer: dict[str, Any]) -> None:
-        reasons = " | ".join(
-            f"{label}: {', '.join(term for term, _ in terms)}"
-            for label, terms in answer.get("explanation", {}).items()
-        )
-        labels = "|".join(answer["labels"])
-        write_row([answer["id"], labels, *answer["scores"].values(), *[reasons] * explain])
-
-    return write

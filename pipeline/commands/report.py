@@ -33,13 +33,14 @@ def main(arguments: list[str]) -> None:
     check_output(output := Path(options.output).expanduser())
 
     from pipeline.report import write_report
-    from pipeline.tracking.reading import existing_store, find_fits
+    from pipeline.tracking.reading import existing_store, find_evaluations, find_fits
 
     wanted = options.model_dump(include={"model", "data", "split"}, exclude_none=True)
     sweep = options.sweep or ("all" if wanted or options.filter else "last")
     runs = [
         run
-        for run in find_fits(existing_store(), sweep, options.filter)
+        for find in (find_fits, find_evaluations)
+        for run in find(existing_store(), sweep, options.filter)
         if all(_goes_by(run, key, names) for key, names in wanted.items())
     ]
     if not runs:

@@ -7,9 +7,9 @@ from omegaconf import OmegaConf
 
 from pipeline.commands.help import print_help
 from pipeline.config.compose import Composer
-from pipeline.config.plan import make_plan
+from pipeline.sweep.automatic import plan_sweep
 from pipeline.sweep.launch import run_sweep
-from pipeline.sweep.worker import start_worker
+from pipeline.sweep.worker import InProcess, start_worker
 
 
 def main(arguments: list[str]) -> None:
@@ -29,11 +29,11 @@ def main(arguments: list[str]) -> None:
     else:
         with closing(start_worker()) as worker:
             composer = Composer(given.config_dir)
-            run_sweep(composer, make_plan(composer, given.overrides), worker)
+            run_sweep(composer, plan_sweep(composer, given.overrides, worker), worker)
 
 
 def _print_config(composer: Composer, overrides: list[str], part: str) -> None:
-    plan = make_plan(composer, overrides)
+    plan = plan_sweep(composer, overrides, InProcess())
     if part != "job":
         config = composer.config([*plan.hydra_overrides, *plan.jobs[0].overrides])
         print(OmegaConf.to_yaml({"hydra": config.hydra}), end="")

@@ -26,6 +26,7 @@ from pipeline.sources import PACKAGE
 
 # A wheel holds conf/ inside the package; a clone has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+PROJECT_MARK = ".topicbench"  # in a conf/ that `init` wrote; any other belongs to another program
 GROUPS = ("model", "data", "split", "tokenizer", "features", "experiment")
 # What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.
 _AUTOMATIC = {
@@ -48,20 +49,21 @@ class Composer:
     def __init__(self, config_dir: str | Path | None = None) -> None:
         version.setbase("1.3")
         setup_globals()
-        self.folders = [CONF]
-        self.plugin_dirs: tuple[str, ...] = ()
-        if (
-            config_dir is not None
-            and (folder := Path(config_dir).expanduser().resolve()) != CONF.resolve()
-        ):
-            if not folder.is_dir():
+        own = Path("conf").resolve()
+        # A project's own conf/ comes first. Ours still supplies the choices of later releases.
+        self.bases = [own, CONF] if (own / PROJECT_MARK).exists() else [CONF]
+        self.added: list[Path] = []
+        if config_dir is not None:
+            if not (folder := Path(config_dir).expanduser().resolve()).is_dir():
                 raise PipelineError(f"--config-dir {config_dir} is not a folder. Check the path.")
-            self.folders.append(folder)
-            self.plugin_dirs = (str(folder), str(folder.parent))
-        self.loader = config_loader(*self.folders)
+            self.added += {folder} - {base.resolve() for base in self.bases}
+        users = [*self.bases[:-1], *self.added]
+        self.plugin_dirs = tuple(str(path) for one in users for path in (one, one.parent))
+        self.loader = config_loader(*self.bases, *self.added)
 
     def options(self, group: str) -> dict[str, Path]:
-        files = (file for folder in self.folders for file in (folder / group).glob("*.yaml"))
+        folders = [*reversed(self.bases), *self.added]
+        files = (file for folder in folders for file in (folder / group).glob("*.yaml"))
         return {file.stem: file for file in sorted(files, key=lambda file: file.stem)}
 
     def config(self, overrides: Sequence[str]) -> DictConfig:
@@ -120,9 +122,9 @@ class Composer:
         return UnknownKeyError(key, [*GROUPS, *known])
 
     def _refuse_shadowed(self, choices: DictConfig) -> None:
-        for folder in self.folders[1:]:
+        for folder in self.added:
             for name in (f"{group}/{choices.get(group)}.yaml" for group in GROUPS):
-                if (folder / name).exists() and (CONF / name).exists():
+                if (folder / name).exists() and any((base / name).exists() for base in self.bases):
                     raise PipelineError(
                         f"{folder / name} has the name of a built-in choice, which Hydra would "
                         "use instead. Rename your file."

@@ -11,7 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ValueType
 from hydra.errors import HydraException
 
-from pipeline.config.settings import FILE_KEYS
+from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 
 Grid = dict[str, list[str]]  # each key's values, as they would be typed

@@ -14,10 +14,11 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 
-def config_loader(ours: Path, users: Path | None = None) -> ConfigLoader:
-    search_path = create_config_search_path(f"file://{ours}")
-    if users:
-        search_path.prepend("command-line", f"file://{users}", anchor="schema")
+def config_loader(first: Path, *others: Path) -> ConfigLoader:
+    """Of two files with one name, the earlier folder's is read."""
+    search_path = create_config_search_path(f"file://{first}")
+    for folder in others:
+        search_path.prepend("command-line", f"file://{folder}", anchor="schema")
     return ConfigLoaderImpl(search_path)
 
 

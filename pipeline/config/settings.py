@@ -13,10 +13,9 @@ from pydantic import (
     field_validator,
 )
 
-from pipeline.corpora.naming import data_name
+from pipeline.corpora.naming import FILE_KEYS, data_name
 from pipeline.evaluation.metrics import check_ranking
 
-FILE_KEYS = ("path", "test_path", "label_path", "test_label_path")  # under `data`
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -59,6 +58,11 @@ class SplitSettings(Checked):
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: Annotated[int, Field(ge=0)] | None = None
     seed: Seed | None = None
+
+    @property
+    def by_time(self) -> bool:
+        """Then whatever is held out of the training side is its latest part, too."""
+        return self.target.endswith(".by_time")
 
 
 class TuningSettings(Checked):
@@ -141,7 +145,7 @@ class Settings(Checked):
         settings = {key: value for key, value in self.resolved().items() if key not in ignored}
         settings["data"].pop("name", None)
         del settings["model"]["input"]  # `features` holds what came of it
-        settings["model"] = _portable(settings["model"], self.output_dir)
+        settings["model"] = _rebased(settings["model"], self.output_dir, "${output_dir}")
         if not self.tune:
             settings["model"].pop("search", None)
         elif self.metric not in (None, "micro_f1"):
@@ -159,14 +163,19 @@ class Settings(Checked):
         return settings | {"choices": self.choices.model_dump()}
 
 
-def _portable(value: Any, output_dir: Path) -> Any:
-    """With paths below `output_dir`, such as a cache's, named the same wherever that is."""
+def with_output_dir(settings: Settings, output_dir: Path) -> Settings:
+    model = _rebased(settings.model, settings.output_dir, str(output_dir))
+    return settings.model_copy(update={"output_dir": output_dir, "model": model})
+
+
+def _rebased(value: Any, output_dir: Path, base: str) -> Any:
+    """With paths below `output_dir`, such as a cache's, below `base` instead."""
     if isinstance(value, dict):
-        return {key: _portable(item, output_dir) for key, item in value.items()}
+        return {key: _rebased(item, output_dir, base) for key, item in value.items()}
     if isinstance(value, list):
-        return [_portable(item, output_dir) for item in value]
+        return [_rebased(item, output_dir, base) for item in value]
     if isinstance(value, str) and Path(value).is_relative_to(output_dir):
-        return f"${{output_dir}}/{Path(value).relative_to(output_dir).as_posix()}"
+        return f"{base}/{Path(value).relative_to(output_dir).as_posix()}"
     return value
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class Corpus:
     text_columns: list[str] = field(default_factory=list)  # where a user's file kept its text
     # Columns that look like groups but were not named as one: each document's value, as read.
     likely_groups: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    # How a user's file kept its labels, as fields of FileOptions, for reading a later file alike.
+    label_hints: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def classes(self) -> list[str]:
@@ -69,3 +71,10 @@ def label_matrix(label_lists: Sequence[Iterable[str]], classes: Sequence[str]) -
             if label in column:
                 matrix[row, column[label]] = True
     return matrix
+
+
+def label_lists(matrix: np.ndarray, classes: Sequence[str]) -> list[list[str]]:
+    labels: list[list[str]] = [[] for _ in range(len(matrix))]
+    for row, column in zip(*(found.tolist() for found in np.nonzero(matrix)), strict=True):
+        labels[row].append(classes[column])
+    return labels

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+FILE_KEYS = ("path", "test_path", "label_path", "test_label_path")  # the settings under `data`
 _SAYS_NOTHING = re.compile(r"(?i)(train(ing)?|data(set)?|all)([-_ ]?(set|data|text|\d+))?")
 
 

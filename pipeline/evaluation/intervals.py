@@ -45,6 +45,14 @@ class Evidence:
         surplus = right - sizes * right.sum() / trials
         return cls(trials, unit_size, float(surplus @ surplus) / trials**2)
 
+    @classmethod
+    def of_share(cls, right: np.ndarray, units: np.ndarray) -> "Evidence":
+        """For the share of some documents that are `right`, given each one's unit."""
+        sizes = np.bincount(units)
+        surplus = np.bincount(units, right) - sizes * right.mean()
+        trials = len(right)
+        return cls(trials, float(sizes @ sizes) / trials, float(surplus @ surplus) / trials**2)
+
     @property
     def units(self) -> float:
         """As many as there would be if each were right or wrong as a whole."""
@@ -56,7 +64,9 @@ class Evidence:
         return self.unit_size / self.trials**2 if self.trials else 0.0
 
 
-def score_bounds(score: float, evidence: Evidence, draws: Draws | None) -> tuple[float, float]:
+def score_bounds(
+    score: float, evidence: Evidence, draws: Draws | None = None, level: float = LEVEL
+) -> tuple[float, float]:
     """`draws` are needed with several seeds, and where the evidence has no variance."""
     if not evidence.trials:
         return 0.0, 1.0
@@ -67,14 +77,16 @@ def score_bounds(score: float, evidence: Evidence, draws: Draws | None) -> tuple
     if draws and draws.seed_doubt and spread:
         total = spread / size + draws.seed_variance
         size = spread / total * _doubt(total**2 / draws.seed_doubt)
-    low = betaincinv(score * size, (1 - score) * size + 1, LEVEL / 2) if score > 0 else 0.0
-    high = betaincinv(score * size + 1, (1 - score) * size, 1 - LEVEL / 2) if score < 1 else 1.0
-    return no_surer_than_perfect(float(low), float(high), evidence.units)
+    low = betaincinv(score * size, (1 - score) * size + 1, level / 2) if score > 0 else 0.0
+    high = betaincinv(score * size + 1, (1 - score) * size, 1 - level / 2) if score < 1 else 1.0
+    return no_surer_than_perfect(float(low), float(high), evidence.units, level)
 
 
-def no_surer_than_perfect(low: float, high: float, units: float) -> tuple[float, float]:
+def no_surer_than_perfect(
+    low: float, high: float, units: float, level: float = LEVEL
+) -> tuple[float, float]:
     """Making a mistake must not raise the lower bound, nor getting one right lower the upper."""
-    perfect = (LEVEL / 2) ** (1 / units) if units else 0.0
+    perfect = (level / 2) ** (1 / units) if units else 0.0
     return min(max(low, 0.0), perfect), max(min(high, 1.0), 1 - perfect)
 
 

@@ -1,16 +1,14 @@
 """What a model said about each test document: the record that all later analysis reads."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.corpora.document import label_matrix
+from pipeline.corpora.document import label_lists, label_matrix
 from pipeline.disk import check_format, csv_writer
 from pipeline.groups import equal_keys, group_sizes, joined
 from pipeline.near_copies import near_copies
@@ -90,7 +88,3 @@ class Predictions:
             probabilities=header["probabilities"],
             groups=table["group"].to_numpy() if "group" in table.column_names else None,
         )
-
-
-def label_lists(matrix: np.ndarray, classes: Sequence[str]) -> list[list[str]]:
-    return [list(compress(classes, row)) for row in matrix.tolist()]

@@ -31,6 +31,11 @@ class Run:
     def data_name(self) -> str:
         return data_name(self.params["data"], *map(self.params.get, ("data.name", "data.path")))
 
+    @property
+    def is_evaluation(self) -> bool:
+        """Of a saved model on newly labelled documents, with no training."""
+        return self.tags.get("kind") == "evaluation"
+
     def predictions(self) -> Predictions:
         return Predictions.load(self.artifact("predictions.parquet"))
 

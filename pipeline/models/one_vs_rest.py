@@ -12,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
+from pipeline.models.linear_scores import LinearScores, linear_form_of
 from pipeline.models.protocol import (
     FitContext,
     Keeper,
@@ -31,11 +32,15 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
     """Fits a copy of `estimator` to each column of a 0/1 label matrix.
 
     `estimators_` holds a bool in place of an estimator for a column with only one value.
+    `settled` may hold, for each column, parameters that its copy gets.
     """
 
-    def __init__(self, estimator: Any, n_jobs: int = 1) -> None:
+    def __init__(
+        self, estimator: Any, n_jobs: int = 1, settled: list[dict[str, Any]] | None = None
+    ) -> None:
         self.estimator = estimator
         self.n_jobs = n_jobs
+        self.settled = settled
 
     def fit(
         self,
@@ -58,7 +63,10 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
                 continue
             own = checkpoints.within(f"unfinished-{number}") if checkpoints else None
             context = FitContext(groups, unlabelled, checkpoints=own)
-            tasks.append(delayed(fit_column)(self.estimator, X, column, number, context))
+            template = self.estimator
+            if self.settled and self.settled[number]:
+                template = clone(template).set_params(**self.settled[number])
+            tasks.append(delayed(fit_column)(template, X, column, number, context))
         if fitted:
             say(f"Keeping {len(fitted)} finished classes.")
         progress(len(fitted), len(columns), "classes")
@@ -86,6 +94,10 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         outputs = self._each(lambda binary: scores_and_labels(binary, X, multilabel=False))
         scores, labels = zip(*outputs, strict=True)
         return np.stack(scores, axis=1)[..., 1], np.stack(labels, axis=1)[..., 1]
+
+    def linear_form(self) -> LinearScores | None:
+        forms = list(filter(None, map(linear_form_of, self.estimators_)))
+        return LinearScores.one_vs_rest(forms) if len(forms) == len(self.estimators_) else None
 
     def _each(self, output: Callable[[Any], Any]) -> list[Any]:
         check_is_fitted(self)

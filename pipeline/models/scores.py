@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from pipeline.models.protocol import abilities
 
@@ -33,6 +32,8 @@ def margins_of(estimator: Any, X: Any) -> np.ndarray:
     if able.predict_log_odds:
         return able.predict_log_odds(X)
     if not able.decision_function:
+        from scipy.special import logit
+
         return logit(np.clip(estimator.predict_proba(X), 1 - _ALMOST_CERTAIN, _ALMOST_CERTAIN))
     margins = np.asarray(able.decision_function(X), dtype=np.float64)
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins

@@ -18,7 +18,8 @@ MOST_UPRIGHT = 6  # with more data sets than this, and than models, they get the
 
 
 def across_section(comparisons: Sequence[Comparison]) -> tuple[Section, Ranking] | None:
-    if not (found := across_data_sets(comparisons)):
+    fitted = [one for one in comparisons if not one.leader.runs[0].is_evaluation]
+    if not (found := across_data_sets(fitted)):
         return None
     names = _names(list(found.data_sets))
     section = Section(

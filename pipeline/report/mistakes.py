@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.corpora.document import label_lists
 from pipeline.evaluation.curves import with_other
 from pipeline.evaluation.metrics import METRICS, PER_CLASS, Totals
-from pipeline.evaluation.predictions import Predictions, label_lists
+from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 from pipeline.groups import text_key
 from pipeline.report.layout import Table

@@ -17,6 +17,7 @@ from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.run import Run
 from pipeline.report import charts, mistakes, tables, wording
 from pipeline.report.across import across_section
+from pipeline.report.findings import checks_section
 from pipeline.report.layout import Bold, Section
 from pipeline.report.rank_diagram import rank_diagram
 from pipeline.report.trends import find_trends
@@ -58,6 +59,7 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
     return environment.get_template("page.html").render(
         data=wording.listed(list(dict.fromkeys(run.data_name for run in runs))),
         across=across and {"section": across[0], "diagram": rank_diagram(across[1], "svg")},
+        checks=checks_section(runs),
         runs=len(runs),
         commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {""}),
         papers=papers,

@@ -52,9 +52,8 @@ def print_class_scores(run: Run, jobs: int = 1) -> None:
     """One line, where the tables of so many jobs would not fit a screen."""
     metrics = run.metrics
     headline = headline_metric(run.tags["multilabel"] == "True")
-    summary = (
-        f"{run.name}: {headline} {percent(metrics[headline])} in {metrics['fit_seconds']:.1f} s"
-    )
+    summary = f"{run.name}: {headline} {percent(metrics[headline])}"
+    summary += f" in {metrics['fit_seconds']:.1f} s" if "fit_seconds" in metrics else ""
     sizes = run.data_check()["classes"]
     shown, rows = sorted(sizes, key=lambda label: -sizes[label]["test"]), []
     if jobs * (len(sizes) + LINES_AROUND_CLASSES) > TABLE_LINES:

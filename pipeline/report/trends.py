@@ -43,7 +43,7 @@ class Trend:
 
 
 def find_trends(runs: Iterable[Run]) -> Iterator[Trend]:
-    fits = grouping.distinct_fits(runs)
+    fits = [run for run in grouping.distinct_fits(runs) if not run.is_evaluation]
     values = {item for run in fits for item in grouping.settings(run).items()}
     for key, pairs in sorted(grouping.group_by(values, lambda item: item[0]).items()):
         if len(pairs) > 1 and any(_number(value) is not None for _, value in pairs):

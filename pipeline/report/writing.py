@@ -13,6 +13,7 @@ from pipeline.evaluation.metrics import check_ranking
 from pipeline.evaluation.run import Run
 from pipeline.report import exports, latex
 from pipeline.report.across import across_section
+from pipeline.report.findings import checks_section
 from pipeline.report.papers.sections import paper_runs, paper_sections
 from pipeline.report.tables import comparison_section
 from pipeline.report.trends import find_trends
@@ -88,6 +89,7 @@ def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None)
             if suffix == ".tex":
                 return latex.latex_float(across[0])
             sections.append(across[0])
+        sections += filter(None, [checks_section(runs)])
         sections += map(comparison_section, comparisons)
     return exports.markdown(sections) if suffix == ".md" else latex.latex(sections)
 

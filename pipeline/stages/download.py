@@ -18,6 +18,7 @@ from pipeline.disk import read_json, write_json
 from pipeline.groups import equal_keys
 from pipeline.stages import Folders
 
+_ABOUT = ("multilabel", "notes", "text_columns", "label_hints")
 _COLUMNS = pa.schema(
     {
         "id": pa.string(),
@@ -40,8 +41,8 @@ def download(settings: Settings, folders: Folders, out: Path) -> None:
     pq.write_table(pa.table(columns, _COLUMNS), out / "documents.parquet")
     likely = {name: equal_keys(keys).tolist() for name, keys in corpus.likely_groups.items()}
     write_json(out / "likely_groups.json", likely)
-    about = {key: getattr(corpus, key) for key in ("multilabel", "notes", "text_columns")}
-    write_json(out / "corpus.json", about | {"digest": _digest(corpus)})
+    about = {key: getattr(corpus, key) for key in _ABOUT}
+    write_json(out / "corpus.json", about | {"digest": corpus_digest(corpus)})
 
 
 def read_corpus(folder: Path, rows: np.ndarray | None = None) -> Corpus:
@@ -52,7 +53,7 @@ def read_corpus(folder: Path, rows: np.ndarray | None = None) -> Corpus:
         for name, text, labels, title, features, *rest in zip(*columns, strict=True)
     ]
     about = read_json(folder / "corpus.json")
-    return Corpus(documents, about["multilabel"], about["notes"], about["text_columns"])
+    return Corpus(documents, **{key: about[key] for key in _ABOUT})
 
 
 def data_digest(folder: Path) -> str:
@@ -74,7 +75,7 @@ def _read(settings: Settings) -> Corpus:
     return read_archive(Archive(**archive), reader, cache, **settings.download.model_dump())
 
 
-def _digest(corpus: Corpus) -> str:
+def corpus_digest(corpus: Corpus) -> str:
     """Of the content, so that it is the same from every source and library version."""
     checksum = hashlib.sha256(str(corpus.multilabel).encode())
     for document in corpus.documents:

@@ -4,10 +4,11 @@ import json
 import subprocess
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from pipeline.classifier.describe import per_class
 from pipeline.config.plan import Job
-from pipeline.config.settings import flatten
+from pipeline.config.settings import Settings, flatten
 from pipeline.digests import digest
 from pipeline.disk import read_json
 from pipeline.sources import LIBRARIES, PACKAGE
@@ -20,8 +21,6 @@ from pipeline.tracking.record import Record
 
 def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:
     settings, fit = job.settings, read_json(folders.train / "fit.json")
-    resolved = settings.resolved() | {"model": settings.decisive()["model"]}
-    params = settings.choices.model_dump() | flatten(resolved) | {"data.name": settings.data_name}
     train, test = read_rows(folders.tfidf, "train"), read_rows(folders.tfidf, "test")
     tags = {
         "kind": "fit",
@@ -33,19 +32,15 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         "split_digest": digest(train.tolist(), test.tolist()),
         "code_digest": identity.code,
         "multilabel": str(read_json(folders.download / "corpus.json")["multilabel"]),
-        "commit": _commit(),
-        "data_files": json.dumps([str(path.absolute()) for path in settings.user_files]),
-        **{
-            f"version/{name}": version(name)
-            for name in (*LIBRARIES.values(), "mlflow", "hydra-core")
-        },
+        "plugin_dirs": json.dumps(settings.plugin_dirs),
+        **origin_tags(settings.user_files),
         # Outcomes and not settings, so not params: repeats of one model may differ in them.
         **{f"chosen/{key}": str(value) for key, value in (fit["chosen"] | fit["tuned"]).items()},
     }
     return Record(
         name=printable(masked(job.name)),
         started=fit["started"],
-        params={key: _param(key, str(value)) for key, value in params.items()},
+        params=logged_params(settings),
         metrics=read_json(folders.evaluate / "metrics.json") | {"fit_seconds": fit["seconds"]},
         tags={key: printable(value) for key, value in tags.items()},
         curves={
@@ -56,6 +51,22 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         trials=fit["trials"],
         keep_model=bool(settings.keep_model),
     )
+
+
+def logged_params(settings: Settings) -> dict[str, str]:
+    resolved = settings.resolved() | {"model": settings.decisive()["model"]}
+    params = settings.choices.model_dump() | flatten(resolved) | {"data.name": settings.data_name}
+    return {key: _param(key, str(value)) for key, value in params.items()}
+
+
+def origin_tags(files: list[Path]) -> dict[str, str]:
+    """The code, libraries and files that a run comes from."""
+    libraries = (*LIBRARIES.values(), "mlflow", "hydra-core")
+    return {
+        "commit": _commit(),
+        "data_files": json.dumps([str(path.absolute()) for path in files]),
+        **{f"version/{name}": version(name) for name in libraries},
+    }
 
 
 def _param(key: str, value: str) -> str:

@@ -74,7 +74,7 @@ def _split(settings: Settings, corpus: Corpus) -> Split:
 def _narrowed(settings: Settings, corpus: Corpus, split: Split) -> tuple[Split, np.ndarray]:
     """The split to use, and what `train_size` leaves out, less any copy of a scored text."""
     wanted, scored, unlabelled = settings.split, split.test, split.train[:0]
-    if wanted.validation and settings.choices.split == "time":
+    if wanted.validation and wanted.by_time:
         split = latest_of_training(corpus, split, VALIDATION_SHARE)
     elif wanted.validation and len(split.train):
         split = within_training(corpus, split, VALIDATION_SHARE, wanted.seed or 0)

@@ -18,9 +18,10 @@ from pipeline.text.tokenizer import Tokenizer
 
 def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
     tokenizer = Tokenizer(**settings.tokenizer.model_dump())
-    texts = [document.full_text for document in read_corpus(folders.download).documents]
+    corpus = read_corpus(folders.download)
+    texts = [document.full_text for document in corpus.documents]
     counts = count_terms(map(tokenizer, counted(texts, "Tokenizing")))
-    write_json(out / "erased.json", erased(texts, counts.matrix, tokenizer))
+    write_json(out / "erased.json", [] if corpus.numeric else erased(texts, counts.matrix, tokenizer))
     sparse.save_npz(out / "counts.npz", counts.matrix, compressed=False)
     write_json(out / "terms.json", counts.terms)
     np.save(out / "near_copies.npy", near_copies(texts))

@@ -8,6 +8,7 @@ from pipeline.classifier.checkpoints import Checkpoints, FitClock
 from pipeline.classifier.dataset import Dataset
 from pipeline.classifier.describe import training_record
 from pipeline.classifier.fitting import fit_classifier
+from pipeline.classifier.provenance import Provenance
 from pipeline.classifier.state import load_state
 from pipeline.classifier.storage import save_classifier
 from pipeline.classifier.tuning import Tuning, tune
@@ -37,6 +38,7 @@ def train(settings: Settings, folders: Folders, out: Path) -> None:
     )
     fit = {"started": started, "seconds": clock.seconds()}
     classifier.thresholds = tuning.thresholds
+    classifier.provenance = Provenance.of(corpus, settings.choices.model)
 
     save_classifier(classifier, out / "classifier", checkpoints.folder)
     tuned = {"tuned": tuning.changes, "trials": tuning.trials}

@@ -57,6 +57,8 @@ def _print_next_step(comparisons: list[report.Comparison], logged: set[str | Non
     print("Next, for what to fix: python -m pipeline report output=report.html")
     if len(comparisons) == 1 and run.tags.get("has_model") == "True":
         print(f"To label new documents: python -m pipeline predict run={run.id} input=FILE")
+    which = "" if len(comparisons) == 1 else " run=ID"
+    print(f"To refit it on all documents, for production: python -m pipeline ship{which}")
 
 
 def _finished_runs(sweep: Sweep, outcomes: list[Outcome]) -> list[Run]:

@@ -8,11 +8,13 @@ from pipeline.digests import digest
 from pipeline.errors import PipelineError
 from pipeline.report.single_run import reading_lines
 from pipeline.stages.checks import check_corpus, check_job, check_machine
+from pipeline.stages.download import read_corpus
 from pipeline.sweep.cache import cached_documents
+from pipeline.sweep.costs import WORDS_AN_ENCODER_READS, Size
 from pipeline.sweep.locks import using
 from pipeline.sweep.sweep import Sweep
 from pipeline.terminal import say
-from pipeline.tracking.address import probe, sqlite_file
+from pipeline.tracking.address import probe
 
 
 def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
@@ -27,10 +29,9 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
             with using(job.settings.output_dir):
                 _check_corpus(job.settings)
 
-    from pipeline.tracking.store import is_read_only, open_store
+    from pipeline.tracking.store import check_writable, open_store
 
-    if (file := sqlite_file(sweep.uri)) and is_read_only(file):
-        raise PipelineError(f"{file} is read-only. Set MLFLOW_TRACKING_URI to another store.")
+    check_writable(sweep.uri)
     open_store(sweep.uri).close_dead_runs()
 
 
@@ -54,3 +55,24 @@ def fetch_corpora(plan: Plan) -> None:
     for settings in {digest(job.settings.data): job.settings for job in plan.jobs}.values():
         with using(settings.output_dir), suppress(PipelineError):  # its jobs will report it
             cached_documents(settings)
+
+
+def measure_data(settings: Settings) -> Size:
+    check_job(settings)
+    with using(settings.output_dir):
+        corpus = read_corpus(cached_documents(settings).download)
+    lengths = [len(document.full_text.split()) for document in corpus.documents]
+    encoded = sum(min(length, WORDS_AN_ENCODER_READS) for length in lengths)
+    training = sum(document.side != "test" for document in corpus.documents) / len(lengths)
+    return Size(len(lengths), len(corpus.classes), sum(lengths), encoded, training)
+
+
+def why_no_encoders() -> str | None:
+    from pipeline.models.encoders.hub import MINILM, check_encoder, locate
+
+    try:
+        check_encoder(MINILM)
+        locate(MINILM)
+    except ValueError as error:
+        return f"{str(error).partition('. ')[0]}."
+    return None

@@ -44,7 +44,10 @@ class Featurizer:
 
     def transform(self, counts: Counts) -> sparse.csr_array:
         """Raw counts, or tf-idf rows of unit length, as float32 of shape (documents, terms_)."""
-        matrix = self._in_vocabulary(counts)
+        return self.weigh(self._in_vocabulary(counts))
+
+    def weigh(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        """Changes counts of `terms_` in place."""
         if self.weighting == "tfidf":
             if self.sublinear_tf:
                 matrix.data = 1 + np.log(matrix.data)

@@ -1,17 +1,19 @@
 """Word and character n-grams as 32-bit hashes, so that a batch of texts is a few array steps."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from pipeline.text.words import ngram_words
+from pipeline.text.pieces import Numbered, PieceNumbers, ascii_table
+from pipeline.text.words import ngram_words, normalise
 
 # A text's number, a position and a count each have 16 bits.
 MAX_BATCH, MAX_UNITS = 1 << 16, (1 << 13) - 1
 
-_START, _END = b" start", b" end"
+_ENDS = np.array([crc32(b" start"), crc32(b" end")], np.uint32)
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
 
 
@@ -24,31 +26,43 @@ class Occurrences(NamedTuple):
     positions: np.ndarray  # of the first occurrence, in units
 
 
-def word_units(text: str, prefix: int | None, punctuation: bool) -> np.ndarray:
-    """A number for each word, cut to `prefix` letters, and for each end of the text."""
-    tokens = ngram_words(text, prefix, punctuation)
-    return np.fromiter(map(crc32, [_START, *tokens, _END]), np.uint32, len(tokens) + 2)
+def word_units(
+    texts: list[str], lowercase: bool, digits: bool, prefix: int | None, punctuation: bool
+) -> Numbered:
+    """A number for each word, cut to `prefix` letters, and for each end of a text."""
+    words = _word_numbers(lowercase, digits, prefix, punctuation).of(texts)
+    ends = np.column_stack([words.starts, words.starts + words.sizes]).ravel()
+    return Numbered(np.insert(words.numbers, ends, np.tile(_ENDS, len(texts))), words.sizes + 2)
 
 
-def character_units(text: str) -> np.ndarray:
+def character_units(texts: list[str], lowercase: bool, digits: bool) -> Numbered:
     """Code points, with one space between words and at each end."""
-    spaced = f" {' '.join(text.split())} "
-    return np.frombuffer(spaced.encode("utf-32-le", errors="replace"), np.uint32)
+    spaced = (f" {' '.join(normalise(text, lowercase, digits).split())} " for text in texts)
+    return Numbered.of([text.encode("utf-32-le", errors="replace") for text in spaced])
 
 
-def find_ngrams(units: list[np.ndarray], shortest: int, longest: int, gap: int) -> Occurrences:
+@lru_cache(maxsize=16)
+def _word_numbers(
+    lowercase: bool, digits: bool, prefix: int | None, punctuation: bool
+) -> PieceNumbers:
+    def words(piece: str) -> list[bytes]:
+        return ngram_words(normalise(piece, lowercase, digits), prefix, punctuation)
+
+    table = ascii_table(lambda character: list(map(bytes.decode, words(character))))
+    return PieceNumbers(lambda piece: map(crc32, words(piece)), table)
+
+
+def find_ngrams(units: Numbered, shortest: int, longest: int, gap: int) -> Occurrences:
     """The runs of `shortest` to `longest` units, and the pairs with 1 to `gap` units between."""
-    sizes = np.array([len(text) for text in units])
-    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    positions = np.arange(len(starts)) - starts
-    remaining = np.repeat(sizes, sizes) - positions
-    places = (np.repeat(np.arange(len(units)), sizes) << 16 | positions).astype(np.uint64)
+    positions = units.positions
+    remaining = np.repeat(units.sizes, units.sizes) - positions
+    places = (units.rows << 16 | positions).astype(np.uint64)
 
     # Sorting one key of hash, text and position groups by all three at once.
     keys = np.concatenate(
         [
             (hashes >> 32 << 32 | places[: len(hashes)])[remaining[: len(hashes)] >= span]
-            for span, hashes in _hashes(np.concatenate(units), shortest, longest, gap)
+            for span, hashes in _hashes(units.numbers, shortest, longest, gap)
         ]
     )
     keys.sort()

@@ -26,16 +26,19 @@ class Tokenizer:
         return self._terms(text) + (self._terms(title) * repeats if repeats else [])
 
     def _terms(self, text: str) -> list[str]:
-        tokens = self.words(text)
-        if self.stop_words:
-            tokens = [token for token in tokens if token not in ENGLISH]
-        if self.stemmer:
-            tokens = list(map(load_stemmer(self.stemmer), tokens))
+        tokens = self.stems(text)
         return tokens + [
             " ".join(tokens[start : start + length])
             for length in range(2, self.ngrams + 1)
             for start in range(len(tokens) - length + 1)
         ]
+
+    def stems(self, text: str) -> list[str]:
+        """The words that count, as they stand in terms."""
+        tokens = self.words(text)
+        if self.stop_words:
+            tokens = [token for token in tokens if token not in ENGLISH]
+        return list(map(load_stemmer(self.stemmer), tokens)) if self.stemmer else tokens
 
     def words(self, text: str) -> list[str]:
         return term_words(text, self.digits, self.emoji)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pipeline.disk import whole_file
 from pipeline.tracking.address import sqlite_uri
-from pipeline.tracking.view import VIEW_TAG
 
+VIEWS = "mlflow.sharedViewState."  # the tags in which the UI keeps saved views
+VIEW_TAG = f"{VIEWS}leaderboard"
 _IN_A_RUN = re.compile(r"(?:file:|/).*/mlruns/((?:models/m-)?[0-9a-f]{32})/artifacts(/.*)?")
 _PATH_COLUMNS = [
     ("runs", "artifact_uri"),

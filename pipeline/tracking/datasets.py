@@ -11,10 +11,12 @@ from pipeline.tracking.store import Store
 LONGEST_NAME = 200
 
 
-def log_data(store: Store, run_id: str, params: dict[str, str], tags: dict[str, str]) -> Dataset:
+def log_data(
+    store: Store, run_id: str, params: dict[str, str], tags: dict[str, str], use: str = "training"
+) -> Dataset:
     name = data_name(params["data"], params.get("data.name"), params.get("data.path"))
     data = Dataset(name[:LONGEST_NAME], tags["data_digest"], *_source(params, tags))
-    context = InputTag("mlflow.data.context", "training")
+    context = InputTag("mlflow.data.context", use)
     store.client.log_inputs(run_id, [DatasetInput(data, [context])])
     return data
 

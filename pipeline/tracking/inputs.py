@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline.backups import is_ours
-from pipeline.config.settings import FILE_KEYS
+from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
 from pipeline.tracking.database import logged_values

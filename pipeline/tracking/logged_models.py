@@ -1,7 +1,6 @@
 """A kept model, both among its run's artifacts and as one of MLflow 3's logged models."""
 
 import re
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from mlflow.entities import Dataset, LoggedModelOutput, Metric
 
-from pipeline.disk import PARTIAL, link_tree
+from pipeline.disk import link_tree
 from pipeline.evaluation.metrics import OVERALL, SCORE_METRICS
 from pipeline.tracking.model import write_mlflow_model
 from pipeline.tracking.record import Record
@@ -18,15 +17,17 @@ from pipeline.tracking.store import Store
 LONGEST_NAME = 200
 
 
-def log_model(store: Store, run: Any, record: Record, classifier: Path, data: Dataset) -> None:
+def log_model(
+    store: Store, run: Any, record: Record, classifier: Path, data: Dataset, folder: Path
+) -> Any:
+    """`folder` is on the classifier's disk. It becomes the MLflow model, with whatever it holds."""
     client = store.client
     name = re.sub(r"""[/:.%"']""", "_", record.name)[:LONGEST_NAME]  # which MLflow refuses
     params = {key: record.params[key] for key in ("model", "split", "seed")} | {"data": data.name}
     model = client.create_logged_model(store.experiment_id, name, run.run_id, params=params)
     try:
-        with tempfile.TemporaryDirectory(PARTIAL, ".model", classifier.parent.parent) as scratch:
-            write_mlflow_model(classifier, Path(scratch), run.run_id, model.model_id)
-            _keep(store, run, model, Path(scratch))
+        write_mlflow_model(classifier, folder, run.run_id, model.model_id)
+        _keep(store, run, model, folder)
         client.log_outputs(run.run_id, [LoggedModelOutput(model.model_id, 0)])
         client.log_batch(run.run_id, _scores(record, model.model_id, data))
         client.finalize_logged_model(model.model_id, "READY")
@@ -34,6 +35,7 @@ def log_model(store: Store, run: Any, record: Record, classifier: Path, data: Da
         with suppress(Exception):  # the store may be what failed
             client.delete_logged_model(model.model_id)
         raise
+    return model
 
 
 def _keep(store: Store, run: Any, model: Any, folder: Path) -> None:

@@ -47,6 +47,8 @@ def _signature(classifier: Classifier) -> ModelSignature:
     """Text has no input schema: MLflow would drop every cell that the schema did not name."""
     numbers = [ColSpec(DataType.double)] * classifier.numeric_features
     scores = [ColSpec(DataType.double, f"score/{name}") for name in classifier.classes]
+    if classifier.abstention:
+        scores += [ColSpec(DataType.double, "confidence"), ColSpec(DataType.boolean, "accepted")]
     return ModelSignature(
         None if classifier.tokenizer else Schema(numbers),
         Schema([ColSpec(Array(DataType.string), "labels"), *scores]),

@@ -1,6 +1,5 @@
 """Finding tracked fits, and their files."""
 
-import re
 import tempfile
 from collections.abc import Iterable
 from functools import cache, partial
@@ -14,7 +13,7 @@ from pipeline.terminal import say
 from pipeline.tracking.address import probe, sqlite_file, tracking_uri
 from pipeline.tracking.store import FINISHED, Store, open_store, tracking_errors
 
-_FITS = (FINISHED, "tags.kind = 'fit'")
+FITS = (FINISHED, "tags.kind = 'fit'")
 
 
 def existing_store() -> Store:
@@ -32,78 +31,51 @@ def existing_store() -> Store:
 def finished_fit(store: Store, identity: str, with_model: bool) -> Any:
     """MLflow's own record of the fit with this identity, or None."""
     model = ["tags.has_model = 'True'"] if with_model else []
-    runs = store.search(*_FITS, f"tags.identity = '{identity}'", *model)
+    runs = store.search(*FITS, f"tags.identity = '{identity}'", *model)
     return next((run for run in runs if _is_whole(store, run, with_model, "Not reusing")), None)
 
 
 @tracking_errors()
 def fits_by_id(store: Store, ids: Iterable[str]) -> list[Run]:
-    return [_as_run(store, store.client.get_run(run_id)) for run_id in ids]
+    return [as_run(store, store.client.get_run(run_id)) for run_id in ids]
 
 
 @tracking_errors()
 def find_fits(store: Store, sweep: str = "all", condition: str | None = None) -> list[Run]:
     """Oldest first. `sweep` is an id, "last" or "all"; `condition` is in MLflow's search syntax."""
     if sweep == "last":
-        latest = store.client.search_runs(
-            [store.experiment_id],
-            " and ".join(_FITS),
-            max_results=1,
-            order_by=["tags.swept_at DESC"],
-        )
-        sweep = latest[0].data.tags["sweep"] if latest else "all"
-    runs = store.search(*_FITS, *([condition] if condition else []))
+        sweep = latest.data.tags["sweep"] if (latest := _last_swept(store)) else "all"
+    runs = store.search(*FITS, *([condition] if condition else []))
     chosen = [run for run in runs if sweep in ("all", *run.data.tags.get("sweeps", "").split())]
-    whole = [run for run in chosen if _is_whole(store, run, False, "Leaving out")]
-    return [_as_run(store, run) for run in reversed(whole)]
+    return _whole_runs(store, chosen)
 
 
 @tracking_errors()
-def model_folder(store: Store, run: str) -> Path:
-    """The classifier of the run with this id, or of the last finished run that has one."""
-    if run.startswith("models:/"):
-        run = _registered_run(store, run)
-    if run == "latest":
-        found = next(store.search(*_FITS, "tags.has_model = 'True'", limit=1), None)
-    elif re.fullmatch("[0-9a-f]{32}", run):
-        with_id = f"attributes.run_id = '{run}'"
-        found = next(store.search(*_FITS, with_id, limit=1, everywhere=True), None)
-    else:
-        raise PipelineError(
-            f"run={run} is not a run's id, `latest`, models:/NAME@ALIAS or a model's folder."
-        )
-    if found is None:
-        raise PipelineError(
-            f"No finished run with a model matches run={run}. Copy an id from `mlflow ui`, or "
-            "train a model with keep_model=true."
-        )
-    if found.data.tags["has_model"] != "True":
-        raise PipelineError(f"Run {run} kept no model. Train it again with keep_model=true.")
-    source = found.data.params.get("data.path")
-    say(f"Using {found.info.run_name}{f' on {source}' if source else ''} ({found.info.run_id}).")
-    if run == "latest" and next(store.search(*_FITS, limit=1)).data.tags["has_model"] != "True":
-        say("Later runs kept no model: seeds and folds keep one only with keep_model=true.")
-    return _artifact(store, found.info.run_id, found.info.artifact_uri, "model/classifier")
+def find_evaluations(store: Store, sweep: str = "all", condition: str | None = None) -> list[Run]:
+    """Oldest first. They belong to no sweep, so "last" stands for those since the last one."""
+    if sweep not in ("all", "last"):
+        return []
+    latest = _last_swept(store) if sweep == "last" else None
+    since = 1000 * float(latest.data.tags["swept_at"]) if latest else 0
+    runs = store.search(FINISHED, "tags.kind = 'evaluation'", *([condition] if condition else []))
+    return _whole_runs(store, [run for run in runs if run.info.end_time >= since])
 
 
-def _registered_run(store: Store, address: str) -> str:
-    if logged := re.fullmatch("models:/(m-[0-9a-f]{32})", address):
-        return store.client.get_logged_model(logged[1]).source_run_id
-    if not (parts := re.fullmatch(r"models:/([^/@]+)(?:@(.+)|/(\d+))", address)):
-        raise PipelineError(f"Write {address} as models:/NAME@ALIAS or models:/NAME/VERSION.")
-    name, alias, number = parts.groups()
-    find = store.client.get_model_version_by_alias if alias else store.client.get_model_version
-    version = find(name, alias or number)
-    if not version.run_id and version.source.startswith("models:/m-"):
-        return _registered_run(store, version.source)
-    if not (run := version.run_id or "".join(re.findall("[0-9a-f]{32}", version.source)[-1:])):
-        raise PipelineError(f"{address} comes from no run. Download it, and name its folder.")
-    return run
+def _last_swept(store: Store) -> Any:
+    latest = store.client.search_runs(
+        [store.experiment_id], " and ".join(FITS), max_results=1, order_by=["tags.swept_at DESC"]
+    )
+    return latest[0] if latest else None
+
+
+def _whole_runs(store: Store, runs: list[Any]) -> list[Run]:
+    whole = [run for run in runs if _is_whole(store, run, False, "Leaving out")]
+    return [as_run(store, run) for run in reversed(whole)]
 
 
 def _is_whole(store: Store, run: Any, with_model: bool, otherwise: str) -> bool:
     try:
-        _as_run(store, run).check()
+        as_run(store, run).check()
         if with_model:
             _check_model(store, run.info)
     except PipelineError as error:
@@ -125,7 +97,7 @@ def _check_model(store: Store, info: Any) -> None:
         raise PipelineError("Its model is gone.")
 
 
-def _as_run(store: Store, run: Any) -> Run:
+def as_run(store: Store, run: Any) -> Run:
     data, artifact = run.data, partial(_artifact, store, run.info.run_id, run.info.artifact_uri)
     return Run(run.info.run_id, run.info.run_name, data.params, data.metrics, data.tags, artifact)
 

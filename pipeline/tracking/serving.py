@@ -9,7 +9,6 @@ from mlflow.exceptions import MlflowException
 from pipeline.classifier.inputs import index_of, texts_in
 from pipeline.classifier.storage import load_classifier
 from pipeline.errors import PipelineError
-from pipeline.evaluation.predictions import label_lists
 from pipeline.tracking.scoring_server import keep_requests_as_sent
 
 
@@ -25,7 +24,5 @@ class ServedClassifier:
                 given = texts_in(given, classifier.text_columns, lenient=True)
         except PipelineError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        scores, chosen = classifier.decide(classifier.encode(given))
-        answer = pd.DataFrame(scores, index, [f"score/{name}" for name in classifier.classes])
-        answer.insert(0, "labels", label_lists(chosen, classifier.classes))
-        return answer
+        answers = classifier.answers(given)
+        return answers if index is None else answers.set_axis(index)

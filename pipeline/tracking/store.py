@@ -114,6 +114,11 @@ def is_read_only(file: Path) -> bool:
     return file.exists() and not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))
 
 
+def check_writable(uri: str) -> None:
+    if (file := sqlite_file(uri)) and is_read_only(file):
+        raise PipelineError(f"{file} is read-only. Set MLFLOW_TRACKING_URI to another store.")
+
+
 @cache
 def _open_store(uri: str, experiment: str) -> Store:
     probe(uri)

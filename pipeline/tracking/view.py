@@ -16,9 +16,8 @@ from mlflow.exceptions import MlflowException
 from pipeline.evaluation.metrics import METRICS, OVERALL
 from pipeline.terminal import masked
 from pipeline.tracking.address import STORE_FILE, sqlite_file, sqlite_uri
+from pipeline.tracking.database import VIEW_TAG, VIEWS
 
-_VIEWS = "mlflow.sharedViewState."
-VIEW_TAG = f"{_VIEWS}leaderboard"
 SWEEP_VIEWS = 50
 LOCAL_UI = "http://127.0.0.1:5000"
 
@@ -36,9 +35,9 @@ def save_sweep_view(client: Any, experiment_id: str, sweep: str, metric: str | N
     search, key = f"tags.sweeps LIKE '%{sweep}%'", f"sweep-{sweep}"
     try:
         tags = client.get_experiment(experiment_id).tags
-        client.set_experiment_tag(experiment_id, _VIEWS + key, _view(sweep, search, metric))
-        earlier = sorted(tag for tag in tags if tag.startswith(f"{_VIEWS}sweep-"))
-        for tag in {*earlier[: 1 - SWEEP_VIEWS]} - {_VIEWS + key}:
+        client.set_experiment_tag(experiment_id, VIEWS + key, _view(sweep, search, metric))
+        earlier = sorted(tag for tag in tags if tag.startswith(f"{VIEWS}sweep-"))
+        for tag in {*earlier[: 1 - SWEEP_VIEWS]} - {VIEWS + key}:
             client.delete_experiment_tag(experiment_id, tag)
     except MlflowException:  # a shared server need not let us edit the experiment
         return urlencode({"searchFilter": search})

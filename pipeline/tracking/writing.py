@@ -1,13 +1,15 @@
-"""Logging fits, their tuning trials and summaries of repeats."""
+"""Logging fits, tuning trials, summaries of repeats, shipped models and evaluations."""
 
 import math
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow.entities import Metric, Param, RunTag
 
 from pipeline.digests import digest
+from pipeline.disk import PARTIAL
 from pipeline.evaluation.comparison import Entry
 from pipeline.evaluation.metrics import metric_name
 from pipeline.tracking.datasets import log_data
@@ -33,9 +35,28 @@ def log_fit(store: Store, record: Record, results: Path, classifier: Path) -> st
         data = log_data(store, run.run_id, record.params, record.tags)
         store.client.log_artifacts(run.run_id, str(results))
         if record.keep_model:
-            log_model(store, run, record, classifier, data)
+            with TemporaryDirectory(PARTIAL, ".model", classifier.parent.parent) as scratch:
+                log_model(store, run, record, classifier, data, Path(scratch))
         for number, trial in enumerate(record.trials):
             _log_trial(store, record, run.run_id, number, trial)
+    return run.run_id
+
+
+@tracking_errors()
+def log_shipment(store: Store, record: Record, classifier: Path, folder: Path) -> Any:
+    """Make `folder` the classifier's MLflow model, and log it. Returns MLflow's logged model."""
+    with store.new_run(record.name, record.tags | {"has_model": "True"}, record.started) as run:
+        _log(store, run.run_id, record.params, record.metrics)
+        data = log_data(store, run.run_id, record.params, record.tags)
+        return log_model(store, run, record, classifier, data, folder)
+
+
+@tracking_errors()
+def log_evaluation(store: Store, record: Record, results: Path) -> str:
+    with store.new_run(record.name, record.tags, record.started) as run:
+        _log(store, run.run_id, record.params, record.metrics)
+        log_data(store, run.run_id, record.params, record.tags, "evaluation")
+        store.client.log_artifacts(run.run_id, str(results))
     return run.run_id
 
 

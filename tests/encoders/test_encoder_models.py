@@ -17,6 +17,7 @@ from pipeline.classifier.storage import load_classifier, save_classifier
 from pipeline.disk import read_json
 from pipeline.models import FineTunedEncoder, FrozenEncoder
 from pipeline.models.encoders import hub
+from pipeline.models.encoders.encoder import Encoder
 from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
 from tests.encoders.tiny import SAVED, settings_for, write_encoder
 from tests.support import KEYWORD, ROOT, artifacts, shell, tickets, tracked, write_tickets
@@ -168,3 +169,22 @@ print(stack.predict_proba({TEXTS!a}).tolist())
     np.testing.assert_allclose(
         load_state(tmp_path / "model").predict_proba(TEXTS), expected, atol=1e-4
     )
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_a_shipped_model_places_a_text_by_its_vector_and_encodes_it_once(
+    name, tiny, project, monkeypatch
+):
+    write_tickets("tickets.csv", tickets(120))
+    monkeypatch.setattr("pipeline.production.refit.FOLDS", 2)
+    pipeline.run("data.path=tickets.csv", *settings_for(name, tiny), data="files", model=name)
+    model = pipeline.ship(precision=0.8)
+    assert model.abstention.familiarity.vectors.shape[0] == 120
+
+    encoded, real = [], Encoder.chunks
+    monkeypatch.setattr(Encoder, "chunks", lambda *given: encoded.extend(given[1]) or real(*given))
+    texts = [text for text, _ in tickets(40, seed=1)]
+    accepted = model.answers([*texts, "zzz qqq"]).accepted
+    assert len(encoded) == 41
+    assert accepted[:40].mean() > 0.7
+    assert not accepted[40]

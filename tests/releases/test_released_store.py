@@ -93,3 +93,12 @@ def test_what_its_configs_and_docs_name_still_imports(release):
     models = (release / "docs/reference.md").read_text().split("## Models")[1].split("##")[0]
     names |= {f"pipeline.models.{name}" for name in re.findall(r"`([A-Z]\w+)`", models)}
     assert all(callable(resolve_name(name)) for name in names)
+
+
+def test_its_runs_can_be_shipped_and_its_models_evaluated(expected, project, written):
+    shutil.copytree(written, project, dirs_exist_ok=True)
+    run = next(run.info.run_id for run in tracked() if run.data.params["model"] == "svm")
+    model = pipeline.ship(run, precision=0.9)
+    assert model.tokenizer == pipeline.load_model(run).tokenizer
+    found = pipeline.evaluate(run, write_tickets("new.csv", tickets(seed=9)))
+    assert (found.outcome, found.accuracy) == ("within chance", 1)

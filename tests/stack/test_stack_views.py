@@ -10,6 +10,8 @@ from pipeline.models.stack import ngram_view
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.models.stack.views import make_view
 from pipeline.text import ngrams
+from pipeline.text.pieces import Numbered
+from pipeline.text.words import ngram_words
 
 WORDS = ["oil", "wheat", "corn", "ship", "price", "rose", "fell", "bank"]
 
@@ -36,7 +38,9 @@ def similarities(a, b):
     st.integers(0, 3),
 )
 def test_hashed_ngrams_match_a_plain_count(texts, shortest, longest, gap):
-    found = ngrams.find_ngrams([np.array(t, np.uint32) for t in texts], shortest, longest, gap)
+    found = ngrams.find_ngrams(
+        Numbered.of([np.array(t, np.uint32).tobytes() for t in texts]), shortest, longest, gap
+    )
     expected = {}
     for number, text in enumerate(texts):
         grams = []
@@ -86,10 +90,8 @@ def test_early_words_count_more():
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.text(st.characters(max_codepoint=127)), st.booleans(), st.sampled_from([None, 3]))
 def test_the_ascii_shortcut_changes_nothing(text, punctuation, prefix):
-    with_wide_space = f"{text}\u3000"
-    np.testing.assert_array_equal(
-        ngrams.word_units(text, prefix, punctuation),
-        ngrams.word_units(with_wide_space, prefix, punctuation),
+    assert ngram_words(text, prefix, punctuation) == ngram_words(
+        f"{text}\u3000", prefix, punctuation
     )
 
 
@@ -97,7 +99,7 @@ def test_the_ascii_shortcut_changes_nothing(text, punctuation, prefix):
     ("text", "words"), [("石油价格", 4), ("नमस्ते दुनिया", 2), ("Привет, мир", 2), ("ok 👍", 2)]
 )
 def test_words_in_other_scripts(text, words):
-    assert len(ngrams.word_units(text, None, punctuation=False)) == words + 2
+    assert ngrams.word_units([text], True, True, None, False).sizes.tolist() == [words + 2]
 
 
 @pytest.mark.parametrize(

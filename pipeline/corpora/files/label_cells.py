@@ -39,8 +39,8 @@ def split_list(cell: Cell) -> tuple[str, ...] | None:
 
 def split_cells(
     cells: Iterable[Cell], column: str, settings: FileOptions
-) -> tuple[dict[Cell, tuple[str, ...]], list[str]]:
-    """The labels in each distinct cell of a column, and notes on how they were parted."""
+) -> tuple[dict[Cell, tuple[str, ...]], list[str], str | None]:
+    """The labels in each distinct cell, notes on how they were parted, and by what if it shows."""
     lists = {cell: split_list(cell) for cell in cells}
     plain = {cell: str(cell) for cell, items in lists.items() if items is None}
     separator = settings.label_separator
@@ -51,14 +51,14 @@ def split_cells(
     labels = {cell: items or () for cell, items in lists.items()}
     if separator not in (None, "none"):
         labels |= {cell: _parts(text, separator) for cell, text in plain.items()}
-        return labels, [f"labels in a cell are parted by {separator!r}"]
+        return labels, [f"labels in a cell are parted by {separator!r}"], separator
     labels |= {cell: (text,) for cell, text in plain.items()}
     doubtful = [text for text in plain.values() if re.search(r".[,;|#].", text)]
     if doubtful and separator is None:
         mark = next(mark for mark in doubtful[0][1:] if mark in ",;|#")
         key = settings.key("label_separator", SEPARATOR_NAMES[mark])
-        return labels, [f"{doubtful[0]!r} is taken as one label; {key} would part it"]
-    return labels, []
+        return labels, [f"{doubtful[0]!r} is taken as one label; {key} would part it"], "none"
+    return labels, [], separator
 
 
 def _unquote(item: str) -> str:

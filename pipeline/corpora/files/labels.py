@@ -26,6 +26,7 @@ class Labelling(NamedTuple):
     notes: list[str]
     class_names: tuple[str, ...] = ()  # what numbers or positions stood for
     form: str = "plain"
+    separator: str | None = None  # between the labels in a cell
 
 
 def read_labels(
@@ -41,7 +42,7 @@ def read_labels(
         return _from_vectors(rows, columns[0], vectors, named)
 
     cells = dict.fromkeys(cell for column in columns for cell in column.counts)
-    parts, notes = split_cells(cells, columns[0].name, settings)
+    parts, notes, separator = split_cells(cells, columns[0].name, settings)
     named = settings.class_names
     if named and all(
         re.fullmatch(r"-1|\d+", label) for labels in parts.values() for label in labels
@@ -57,7 +58,7 @@ def read_labels(
         return (cell,) if isinstance(cell, str) and found == (cell.strip(),) else found
 
     labels = (sum((labels_in(row.cells.get(one.name, "")) for one in columns), ()) for row in rows)
-    return Labelling([found or UNLABELLED for found in labels], notes, named)
+    return Labelling([found or UNLABELLED for found in labels], notes, named, separator=separator)
 
 
 def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
@@ -65,7 +66,7 @@ def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     counts = Counter(labels)
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for label, _ in counts.most_common():
-        groups[" ".join(_tidy(label, "NFKC").casefold().split())].append(label)
+        groups[spelling_key(label)].append(label)
     spelling: dict[str, str] = {}
     notes = []
     for group in groups.values():
@@ -78,6 +79,10 @@ def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         if (twin := re.sub(r"\.$|(?<=\d)[.,]0+$", "", key)) != key and twin in groups:
             notes.append(f"{group[0]!r} and {groups[twin][0]!r} are kept as two labels")
     return spelling, notes
+
+
+def spelling_key(label: str) -> str:
+    return " ".join(_tidy(label, "NFKC").casefold().split())
 
 
 def _tidy(label: str, form: Literal["NFC", "NFKC"]) -> str:

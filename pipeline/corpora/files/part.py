@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
@@ -33,6 +34,14 @@ class Part:
     documents: list[Document]
     taught: FileOptions  # for reading the other side in the same way
     likely_groups: dict[str, list[str]]
+    label_separator: str | None
+
+    @property
+    def label_hints(self) -> dict[str, Any]:
+        """For reading a later file's labels in the same way."""
+        kept = ("label_hint", "unused_hint", "label_form", "class_names")
+        hints = {name: getattr(self.taught, name) for name in kept}
+        return hints | {"label_separator": self.taught.label_separator or self.label_separator}
 
 
 def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
@@ -92,7 +101,8 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
         label_form=labelling.form,
         class_names=labelling.class_names,
     )
-    return Part(documents, taught, {name: group_keys(used, name) for name in likely})
+    groups = {name: group_keys(used, name) for name in likely}
+    return Part(documents, taught, groups, labelling.separator)
 
 
 def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[Side]:

@@ -7,6 +7,8 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice, repeat, tee
+from operator import countOf
 from typing import Any, Literal
 
 from pipeline.corpora.files import limits
@@ -29,29 +31,37 @@ class Dialect:
     spans_lines: bool = False  # whether quoted texts are known to hold line breaks
 
 
-class _Feed:
-    """Hands lines to the csv module, and can take back those of the current record."""
+class _Records:
+    """The csv module's reader, with the lines of each record, which it can take back."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self.lines = lines
-        self.taken: list[str] = []
+    def __init__(self, lines: Iterator[str], dialect: Dialect) -> None:
+        self.lines, self.dialect = lines, dialect
         self.returned: deque[str] = deque()
         self.total_returned = 0
+        self._restart()
 
-    def __iter__(self) -> _Feed:
-        return self
+    def read(self) -> tuple[list[str] | None, list[str]]:
+        """The next record's cells, or None if its quotes are wrong; and its lines, if any."""
+        start = self.reader.line_num
+        try:
+            cells = next(self.reader, None)
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise limits.too_long() from None
+            cells = None
+        return cells, list(islice(self.echo, self.reader.line_num - start))
 
-    def __next__(self) -> str:
-        line = self.returned.popleft() if self.returned else next(self.lines)
-        self.taken.append(line)
-        return line
-
-    def keep_first_line_only(self) -> None:
-        self.total_returned += len(self.taken) - 1
+    def take_back(self, lines: list[str]) -> None:
+        self.total_returned += len(lines)
         if self.total_returned > MOST_LINES_READ_AGAIN:
             raise PipelineError("too many quotes are never closed. Export it again as CSV.")
-        self.returned.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
+        self.returned.extendleft(reversed(lines))
+        self._restart()
+
+    def _restart(self) -> None:
+        again = (self.returned.popleft() for _ in range(len(self.returned)))
+        fed, self.echo = tee(chain(again, self.lines))
+        self.reader = _reader(fed, self.dialect)
 
 
 def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[GridLine]:
@@ -63,28 +73,21 @@ def read_records(lines: Iterator[str], dialect: Dialect) -> Iterator[GridLine]:
         escape = re.compile(rf"\\([\\{dialect.quote}])")
         lines = (escape.sub(lambda m: "\\" if m[1] == "\\" else m[1] * 2, line) for line in lines)
 
-    feed = _Feed(lines)
-    reader, number = _reader(feed, dialect), 1
+    records, number = _Records(lines, dialect), 1
     recent: deque[list[str]] = deque(maxlen=limits.SAMPLE_ROWS)
     while True:
-        feed.taken.clear()
-        try:
-            cells = next(reader)
-        except StopIteration:
+        cells, taken = records.read()
+        if not taken:
             return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise limits.too_long() from None
-            cells = None
-        likeness = _row_likeness(feed.taken, recent, dialect) if cells else None
-        if cells is None or likeness == "sure" or _swallowed_rows(cells, feed.taken, dialect):
-            feed.keep_first_line_only()
-            cells = _split_loosely(feed.taken[0], dialect)
-            yield _record(number, feed.taken[0], cells, STRAY_QUOTES)
+        likeness = _row_likeness(taken, recent, dialect) if cells else None
+        if cells is None or likeness == "sure" or _swallowed_rows(cells, taken, dialect):
+            records.take_back(taken[1:])
+            yield _record(number, taken[0], _split_loosely(taken[0], dialect), STRAY_QUOTES)
+            number += 1
         else:
             recent.append([cell[:LONGEST_LABEL] for cell in cells])
-            yield _record(number, feed.taken[0], cells, ROWS_IN_A_TEXT if likeness else "")
-        number += len(feed.taken)
+            yield _record(number, taken[0], cells, ROWS_IN_A_TEXT if likeness else "")
+            number += len(taken)
 
 
 def rough_rows(lines: Iterator[str], dialect: Dialect) -> Iterator[object]:
@@ -137,10 +140,11 @@ def _row_likeness(
     """Whether one record's lines have a row's cells each and, if so, the labels of other rows."""
     if len(lines) == 1 or dialect.width < 2:
         return None
-    rows = [line.split(dialect.separator) for line in lines if line.strip()]
-    whole = [cells for cells in rows if len(cells) == dialect.width]
-    if len(rows) < 2 or len(whole) < 0.8 * len(rows):
+    rows = list(filter(str.strip, lines))
+    fitting = countOf(map(str.count, rows, repeat(dialect.separator)), dialect.width - 1)
+    if len(rows) < 2 or fitting < 0.8 * len(rows):
         return None
+    whole = [cells for row in rows if len(cells := row.split(dialect.separator)) == dialect.width]
     for column in range(dialect.width):
         seen = {cells[column].strip() for cells in recent if len(cells) == dialect.width} - {""}
         values = Counter(cells[column].strip() for cells in whole)

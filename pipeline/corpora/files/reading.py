@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
@@ -13,11 +14,11 @@ from pipeline.corpora.files.columns import Side
 from pipeline.corpora.files.formats import naming
 from pipeline.corpora.files.label_columns import NoLabelsError
 from pipeline.corpora.files.label_file import label_file_beside
-from pipeline.corpora.files.labels import merge_spellings
+from pipeline.corpora.files.labels import merge_spellings, spelling_key
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.part import Part, read_part
 from pipeline.corpora.files.review import check_classes, doubts, examples
-from pipeline.corpora.files.sides import Piece, Sides, find_sides
+from pipeline.corpora.files.sides import Piece, Sides, find_sides, refuse_several_sides
 from pipeline.corpora.files.table import listing
 from pipeline.errors import PipelineError
 from pipeline.terminal import say
@@ -81,10 +82,33 @@ def read_files(
             name: [key for part in parts for key in part.likely_groups[name]]
             for name in taught.likely_groups
         }
-        return Corpus(documents, multilabel, notes, [*taught.text_hint], likely)
+        return Corpus(
+            documents, multilabel, notes, [*taught.text_hint], likely, parts[0].label_hints
+        )
     except PipelineError:
         say(*notes)
         raise
+
+
+def read_checking_file(
+    path: str | Path, classes: Sequence[str], label_path: str | Path | None = None, **settings: Any
+) -> Corpus:
+    """Labelled documents to check a model on. Its `classes` decide how labels are spelled.
+
+    Unlike a training file, this may hold a single class. `settings` are fields of FileOptions.
+    """
+    options, path = FileOptions.parse(prefix="", **settings), _path(path)
+    notes: list[str] = []
+    try:
+        with naming(path, options):
+            refuse_several_sides(path, options)
+        piece = Piece([path], label_path=_path(label_path) if label_path else None)
+        documents = _tidied(_read(piece, None, options, notes).documents, notes, classes)
+    except PipelineError:
+        say(*notes)
+        raise
+    multilabel = any(len(document.labels) != 1 for document in documents)
+    return Corpus(documents, multilabel, notes + examples(documents))
 
 
 def brings_test_set(path: Path) -> bool:
@@ -178,9 +202,13 @@ def _offering_labels(piece: Piece, side: Side, settings: FileOptions) -> Iterato
         raise type(error)(f"{error} If {labels.name} holds its labels, set {key}.") from error
 
 
-def _tidied(documents: list[Document], notes: list[str]) -> list[Document]:
+def _tidied(
+    documents: list[Document], notes: list[str], classes: Sequence[str] = ()
+) -> list[Document]:
     """With one spelling for each label, and an id of its own for each document."""
     spelling, merged = merge_spellings(label for one in documents for label in one.labels)
+    known = {spelling_key(name): name for name in classes}
+    spelling = {label: known.get(spelling_key(label), kept) for label, kept in spelling.items()}
     ids, renamed = _unique_ids(documents)
     notes += merged + renamed
     for at, (document, new_id) in enumerate(zip(documents, ids, strict=True)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,3 +72,14 @@ def _json_sides(path: Path, settings: FileOptions) -> Sides | None:
         return None
     used = {piece.json_key for piece in pieces.values()}
     return _arranged(pieces, [key for key in keys if key not in used])
+
+
+def refuse_several_sides(path: Path, settings: FileOptions) -> None:
+    """Each of their files would pass for one document."""
+    sides = Sides(Piece([path]))
+    with suppress(PipelineError):  # to label, a folder of data files may well be documents
+        sides = find_sides(path, settings)
+    if sides.train.json_key:
+        raise PipelineError("it holds the sides of a split. Save one as a file of its own.")
+    if sides.test and (file := sides.test.paths[0]).is_file():
+        raise PipelineError(f"it holds the sides of a split. Name one, as in input={file}.")

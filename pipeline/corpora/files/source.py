@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -18,6 +18,7 @@ from pipeline.corpora.files.options import FileOptions
 from pipeline.errors import PipelineError
 
 CHUNK = 1024**2
+BLOCK = 32_000  # characters
 
 
 class Source:
@@ -76,8 +77,16 @@ class Source:
         return stream
 
     def lines(self) -> Iterator[str]:
+        """What `bounded_lines` gives, with no step of Python for each line."""
+        return chain.from_iterable(self._blocks_of_lines())
+
+    def _blocks_of_lines(self) -> Iterator[Iterable[str]]:
         with self.text() as stream:
-            yield from bounded_lines(stream)
+            while block := stream.read(BLOCK):
+                block += stream.readline(limits.MAX_FIELD + 1)
+                lines = io.StringIO(block, newline="\n")
+                is_plain = len(block) <= limits.MAX_FIELD and "\ufeff" not in block
+                yield lines if is_plain else bounded_lines(lines)
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:

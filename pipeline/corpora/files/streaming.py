@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,8 @@ from pipeline.corpora.document import Document
 from pipeline.corpora.files.columns import find_layout
 from pipeline.corpora.files.formats import check_mostly_sound, naming, open_table
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.sides import Piece, Sides, find_sides
+from pipeline.corpora.files.sides import refuse_several_sides
 from pipeline.corpora.files.table import FileTable
-from pipeline.errors import PipelineError
 from pipeline.terminal import printable
 
 logger = logging.getLogger(__name__)
@@ -38,19 +37,8 @@ def stream_documents(
     )
     path = Path(str(path)).expanduser()
     with naming(path, parsed), ExitStack() as stack:
-        _refuse_several_sides(path, parsed)
+        refuse_several_sides(path, parsed)
         yield from _documents(open_table(path, parsed, stack), path, parsed)
-
-
-def _refuse_several_sides(path: Path, settings: FileOptions) -> None:
-    """Each of their files would pass for one document."""
-    sides = Sides(Piece([path]))
-    with suppress(PipelineError):  # to label, a folder of data files may well be documents
-        sides = find_sides(path, settings)
-    if sides.train.json_key:
-        raise PipelineError("it holds the sides of a split. Save one as a file of its own.")
-    if sides.test and (file := sides.test.paths[0]).is_file():
-        raise PipelineError(f"it holds the sides of a split. Name one, as in input={file}.")
 
 
 def _documents(table: FileTable, path: Path, settings: FileOptions) -> Iterator[Document]:

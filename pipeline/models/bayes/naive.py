@@ -10,6 +10,7 @@ from sklearn.naive_bayes import MultinomialNB
 from pipeline.models.bayes import multinomial, normal
 from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
 from pipeline.models.bayes.em import one_hot
+from pipeline.models.linear_scores import LinearScores
 
 
 class TwoLayerClassifier(BayesClassifier):
@@ -38,6 +39,9 @@ class NaiveBayes(TwoLayerClassifier):
 
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
         return X @ self.feature_log_prob_.T + self.class_log_prior_
+
+    def linear_form(self) -> LinearScores:
+        return LinearScores.of(self.feature_log_prob_, self.class_log_prior_, logits=True)
 
 
 class GaussianNaiveBayes(TwoLayerClassifier):

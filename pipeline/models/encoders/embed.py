@@ -63,8 +63,11 @@ class FrozenEncoder(LogitClassifier):
             self.threshold_ = self.head_.threshold_
         return self
 
+    def text_vectors(self, texts: list[str]) -> np.ndarray:
+        return self.view_.transform(texts)
+
     def _logits(self, X: list[str]) -> np.ndarray:
-        return self.head_._logits(self.view_.transform(X))
+        return self.head_._logits(self.text_vectors(X))
 
     def _part(self, kind: Any) -> Any:
         return kind(**{name: getattr(self, name) for name in kind.allowed})

@@ -1,13 +1,14 @@
 """An encoder that is trained together with its classifier."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder, locate
-from pipeline.models.encoders.view import EncoderView, mention_long_texts, threads_for
+from pipeline.models.encoders.view import EncoderView, mention_long_texts, recalled, threads_for
 from pipeline.models.logit_classifier import LogitClassifier, as_texts
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
 from pipeline.models.protocol import Keeper, Progress, no_progress
@@ -107,8 +108,12 @@ class FineTunedEncoder(LogitClassifier):
         }
         return self
 
+    def text_vectors(self, texts: list[str]) -> np.ndarray:
+        encode = partial(self.encoder_.encode, threads=threads_for(self.n_jobs))
+        return recalled(self.encoder_, texts, encode)
+
     def _logits(self, X: list[str]) -> np.ndarray:
-        vectors = self.encoder_.encode(X, threads_for(self.n_jobs)).astype(float) - self.centre_
+        vectors = self.text_vectors(X).astype(float) - self.centre_
         lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors / lengths @ self.weights_.T + self.bias_
 

@@ -1,8 +1,10 @@
 """Texts as the vectors of a frozen encoder."""
 
+from collections.abc import Callable
 from numbers import Integral
 from pathlib import Path
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +21,8 @@ from pipeline.terminal import say
 
 MOST_MEASURED = 1000  # texts, to tell how many are cut
 FEWEST_CACHED = 20  # a lone request is not worth a write
+
+_last_batch: "WeakKeyDictionary[Encoder, tuple[list[str], np.ndarray]]" = WeakKeyDictionary()
 
 
 class EncoderView(CheckedEstimator):
@@ -75,6 +79,11 @@ class EncoderView(CheckedEstimator):
         return self.vectors(self.encoder_, texts, progress)
 
     def transform(self, texts: list[str]) -> np.ndarray:
+        return recalled(self.encoder_, texts, self._encode)
+
+    text_vectors = transform
+
+    def _encode(self, texts: list[str]) -> np.ndarray:
         if len(texts) < FEWEST_CACHED:
             return self.encoder_.encode(texts, threads_for(self.n_jobs))
         with watched("Encoding") as progress:
@@ -83,6 +92,16 @@ class EncoderView(CheckedEstimator):
     def vectors(self, encoder: Encoder, texts: list[str], progress: Progress) -> np.ndarray:
         folder = Path(self.cache).expanduser() if self.cache else None
         return cached_vectors(encoder, texts, folder, threads_for(self.n_jobs), progress)
+
+
+def recalled(
+    encoder: Encoder, texts: list[str], encode: Callable[[list[str]], np.ndarray]
+) -> np.ndarray:
+    """A model that abstains needs each batch's vectors twice: for its scores, and to place it."""
+    last = _last_batch.get(encoder)
+    if last is None or last[0] != texts:
+        last = _last_batch[encoder] = list(texts), encode(texts)
+    return last[1]
 
 
 def threads_for(n_jobs: int | None) -> int:

@@ -9,6 +9,7 @@ from sklearn.utils import gen_batches
 
 from pipeline.models.linear.base import LinearClassifier
 from pipeline.models.linear.chunking import fit_svm
+from pipeline.models.linear_scores import LinearScores
 from pipeline.models.parameters import (
     POSITIVE,
     Allowed,
@@ -46,6 +47,12 @@ class LibSVM(LinearClassifier):
             intercepts.append(intercept)
         self.coef_ = sparse.vstack(weights, format="csr")
         self.intercept_ = np.array(intercepts)
+
+    def linear_form(self) -> LinearScores | None:
+        """Among more than two classes, the vote is not linear."""
+        if len(self.classes_) > 2:
+            return None
+        return LinearScores.of(self.coef_.toarray(), self.intercept_, logits=False)
 
     def _pairs(self) -> tuple[np.ndarray, ...]:
         return np.triu_indices(len(self.classes_), k=1)

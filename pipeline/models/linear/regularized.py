@@ -16,12 +16,14 @@ from threadpoolctl import threadpool_limits
 from pipeline.folds import held_out, make_folds, runs_of_neighbours
 from pipeline.groups import given_or_equal_rows
 from pipeline.models.linear.base import LinearClassifier
+from pipeline.models.linear_scores import LinearScores
 from pipeline.models.parameters import (
     POSITIVE,
     SEED,
     Allowed,
     one_of,
 )
+from pipeline.models.scores import gives_probabilities
 
 ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
@@ -49,6 +51,9 @@ class RegularizedClassifier(LinearClassifier):
         self.coef_ = np.asfortranarray(fitted.coef_)  # so that X @ coef_.T copies nothing
         self.intercept_ = fitted.intercept_
         return self
+
+    def linear_form(self) -> LinearScores:
+        return LinearScores.of(self.coef_, self.intercept_, logits=gives_probabilities(self))
 
     def _estimator(self) -> BaseEstimator:
         raise NotImplementedError

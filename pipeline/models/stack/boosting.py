@@ -12,6 +12,7 @@ from pipeline.models.jit import compiled
 SURE_ERROR = 0.05  # rows with a smaller error are sampled in proportion to it
 PENALTY = 1.0  # L2, on leaf scores
 MIN_CURVATURE = 0.2  # in a leaf
+ROWS_IN_CACHE = 64
 
 
 @compiled()
@@ -143,8 +144,9 @@ def total_scores(
 ) -> np.ndarray:
     """The sum over the trees for each of the dense `rows`."""
     totals = np.zeros(len(rows))
-    for tree in range(len(terms)):
-        term, child, number = terms[tree], children[tree], numbers[tree]
-        for row in range(len(rows)):
-            totals[row] += _leaf_score(rows[row], term, child, number)
+    for start in range(0, len(rows), ROWS_IN_CACHE):
+        for tree in range(len(terms)):
+            term, child, number = terms[tree], children[tree], numbers[tree]
+            for row in range(start, min(start + ROWS_IN_CACHE, len(rows))):
+                totals[row] += _leaf_score(rows[row], term, child, number)
     return totals

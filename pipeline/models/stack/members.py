@@ -1,6 +1,9 @@
 """The stack's first level: any classifiers, each on its own view of the texts."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from inspect import signature
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,9 @@ from pipeline.models.protocol import FitContext, Progress, abilities, count_rows
 from pipeline.models.scores import margins_of
 from pipeline.models.stack.views import make_view
 from pipeline.models.targets import learnable
+from pipeline.processes import count_cores
+
+FEWEST_FOR_THREADS = 100  # texts
 
 
 class Members(BaseEstimator):
@@ -39,7 +45,8 @@ class Members(BaseEstimator):
             progress(len(held_out), len(members), "members")
             self.views_.append(make_view(settings, self.n_jobs))
             self.fitted_.append({})
-            slow = {"progress": progress} if settings.get("weighting") == "embeddings" else {}
+            is_slow = "progress" in signature(self.views_[-1].fit_transform).parameters
+            slow = {"progress": progress} if is_slow else {}
             X = self.views_[-1].fit_transform(texts, targets, **slow)
             for name, member in members.items():
                 if dict(member["input"]) == settings:
@@ -56,11 +63,23 @@ class Members(BaseEstimator):
 
     def scores(self, texts: list[str]) -> np.ndarray:
         """Of shape (documents, classes, members), with the members in the order of `names`."""
-        scores = []
-        for view, members in zip(self.views_, self.fitted_, strict=True):
+
+        def score(view: Any, members: dict[str, Member]) -> list[np.ndarray]:
             X = view.transform(texts)
-            scores += [member.scores(X) for member in members.values()]
-        return np.stack(scores, axis=2)
+            return [member.scores(X) for member in members.values()]
+
+        side_by_side = len(texts) >= FEWEST_FOR_THREADS
+        with ThreadPoolExecutor(min(count_cores(self.n_jobs), count_cores(-1))) as threads:
+            pairs = list(zip(self.views_, self.fitted_, strict=True))
+            started = [
+                threads.submit(score, *pair) if side_by_side and _thread_safe(pair[1]) else None
+                for pair in pairs
+            ]
+            scores = [
+                work.result() if work else score(*pair)
+                for work, pair in zip(started, pairs, strict=True)
+            ]
+        return np.stack(list(chain.from_iterable(scores)), axis=2)
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +142,10 @@ class Member(BaseEstimator):
         if self.estimator_ is not None:
             scores[:, self.learned_] = margins_of(self.estimator_, X).clip(-1e9, 1e9)
         return scores
+
+
+def _thread_safe(members: dict[str, Member]) -> bool:
+    return all(abilities(member.estimator_).thread_safe for member in members.values())
 
 
 def _take(X: Any, rows: np.ndarray) -> Any:

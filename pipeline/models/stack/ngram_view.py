@@ -16,12 +16,12 @@ from pipeline.models.parameters import (
     whole,
 )
 from pipeline.text import ngrams
-from pipeline.text.words import normalise
+from pipeline.text.pieces import Numbered, batches
 
 PART_SIZE = 200  # characters in a title, an opening or a closing
 MAX_WEIGHTS, MIN_COLUMNS = 16_000_000, 200_000  # a member has a weight per column and class
 MAX_ENTRIES = 80_000_000  # n-grams read in a fit; on large corpora long texts are cut to stay below
-BATCH_UNITS = 200_000
+BATCH_UNITS, CHARACTERS_PER_WORD = 200_000, 5
 
 
 class NgramView(CheckedEstimator):
@@ -81,22 +81,23 @@ class NgramView(CheckedEstimator):
 
     def fit_transform(self, texts: list[str], targets: np.ndarray) -> sparse.csr_array:
         self.max_units_ = self._affordable_length(texts)
-        batches = list(self._batches(texts))
+        read = list(self._batches(texts))
 
         most_columns = max(MAX_WEIGHTS // max(targets.shape[1], 4), MIN_COLUMNS)
-        hashes, frequency = _commonest([found.hashes for _, found in batches], most_columns)
+        hashes, frequency = _commonest([found.hashes for _, found in read], most_columns)
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequency)) + 1).astype(np.float32)
         # Common n-grams get neighbouring columns, which keeps their weights in the CPU's cache.
         self.columns_ = np.argsort(hashes, kind="stable").astype(np.int32)
         self.hashes_ = hashes[self.columns_]
-        return sparse.vstack([self._weigh(*batches.pop(0)) for _ in range(len(batches))], "csr")
+        return sparse.vstack([self._weigh(*read.pop(0)) for _ in range(len(read))], "csr")
 
     def transform(self, texts: list[str]) -> sparse.csr_array:
         return sparse.vstack([self._weigh(*batch) for batch in self._batches(texts)], "csr")
 
     def _affordable_length(self, texts: list[str]) -> int:
         """How many units of each text can be read within MAX_ENTRIES, judging by a sample."""
-        sizes = np.array([len(self._units(text)) for text in texts[:: len(texts) // 500 + 1]])
+        sample = texts[:: len(texts) // 500 + 1]
+        sizes = self._units([_part_of(text, self.part) for text in sample]).sizes
         kinds = self.longest - self.shortest + 1 + self.gap
         length = ngrams.MAX_UNITS
         while length > 16 and sizes.clip(max=length).mean() * len(texts) * kinds > MAX_ENTRIES:
@@ -104,23 +105,21 @@ class NgramView(CheckedEstimator):
         return length
 
     def _batches(self, texts: list[str]) -> Iterator[tuple[int, ngrams.Occurrences]]:
-        batch: list[np.ndarray] = []
-        size = 0
-        for number, text in enumerate(texts, start=1):
-            batch.append(self._units(text)[: self.max_units_])
-            size += len(batch[-1])
-            if size > BATCH_UNITS or len(batch) == ngrams.MAX_BATCH or number == len(texts):
-                yield len(batch), ngrams.find_ngrams(batch, self.shortest, self.longest, self.gap)
-                batch, size = [], 0
+        parts = (_part_of(text, self.part) for text in texts)
+        characters = BATCH_UNITS * (1 if self.unit == "characters" else CHARACTERS_PER_WORD)
+        for batch in batches(parts, ngrams.MAX_BATCH, characters):
+            units = self._units(batch).cut(self.max_units_)
+            yield len(batch), ngrams.find_ngrams(units, self.shortest, self.longest, self.gap)
 
-    def _units(self, text: str) -> np.ndarray:
-        text = normalise(_part_of(text, self.part), self.lowercase, self.digits)
+    def _units(self, parts: list[str]) -> Numbered:
         if self.unit == "characters":
-            return ngrams.character_units(text)
-        return ngrams.word_units(text, self.prefix, self.punctuation)
+            return ngrams.character_units(parts, self.lowercase, self.digits)
+        return ngrams.word_units(parts, self.lowercase, self.digits, self.prefix, self.punctuation)
 
     def _weigh(self, rows: int, found: ngrams.Occurrences) -> sparse.csr_array:
-        places = np.searchsorted(self.hashes_, found.hashes).clip(max=len(self.hashes_) - 1)
+        first, repeats = ngrams.runs(found.hashes)
+        places = np.searchsorted(self.hashes_, found.hashes[first]).clip(max=len(self.hashes_) - 1)
+        places = np.repeat(places, repeats)
         known = self.hashes_[places] == found.hashes
         columns, texts = self.columns_[places[known]], found.texts[known].astype(np.int32)
 
@@ -132,9 +131,9 @@ class NgramView(CheckedEstimator):
         return sparse.csr_array((values.astype(np.float32), (texts, columns)), shape)
 
 
-def _commonest(batches: list[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
+def _commonest(hashes: list[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
     """The hashes that occur at least twice, commonest first, and how often each does."""
-    seen = np.concatenate(batches)
+    seen = np.concatenate(hashes)
     seen.sort()
     again = seen[1:][seen[1:] == seen[:-1]]  # a hash that occurs k times stays k − 1 times
     if not len(again):  # no learner takes a matrix without columns

@@ -1,6 +1,6 @@
 """Several learners on several views of the text, combined on their out-of-fold scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -117,6 +117,11 @@ class Stack(LogitClassifier):
             }
             seeded[name] = {**member, "estimator": clone(member["estimator"]).set_params(**seeds)}
         return seeded
+
+    @property
+    def text_vectors(self) -> Callable[[list[str]], np.ndarray] | None:
+        views = self.members_.views_ if hasattr(self, "members_") else []
+        return next(filter(None, (abilities(view).text_vectors for view in views)), None)
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.combiner_.logits(self.members_.scores(X))

@@ -11,9 +11,10 @@ from pipeline.models.encoders.view import EncoderView
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
+from pipeline.text.known_terms import features_of
 from pipeline.text.tokenizer import Tokenizer
 
-_CHECKED_VIEWS = {"ngrams": NgramView, "embeddings": EncoderView}
+_CHECKED_VIEWS: dict[str, Any] = {"ngrams": NgramView, "embeddings": EncoderView}
 
 
 class TermView(BaseEstimator):
@@ -33,7 +34,7 @@ class TermView(BaseEstimator):
         return self.featurizer.fit(counts, targets).transform(counts)
 
     def transform(self, texts: list[str]) -> sparse.csr_array:
-        return self.featurizer.transform(count_terms(map(self.tokenizer, texts)))
+        return features_of(texts, self.tokenizer, self.featurizer)
 
 
 class DocumentView(BaseEstimator):
@@ -61,7 +62,7 @@ def make_view(settings: Mapping[str, Any], n_jobs: int = 1) -> Any:
         if weighting not in _CHECKED_VIEWS:
             known = ", ".join(["tfidf", "counts", "documents", *_CHECKED_VIEWS])
             raise ValueError(f"input.weighting={weighting} is unknown. Choose one of {known}.")
-        if weighting == "embeddings":
+        if "n_jobs" in _CHECKED_VIEWS[weighting].allowed:
             options.setdefault("n_jobs", n_jobs)
         view = _CHECKED_VIEWS[weighting](**options)
     except TypeError as error:

@@ -1,0 +1,42 @@
+"""Which answers a model stands by: those that are likely right, about texts of a familiar kind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.classifier.familiarity import NearestTexts, SharedWords
+
+STRANGEST = 0.05  # this share of ordinary texts is unfamiliar enough to lower the confidence
+NEVER_ACCEPTED = 0.03  # of ordinary texts; the price of refusing those that are out of scope
+
+
+@dataclass(eq=False)
+class Abstention:
+    precision: float  # the target
+    threshold: float  # the lowest confidence that is accepted
+    familiarity: SharedWords | NearestTexts | None
+    strangest: np.ndarray  # see `strangest_values`
+
+
+def strangest_values(held_out_familiarity: np.ndarray) -> np.ndarray:
+    return np.quantile(held_out_familiarity, np.linspace(0, STRANGEST, 100))
+
+
+def confidence_of(
+    probabilities: np.ndarray,
+    chosen: np.ndarray,
+    multilabel: bool,
+    familiarity: np.ndarray,
+    strangest: np.ndarray,
+) -> np.ndarray:
+    """The chance that a document's whole answer is right, fading to 0 among the strangest texts."""
+    if multilabel:
+        right = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
+    else:
+        right = (probabilities * chosen).sum(axis=1)
+    return right * np.searchsorted(strangest, familiarity, side="right") / len(strangest)
+
+
+def lowest_threshold(held_out_confidence: np.ndarray) -> float:
+    """However modest the target. It is above 0, which the strangest texts of all get."""
+    return max(float(np.quantile(held_out_confidence, NEVER_ACCEPTED, method="lower")), 1e-9)

@@ -1,0 +1,37 @@
+"""What a model says about some documents, as `predict`, Python and serving all give it."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pipeline.corpora.document import label_lists
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Answers(NamedTuple):
+    classes: list[str]
+    scores: np.ndarray  # (documents, classes)
+    chosen: np.ndarray  # bool, (documents, classes)
+    # Only from a model that abstains.
+    confidence: np.ndarray | None = None
+    accepted: np.ndarray | None = None
+
+    @property
+    def labels(self) -> list[list[str]]:
+        return label_lists(self.chosen, self.classes)
+
+    @property
+    def verdicts(self) -> dict[str, np.ndarray]:
+        """The columns that abstaining adds."""
+        if self.confidence is None or self.accepted is None:
+            return {}
+        return {"confidence": self.confidence, "accepted": self.accepted}
+
+    def table(self, index: Any = None) -> "DataFrame":
+        from pandas import DataFrame
+
+        table = DataFrame(self.scores, index, [f"score/{name}" for name in self.classes])
+        table.insert(0, "labels", self.labels)
+        return table.assign(**self.verdicts)

@@ -1,0 +1,33 @@
+"""`evaluate`: is a saved model still good?"""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands.reading import Reading, columns
+
+
+class _Checking(Options):
+    run: str = Field("latest", description=RUN_FORMS)
+    input: Path = Field(description="a file or folder of labelled documents")
+    label: str | None = Field(None, description="the label column, or 0/1 columns as [a,b]")
+    label_path: str | None = Field(None, description="labels in a file of their own")
+    label_separator: str | None = Field(None, description="what parts labels in a cell, or none")
+    group: str | None = Field(None, description="a column, such as a customer, that ties documents")
+
+
+class Evaluate(Reading, _Checking):
+    """Check a model on newly labelled data: python -m pipeline evaluate run=MODEL input=FILE"""
+
+
+def main(arguments: list[str]) -> None:
+    options = parse_options(Evaluate, arguments)
+
+    from pipeline.production.evaluate import evaluate
+
+    labels = options.model_dump(
+        include={"label_path", "label_separator", "group"}, exclude_none=True
+    )
+    labels |= {"label": columns(options.label)} if options.label else {}
+    evaluate(options.run, options.input, **options.reading(), **labels)

@@ -1,0 +1,35 @@
+"""`ship`: the winner, refitted on everything, as one folder."""
+
+import shlex
+from pathlib import Path
+
+from pydantic import Field
+
+from pipeline.commands import RUN_FORMS, Options, parse_options
+
+
+class Ship(Options):
+    """Refit a model on all its labelled documents: python -m pipeline ship output=FOLDER"""
+
+    run: str = Field("best", description=RUN_FORMS)
+    output: Path = Field(Path("shipped"), description="the folder to write the model to")
+    precision: float | None = Field(
+        None, description="such as 0.95: abstain so that this share of accepted answers is right"
+    )
+    # Pydantic's models have a method called `register`.
+    registered_as: str | None = Field(
+        None, alias="register", description="NAME or NAME@ALIAS in MLflow's model registry"
+    )
+
+
+def main(arguments: list[str]) -> None:
+    options = parse_options(Ship, arguments)
+
+    from pipeline.production.ship import ship
+
+    name = options.registered_as or "false"
+    register = {"true": True, "false": False}.get(name.lower(), name)
+    ship(options.run, options.output, options.precision, register)
+    run = shlex.quote(f"run={options.output}")
+    print(f"To label new documents: python -m pipeline predict {run} input=FILE output=FILE")
+    print(f"To check it on newly labelled ones: python -m pipeline evaluate {run} input=FILE")

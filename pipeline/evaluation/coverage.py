@@ -1,0 +1,40 @@
+"""Coverage against precision: how many answers pass a threshold, and how many are right."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.evaluation.intervals import Evidence, score_bounds
+
+# The chance that a bound lies above the truth. It is far under one in ten, because the best of many
+# thresholds is taken, and because a batch of new documents has its own luck too.
+RISK = 0.001
+MOST_THRESHOLDS = 500
+
+
+class Cut(NamedTuple):
+    threshold: float
+    coverage: float  # the share of the documents that are accepted
+    precision: float  # the share of those that are right
+    assured: float  # the precision less a margin for their number
+
+
+def find_cuts(
+    confidence: np.ndarray, right: np.ndarray, units: np.ndarray, lowest: float
+) -> list[Cut]:
+    """From the widest coverage to the narrowest. Documents of one unit are not independent."""
+    if not len(eligible := confidence[confidence >= lowest]):
+        return []
+    cuts = []
+    places = np.linspace(0, 1, MOST_THRESHOLDS, endpoint=False)
+    for threshold in np.unique(np.quantile(eligible, places, method="lower")).tolist():
+        accepted = confidence >= threshold
+        precision = float(right[accepted].mean())
+        evidence = Evidence.of_share(right[accepted], units[accepted])
+        assured, _ = score_bounds(precision, evidence, level=2 * RISK)
+        cuts.append(Cut(threshold, float(accepted.mean()), precision, assured))
+    return cuts
+
+
+def widest_cut(cuts: list[Cut], target: float) -> Cut | None:
+    return next((cut for cut in cuts if cut.assured >= target), None)

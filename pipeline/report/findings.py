@@ -1,0 +1,101 @@
+"""What `evaluate` found, in plain words, and the table of such checks in a report."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from pipeline.corpora.check import NOTABLE_SHARE
+from pipeline.evaluation.drift import Bounded, Shift, change
+from pipeline.evaluation.run import Run
+from pipeline.report import wording
+from pipeline.report.layout import Section, Table
+from pipeline.report.wording import percent
+
+FELL, HELD, ROSE, UNKNOWN = "fell", "within chance", "rose", "unknown"
+MOST_NAMED = 12
+_OUTCOMES = {
+    FELL: "The score fell by more than chance",
+    HELD: "The score has not fallen by more than chance",
+    ROSE: "The score rose by more than chance",
+}
+
+
+def score_finding(metric: str, before: Bounded | None, now: Bounded) -> tuple[str, str]:
+    """The outcome in a word, and in a sentence."""
+    score = f"{wording.metric_title(metric)} is {_bounded(now)}"
+    if before is None:
+        return UNKNOWN, f"The {score}. The model has no earlier score on record to compare with."
+    gap, low, high = change(before, now)
+    outcome = FELL if high < 0 else ROSE if low > 0 else HELD
+    return outcome, (
+        f"{_OUTCOMES[outcome]}: {score}, and {percent(before[0])} was expected. That is "
+        f"{wording.points(gap)} points (95% interval {wording.points(low)} to "
+        f"{wording.points(high)})."
+    )
+
+
+def abstention_finding(
+    coverage: float, expected: float | None, precision: Bounded | None, target: float
+) -> str:
+    accepts = f"It accepts {coverage:.1%} of the documents"
+    accepts += f", where {expected:.1%} was expected" if expected else ""
+    if precision is None:
+        return f"{accepts}."
+    if precision[0] >= target:
+        outcome = "meets"
+    else:
+        outcome = (
+            f"is below{', by more than chance,' if precision[2] < target else ', within chance,'}"
+        )
+    return f"{accepts}. Their precision, {_bounded(precision)}, {outcome} the target of {target:g}."
+
+
+def class_findings(new: dict[str, int], shares: list[Shift], recalls: list[Shift]) -> list[str]:
+    named = {
+        "New classes, which the model can't give": [f"{it} ({size:,})" for it, size in new.items()],
+        "Classes whose share of the documents has shifted": list(map(_shift, shares)),
+        "Classes whose recall fell": list(map(_shift, recalls)),
+    }
+    return [
+        f"{kind}: {wording.listed(names, MOST_NAMED)}." for kind, names in named.items() if names
+    ]
+
+
+def overlap_finding(seen: int, documents: int) -> str:
+    rest = "The findings leave them out." if seen < documents else "Nothing can be told from them."
+    if seen < NOTABLE_SHARE * documents:
+        return (
+            f"The findings leave out {wording.counted(seen, 'text')} that the model was trained on."
+        )
+    return (
+        f"Warning: the model was trained on {seen:,} of these {documents:,} texts, "
+        f"which makes the logged scores too good. {rest}"
+    )
+
+
+def checks_section(runs: Sequence[Run]) -> Section | None:
+    if not (runs := [run for run in runs if run.is_evaluation]):
+        return None
+    header = ["date", "model", "file", "documents", "metric", "score", "expected"]
+    header += ["accepted", "of those right", "outcome"]
+    table = Table("Scores in %", header, list(map(_row, runs)), words=(0, 1, 2, 4, 9), names=3)
+    findings = [f"{run.name}: {run.tags['verdict']}" for run in runs[-MOST_NAMED:]]
+    return Section("Checks on new documents", [table.without_empty_columns()], findings, [], [])
+
+
+def _row(run: Run) -> list[str]:
+    metric, day = run.params["metric"], datetime.fromtimestamp(float(run.tags["checked_at"]), UTC)
+    figures = [metric, f"expected_{metric}", "coverage", "accepted_precision"]
+    return [
+        *(f"{day:%Y-%m-%d}", run.params["run"], run.data_name),
+        *(f"{run.metrics['test_documents']:,.0f}", wording.metric_title(metric)),
+        *(percent(run.metrics[key]) if key in run.metrics else wording.GAP for key in figures),
+        run.tags["outcome"],
+    ]
+
+
+def _bounded(score: Bounded) -> str:
+    return f"{percent(score[0])} (95% interval {percent(score[1])}–{percent(score[2])})"
+
+
+def _shift(shift: Shift) -> str:
+    return f"{shift.name} ({shift.before:.1%} to {shift.now:.1%})"

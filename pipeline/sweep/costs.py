@@ -1,0 +1,67 @@
+"""Roughly how long a sweep will take. The rates were measured on two cores of an AMD EPYC."""
+
+from typing import NamedTuple
+
+from pipeline.config.plan import Plan
+from pipeline.config.settings import Settings
+from pipeline.digests import digest
+from pipeline.processes import count_cores
+
+WORDS_AN_ENCODER_READS = 200  # of each text
+START_SECONDS, SECONDS_PER_JOB = 8, 1.5
+SHORT_ENOUGH_FOR_MPNET = 300_000  # words; `encoder=auto` may then choose this slower one
+GPU_SPEED_UP = 10  # a guess
+
+
+class Size(NamedTuple):
+    documents: int
+    classes: int
+    words: int
+    encoded_words: int
+    own_training_share: float  # of a corpus that brings its own split
+
+
+def sweep_seconds(plan: Plan, sizes: dict[str, Size]) -> float:
+    seconds, encoded = 0.0, set()
+    for settings in (job.settings for job in plan.jobs):
+        size = sizes[data := digest(settings.data)]
+        work = _fit_seconds(settings, size)
+        if settings.choices.model in ("embed", "stack_embeddings") and data not in encoded:
+            encoded.add(data)  # later jobs find the vectors in the cache
+            work += _encoding_seconds(size)
+        trials = settings.tuning.trials * settings.tuning.folds if settings.tune else 0
+        cores = count_cores(settings.n_jobs)
+        seconds += SECONDS_PER_JOB + work * (1 + 0.7 * trials) * (2 / min(cores, 8)) ** 0.7
+    return START_SECONDS + seconds + sum(size.words for size in sizes.values()) * 2.5e-6
+
+
+def in_words(seconds: float) -> str:
+    for length, unit in ((3600, "hours"), (60, "minutes")):
+        if seconds >= 1.5 * length:
+            return f"about {seconds / length:.0f} {unit}"
+    return "about 1 minute" if seconds > 50 else f"about {max(round(seconds, -1), 10):.0f} seconds"
+
+
+def _fit_seconds(settings: Settings, size: Size) -> float:
+    split = settings.split
+    share = (
+        1 - 1 / split.folds if split.folds else 1 - (split.test_size or 1 - size.own_training_share)
+    )
+    share = min(share, (split.train_size or size.documents) / size.documents)
+    documents, words = share * size.documents, share * size.words
+    linear = size.classes * (words + 10 * documents) * 2e-7
+    stack = 1 + words * 1.2e-5 + size.classes * (words * 1.2e-6 + documents * 4e-5)
+    head = 0.5 + min(documents, 3000) ** 2 * (documents + 10_000) * 3e-11
+    tuning = 25 + share * size.encoded_words * 1.5e-3
+    return {
+        "svm": linear,
+        "naive_bayes": linear / 4,
+        "embed": head,
+        "stack_embeddings": stack + 5 * head,
+        "finetune": tuning / (1 if settings.device == "cpu" else GPU_SPEED_UP),
+    }.get(settings.choices.model, stack)
+
+
+def _encoding_seconds(size: Size) -> float:
+    words = size.encoded_words + 3 * size.documents
+    return 15 + words * (4e-4 if size.encoded_words <= SHORT_ENOUGH_FOR_MPNET else 1.2e-4)

@@ -1,0 +1,60 @@
+"""An installed wheel, in a folder of the user's own."""
+
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import pipeline
+from pipeline.config.compose import Composer
+from tests.support import ROOT, command, shell, tickets, tracked, write_tickets
+
+
+def test_init_then_dvc_repro_on_the_users_conf(project, tmp_path, monkeypatch):
+    shell(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path), cwd=ROOT)
+    (wheel,) = tmp_path.glob("topicbench-*.whl")
+    zipfile.ZipFile(wheel).extractall(tmp_path / "installed")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    assert str(tmp_path) in shell(sys.executable, "-c", "import pipeline; print(pipeline)").stdout
+    command("init")
+
+    write_tickets("tickets.csv", tickets())
+    config = Path("conf/config.yaml").read_text().replace("files: {}", "files: {path: tickets.csv}")
+    Path("conf/config.yaml").write_text(config.replace("[drn, ann, bayes]", "[mine]"))
+    Path("conf/model/mine.yaml").write_text("defaults: [svm, _self_]\n")
+    Path("conf/model/svm.yaml").write_text("_target_: own_model.Mine\nC: 3.0\n")
+    Path("own_model.py").write_text("from sklearn.svm import LinearSVC as Mine")
+    Path("pipeline.py").write_text("raise SystemExit('the user\\'s own script ran')")
+    shell("dvc", "repro")
+    assert "Running stage" not in shell("dvc", "repro").stdout
+    (run,) = tracked()
+    assert (run.data.params["model.C"], run.data.params["data.name"]) == ("3.0", "tickets.csv")
+
+    Path("pipeline.py").unlink()
+    assert "Wrote shipped" in command("ship").stdout
+
+
+def test_a_projects_settings_come_first_and_ours_fill_the_gaps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(".gitignore").write_text("secret")
+    pipeline.init()
+    Path("conf/model/svm.yaml").write_text("_target_: sklearn.svm.SVC\n")
+    Path("conf/model/maxent.yaml").unlink()
+    ignored = Path(".gitignore").read_text()
+    pipeline.init()
+    assert Path(".gitignore").read_text() == ignored
+    assert {"secret", "/mlruns/"} <= set(ignored.splitlines())
+    for composer in (Composer(), Composer("conf")):
+        assert composer.settings(["model=svm"]).model["_target_"] == "sklearn.svm.SVC"
+        assert composer.settings(["model=maxent"]).choices.data == "demo"
+
+
+def test_another_programs_conf_is_neither_read_nor_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("conf").mkdir()
+    Path("conf/config.yaml").write_text("port: 80\n")
+    assert Composer().settings([]).choices.data == "reuters_top10"
+    with pytest.raises(pipeline.PipelineError, match="exists already"):
+        pipeline.init()
+    assert [path.name for path in tmp_path.rglob("*")] == ["conf", "config.yaml"]

@@ -1,0 +1,62 @@
+"""Looking up pieces of text gives exactly what the plain rules give."""
+
+from zlib import crc32
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipeline.text import known_terms, ngrams, pieces
+from pipeline.text.counts import count_terms
+from pipeline.text.features import Featurizer
+from pipeline.text.tokenizer import Tokenizer
+from pipeline.text.words import ngram_words, normalise
+
+TRICKY = [
+    *"aB1 \n\t.'<\x00\x1c\x7f\xa0Σσé\u0301\u0338ﬁ²石油👍🏽\u200d\ufe0f\ud83d¨İ",
+    "the ",
+    "oils ",
+]
+TEXTS = st.lists(
+    st.lists(st.sampled_from(TRICKY), max_size=25).map("".join), min_size=1, max_size=8
+)
+TOKENIZERS = st.builds(
+    Tokenizer,
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from([None, "english"]),
+    st.integers(1, 4),
+    st.integers(1, 3),
+    st.booleans(),
+)
+QUICK = settings(max_examples=150, deadline=None, derandomize=True)
+
+
+@pytest.fixture(scope="module", params=["arrow", "python"], autouse=True)
+def splitter(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pieces, "FEWEST_BYTES_FOR_ARROW", 0 if request.param == "arrow" else 10**9)
+        patch.setattr(pieces, "MOST_PIECES", 5)
+        patch.setattr(known_terms, "FEWEST_TEXTS", 0)
+        patch.setattr(known_terms, "BATCH_TEXTS", 3)
+        yield
+
+
+@QUICK
+@given(TEXTS, TEXTS, TOKENIZERS, st.sampled_from([None, 4]))
+def test_features(training, new, tokenizer, max_features):
+    counts = count_terms(map(tokenizer, [*training, "oil price"]))
+    featurizer = Featurizer(max_features=max_features).fit(counts, None)
+    fast = known_terms.features_of(training + new, tokenizer, featurizer)
+    plain = featurizer.transform(count_terms(map(tokenizer, training + new)))
+    np.testing.assert_array_equal(fast.toarray(), plain.toarray())
+
+
+@QUICK
+@given(TEXTS, st.booleans(), st.booleans(), st.sampled_from([None, 2]), st.booleans())
+def test_the_stacks_words(texts, lowercase, digits, prefix, punctuation):
+    words = (ngram_words(normalise(text, lowercase, digits), prefix, punctuation) for text in texts)
+    plain = [[*map(crc32, [b" start", *each, b" end"])][:6] for each in words]
+    units = ngrams.word_units(texts, lowercase, digits, prefix, punctuation).cut(6)
+    assert [part.tolist() for part in np.split(units.numbers, units.starts[1:])] == plain
