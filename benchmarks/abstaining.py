@@ -41,14 +41,11 @@ ANY_TARGET = 0.01
 
 
 def repeated_splits() -> None:
-    print(
-        "| Corpus, model | Documents | Calibration error | " + " | ".join(map(str, TARGETS)) + " |"
-    )
+    print("| Corpus, model | Documents | " + " | ".join(map(str, TARGETS)) + " |")
     for data, model, size in CASES:
         settings = Composer().settings([f"data={data}", f"model={model}", "n_jobs=1"])
         whole = read_corpus(cached_documents(settings).download)
         met: dict[float, list[tuple[bool, float]]] = {target: [] for target in TARGETS}
-        errors = []
         for seed in SEEDS:
             corpus = whole.subset(
                 np.random.default_rng(seed).permutation(len(whole.documents))[:size]
@@ -56,7 +53,6 @@ def repeated_splits() -> None:
             train, test = map(corpus.subset, holdout(corpus, TEST_SHARE, seed))
             with redirect_stderr(io.StringIO()), shipped(settings, train) as finished:
                 said, confidence = answered(finished, test)
-            errors.append(calibration_error(said))
             right = np.all(said.true == said.predicted, axis=1)
             for target in TARGETS:
                 if cut := widest_cut(finished.cuts, target):
@@ -69,7 +65,7 @@ def repeated_splits() -> None:
             else "refused"
             for found in met.values()
         ]
-        row = [f"{data}, {model}", f"{size:,}", f"{np.mean(errors):.3f}", *cells]
+        row = [f"{data}, {model}", f"{size:,}", *cells]
         print(f"| {' | '.join(row)} |", flush=True)
 
 

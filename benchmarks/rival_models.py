@@ -60,7 +60,7 @@ def fasttext(
     # fastText reads its file in order, so one that is sorted by class would ruin it.
     order = np.random.default_rng(fixed["seed"]).permutation(len(texts))
     lines = [
-        " ".join([*(f"__label__{k}" for k in np.flatnonzero(targets[row])), _spaced(texts[row])])
+        " ".join([*(f"__label__{k}" for k in np.flatnonzero(targets[row])), spaced(texts[row])])
         for row in order
     ]
     options = {"lr": 0.5, "dim": 50, "verbose": 0} | fixed | setting
@@ -68,7 +68,7 @@ def fasttext(
         Path(scratch, "train").write_text("\n".join(lines) + "\n", "utf-8")
         flags = [str(part) for key, value in options.items() for part in (f"-{key}", value)]
         _run(["supervised", "-input", "train", "-output", "model", *flags], scratch)
-        asked = "".join(f"{_spaced(text)}\n" for text in queries)
+        asked = "".join(f"{spaced(text)}\n" for text in queries)
         answers = _run(["predict-prob", "model.bin", "-", "-1"], scratch, asked)
 
     scores = np.full((len(queries), targets.shape[1]), -0.5)
@@ -101,7 +101,7 @@ def libmultilabel(
     return np.asarray(model.predict_values(vectorizer.transform(queries)))
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     """Lower case with punctuation set apart: fastText itself only splits on spaces."""
     return " ".join(re.findall(r"[^\W_]+|[^\w\s]", text.lower()))
 

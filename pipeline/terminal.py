@@ -8,9 +8,9 @@ from rich.console import Console
 from tqdm import tqdm
 
 # Tables keep their full width in a pipe or a log file.
-console = Console(
-    markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200
-)
+console = Console(markup=False, emoji=False, highlight=False)
+if not (sys.stdout.isatty() or console.is_jupyter):
+    console.width = 200
 
 
 def say(*lines: str) -> None:

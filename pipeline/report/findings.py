@@ -77,7 +77,9 @@ def checks_section(runs: Sequence[Run]) -> Section | None:
         return None
     header = ["date", "model", "file", "documents", "metric", "score", "expected"]
     header += ["accepted", "of those right", "outcome"]
-    table = Table("Scores in %", header, list(map(_row, runs)), words=(0, 1, 2, 4, 9), names=3)
+    table = Table(
+        "Every check, in %", header, list(map(_row, runs)), words=(0, 1, 2, 4, 9), names=3
+    )
     findings = [f"{run.name}: {run.tags['verdict']}" for run in runs[-MOST_NAMED:]]
     return Section("Checks on new documents", [table.without_empty_columns()], findings, [], [])
 

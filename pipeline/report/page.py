@@ -61,7 +61,7 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
         across=across and {"section": across[0], "diagram": rank_diagram(across[1], "svg")},
         checks=checks_section(runs),
         runs=len(runs),
-        commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {""}),
+        commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {"", "unknown"}),
         papers=papers,
         comparisons=[
             _summary(found) | {"details": _details(found) if found in detailed else None}

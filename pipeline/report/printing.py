@@ -73,7 +73,9 @@ def print_paper(name: str, runs: Iterable[Run]) -> None:
 
 def print_text(text: str, style: str = "") -> None:
     # A log file keeps each sentence on one line.
-    console.print(one_line(text), style=style, soft_wrap=not console.is_terminal)
+    console.print(
+        one_line(text), style=style, soft_wrap=not (console.is_terminal or console.is_jupyter)
+    )
 
 
 def print_heading(text: str) -> None:

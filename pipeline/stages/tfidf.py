@@ -25,9 +25,10 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     dataset = Dataset(read_corpus(folders.download), read_counts(folders.tokenize))
     whole = _split(settings, dataset.corpus)
     undivided = {"on_neither_side": len(dataset.corpus.documents) - len(np.union1d(*whole))}
-    split, unlabelled = _narrowed(settings, dataset.corpus, whole)
+    groups = dataset.corpus.groups()
+    split, unlabelled = _narrowed(settings, dataset.corpus, whole, groups)
     np.savez(out / "split.npz", train=split.train, test=split.test, unlabelled=unlabelled)
-    near, groups = np.load(folders.tokenize / "near_copies.npy"), dataset.corpus.groups()
+    near = np.load(folders.tokenize / "near_copies.npy")
     alike = joined(groups, near)
     straddling = group_sizes(alike) / group_sizes(groups)
     np.savez(out / "test_groups.npz", groups=alike[split.test], straddling=straddling[split.test])
@@ -71,7 +72,9 @@ def _split(settings: Settings, corpus: Corpus) -> Split:
     return locate(wanted.target)(corpus, **arguments)
 
 
-def _narrowed(settings: Settings, corpus: Corpus, split: Split) -> tuple[Split, np.ndarray]:
+def _narrowed(
+    settings: Settings, corpus: Corpus, split: Split, groups: np.ndarray
+) -> tuple[Split, np.ndarray]:
     """The split to use, and what `train_size` leaves out, less any copy of a scored text."""
     wanted, scored, unlabelled = settings.split, split.test, split.train[:0]
     if wanted.validation and wanted.by_time:
@@ -81,7 +84,7 @@ def _narrowed(settings: Settings, corpus: Corpus, split: Split) -> tuple[Split, 
     if wanted.train_size and wanted.train_size < len(split.train):
         unused = 1 - wanted.train_size / len(split.train)
         kept, left_out = within_training(corpus, split, unused, settings.sample_seed or 0)
-        split, groups = Split(kept, split.test), corpus.groups()
+        split = Split(kept, split.test)
         unlabelled = np.unique(left_out[~np.isin(groups[left_out], groups[scored])])
     if not len(split.train) or not len(split.test):
         remedy = (

@@ -21,7 +21,9 @@ def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
     corpus = read_corpus(folders.download)
     texts = [document.full_text for document in corpus.documents]
     counts = count_terms(map(tokenizer, counted(texts, "Tokenizing")))
-    write_json(out / "erased.json", [] if corpus.numeric else erased(texts, counts.matrix, tokenizer))
+    write_json(
+        out / "erased.json", [] if corpus.numeric else erased(texts, counts.matrix, tokenizer)
+    )
     sparse.save_npz(out / "counts.npz", counts.matrix, compressed=False)
     write_json(out / "terms.json", counts.terms)
     np.save(out / "near_copies.npy", near_copies(texts))

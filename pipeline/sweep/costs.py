@@ -52,7 +52,7 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
     linear = size.classes * (words + 10 * documents) * 2e-7
     stack = 1 + words * 1.2e-5 + size.classes * (words * 1.2e-6 + documents * 4e-5)
     head = 0.5 + min(documents, 3000) ** 2 * (documents + 10_000) * 3e-11
-    tuning = 25 + share * size.encoded_words * 1.5e-3
+    tuning = 60 + share * size.encoded_words * 2e-3
     return {
         "svm": linear,
         "naive_bayes": linear / 4,

@@ -14,7 +14,7 @@ import pytest
 from pipeline.commands import COMMANDS
 from pipeline.config.compose import Composer
 from pipeline.config.plan import make_plan
-from tests.support import ROOT, free_port, server, shell, tickets, tracked, write_tickets
+from tests.support import ROOT, free_port, server, shell, tickets, write_tickets
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -23,24 +23,42 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def test_from_a_csv_to_a_served_model(project):
+def test_from_a_file_to_production(project, tmp_path, monkeypatch):
     if not shutil.which("curl"):
         pytest.skip("needs curl")
+    # As on a machine that can't load an encoder; tests/encoders covers those.
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     page = ROOT / "docs/own-documents.md"
-    write_tickets("tickets.csv", tickets(300))
-    pd.DataFrame({"id": ["n1"], "text": ["my password fails"]}).to_csv("new.csv", index=False)
+    write_tickets("tickets.csv", tickets(200))
+    write_tickets("next_month.csv", tickets(100, seed=1))
+    ((text, labels),) = tickets(1, seed=2)
+    pd.DataFrame({"id": ["n1", "n2"], "text": [text, "a password recipe"]}).to_csv(
+        "new.csv", index=False
+    )
     *steps, serve, request = blocks(page, "sh")
-    said = [shell("bash", "-ec", step).stdout for step in steps]
-    assert json.loads(said[-1])["labels"] == ["shipping"]
-    assert pd.read_csv("labelled.csv").labels.tolist() == ["login"]
+    compared, _, shipped, labelled, checked = (shell("bash", "-ec", step) for step in steps)
+    assert compared.stderr.startswith("Comparing svm, naive_bayes, stack on 200 documents")
     assert "Leaderboard" in (project / "report.html").read_text()
-    assert "[['billing']]" in shell(sys.executable, "-c", *blocks(page, "python")).stdout
+    assert "Coverage against precision" in shipped.stdout
+    assert json.loads(labelled.stdout)["labels"] == ["shipping"]
+    answers = pd.read_csv("labelled.csv")
+    assert (answers.labels.tolist(), answers.accepted.tolist()) == (
+        [*labels, "login"],
+        [True, False],
+    )
+    assert "has not fallen" in checked.stdout
+    said = shell(sys.executable, "-c", *blocks(page, "python")).stdout
+    assert "[['billing']]" in said
+    assert "has not fallen" in said
 
     port = str(free_port())
-    serve = serve.replace("RUN_ID", tracked()[0].info.run_id).replace("5001", port)
+    serve = serve.replace("5001", port)
     with server(shlex.split(serve), f"http://127.0.0.1:{port}/ping"):
         answer = shell(*shlex.split(request.replace("5001", port))).stdout
-    assert json.loads(answer)["predictions"][0]["labels"] == ["billing"]
+    (first,) = json.loads(answer)["predictions"]
+    assert (first["labels"], list(first)[-2:]) == (["billing"], ["confidence", "accepted"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
