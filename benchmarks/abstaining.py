@@ -4,17 +4,15 @@ python -m benchmarks.abstaining                              repeated splits of 
 python -m benchmarks.abstaining data=clinc150 model=embed    one official split, and out of scope
 """
 
-import csv
 import io
 import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.inputs import as_a_file
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
@@ -24,9 +22,8 @@ from pipeline.evaluation.coverage import widest_cut
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.score_quality import calibration_error
 from pipeline.production.finishing import Finished, finish
-from pipeline.production.refit import Refit
 from pipeline.stages.download import read_corpus
-from pipeline.sweep.cache import cached_counts, cached_documents
+from pipeline.sweep.cache import cached_documents
 
 CASES = [
     ("trec", "maxent", 600),
@@ -94,16 +91,8 @@ def official_split(overrides: list[str]) -> None:
 @contextmanager
 def shipped(settings: Settings, train: Corpus) -> Iterator[Finished]:
     """What `ship` makes of these documents, given as a file."""
-    with TemporaryDirectory() as scratch:
-        with (path := Path(scratch, "train.csv")).open("w", encoding="utf-8", newline="") as file:
-            rows = ((one.full_text, "|".join(one.labels)) for one in train.documents)
-            csv.writer(file).writerows([("text", "label"), *rows])
-        reading = ["data=files", f"data.path={path}", "data.label_separator=pipe"]
-        place = {"data": Composer().settings(reading).data, "output_dir": Path(scratch)}
-        settings = settings.model_copy(update=place)
-        yield finish(
-            Refit(settings, {}, cached_counts(settings, cached_documents(settings))), ANY_TARGET
-        )
+    with as_a_file(settings, train) as refit:
+        yield finish(refit, ANY_TARGET)
 
 
 def answered(finished: Finished, test: Corpus) -> tuple[Predictions, np.ndarray]:

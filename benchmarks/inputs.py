@@ -1,5 +1,8 @@
 """A benchmark's documents and features, from the pipeline's own stages."""
 
+import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,6 +12,7 @@ from scipy import sparse
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
+from pipeline.production.refit import Refit
 from pipeline.stages.tfidf import read_side
 from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
 
@@ -19,6 +23,19 @@ def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:
         settings = settings.model_copy(update={"output_dir": Path(scratch)})
         folders = cached_features(settings, cached_counts(settings, cached_documents(settings)))
         return read_side(folders, "train"), read_side(folders, "test")
+
+
+@contextmanager
+def as_a_file(settings: Settings, corpus: Corpus) -> Iterator[Refit]:
+    """These documents, as `ship` and `audit` would get them from a user's file."""
+    with TemporaryDirectory() as scratch:
+        with (path := Path(scratch, "train.csv")).open("w", encoding="utf-8", newline="") as file:
+            rows = ((one.full_text, "|".join(one.labels)) for one in corpus.documents)
+            csv.writer(file).writerows([("text", "label"), *rows])
+        reading = ["data=files", f"data.path={path}", "data.label_separator=pipe"]
+        place = {"data": Composer().settings(reading).data, "output_dir": Path(scratch)}
+        settings = settings.model_copy(update=place)
+        yield Refit(settings, {}, cached_counts(settings, cached_documents(settings)))
 
 
 def features(overrides: list[str]) -> tuple[Corpus, sparse.csr_array, sparse.csr_array]:

@@ -20,7 +20,8 @@ data:
   name: null  # what runs and tables call the data; null takes the corpus's or the file's name
 
 split:
-  train_size: null   # train on only this many documents
+  train_size: null   # keep the labels of only this many training documents
+  per_class: null    # or of this many in each class; the others become unlabelled
   validation: false  # score on a fifth of the training side, and leave the test side unseen
 
 tune: false

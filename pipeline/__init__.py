@@ -1,7 +1,7 @@
 """Find out which text classifier is better, by how much, and whether to believe it."""
 
-from pipeline.api import evaluate, init, load_model, run, ship
+from pipeline.api import audit, evaluate, init, load_model, run, ship, suggest
 from pipeline.errors import PipelineError
 
 __version__ = "0.1.0"
-__all__ = ["PipelineError", "evaluate", "init", "load_model", "run", "ship"]
+__all__ = ["PipelineError", "audit", "evaluate", "init", "load_model", "run", "ship", "suggest"]

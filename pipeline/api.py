@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from pipeline.errors import PipelineError
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from pipeline.classifier.classifier import Classifier
     from pipeline.config.compose import Composer
 
-_FRAME_KEYS = {"data": "data.path", "test": "data.test_path"}
+_FRAME_KEYS = {"data": "data.path", "test": "data.test_path", "unlabelled": "data.unlabelled_path"}
 
 
 def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) -> "DataFrame":
@@ -20,7 +21,8 @@ def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) 
 
     `run("model=drn,svm", "model.max_epochs=3", data="demo", seed=[0, 1])`: a keyword is one more
     override, and a list there is a sweep. A list-valued setting is written as "model.hidden=[8,8]".
-    `data` may be a DataFrame of texts and labels, and `test` another to score on.
+    `data` may be a DataFrame of texts and labels, `test` another to score on, and `unlabelled` one
+    of more texts.
     """
     from pandas import DataFrame
 
@@ -88,6 +90,29 @@ def evaluate(run: str | Path, input: "str | Path | DataFrame", **reading: Any) -
     return Series(found | _in_order(logged.metrics), name=logged.name)
 
 
+def audit(run: str | Path = "best") -> "DataFrame":
+    """Every labelled document of a run, with the likeliest wrong label first."""
+    from pandas import DataFrame
+
+    from pipeline.production.audit import audit
+
+    return DataFrame(audit(run))
+
+
+def suggest(
+    input: "str | Path | DataFrame", count: int = 100, run: str | Path = "best", **reading: Any
+) -> "DataFrame":
+    """The documents to label next. The keywords are those of the command, such as `text="body"`."""
+    from pandas import DataFrame
+
+    from pipeline.corpora import frames
+    from pipeline.production.suggest import suggest
+
+    with TemporaryDirectory() as scratch:
+        path = frames.save_frame(input, Path(scratch)) if frames.is_frame(input) else input
+        return DataFrame(suggest(run, path, count, **reading))
+
+
 def init(folder: str | Path = ".") -> None:
     """Make a folder a project of your own, in which `dvc repro` runs on its own conf/."""
     from pipeline.config.project import write_project
@@ -113,7 +138,7 @@ def _arguments(
     folder, files = composer.settings(place).output_dir, []
     for key, frame in given.items():
         if (setting := _FRAME_KEYS.get(key, key)) not in _FRAME_KEYS.values():
-            raise PipelineError(f"{key} can't be a DataFrame. Only data and test can.")
+            raise PipelineError(f"{key} can't be a DataFrame. Only data, test and unlabelled can.")
         files.append(f"{setting}={quoted(str(frames.save_frame(frame, folder)))}")
         files += [f"data.name={frames.NAME}"] * (setting == "data.path")
     return ["data=files", *files, *overrides, *typed]

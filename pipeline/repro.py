@@ -122,8 +122,7 @@ def print_table() -> None:
 def _publish(job: Job, folders: Folders) -> None:
     """Log the run, and write the small files that `dvc metrics` and `dvc plots` read."""
     from pipeline.report.single_run import print_class_scores
-    from pipeline.stages.download import data_digest
-    from pipeline.stages.identity import identify
+    from pipeline.stages.identity import identify_on
     from pipeline.stages.record import make_record
     from pipeline.tracking.reading import fits_by_id
     from pipeline.tracking.store import open_store
@@ -131,7 +130,7 @@ def _publish(job: Job, folders: Folders) -> None:
 
     model, store = job.settings.choices.model, open_store(tracking_uri())
     # DVC runs its stages one by one, so its "sweep" is all that share data and split.
-    identity = identify(job.settings, data_digest(folders.download))
+    identity = identify_on(job.settings, folders.download)
     record = make_record(job, folders, identity, f"dvc-{digest(identity.data, job.settings.split)}")
     run_id = log_fit(store, record, folders.evaluate, folders.train / "classifier")
     write_json(STAGES / "runs" / f"{model}.json", run_id)

@@ -33,6 +33,18 @@ def tickets(count=150, multilabel=False, seed=0):
     return rows
 
 
+def wordy_tickets(count, multilabel=False, seed=0, shares=(1, 1, 1)):
+    """Each class has 120 words, so a few labelled texts show only some of them."""
+    draw = random.Random(seed)
+    endings = [first + last for first in "bcdfghjklmnp" for last in "bcdfgkmnpt"]
+    rows = []
+    for _ in range(count):
+        labels = sorted(set(draw.choices(list(KEYWORD), shares, k=1 + multilabel)))
+        own = [label + ending for label in labels for ending in draw.sample(endings, 7)]
+        rows.append((" ".join(own + draw.choices(FILLER, k=3)), labels))
+    return rows
+
+
 def write_tickets(path, rows):
     with Path(path).open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)

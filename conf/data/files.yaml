@@ -4,6 +4,7 @@ path: null
 test_path: null
 label_path: null       # labels in a file of their own, line for line
 test_label_path: null
+unlabelled_path: null  # more documents with no labels, for drn_semi, bayes_semi and embed_semi
 side: null             # a column that says train or test
 group: null            # a column, such as a customer, whose documents must stay together
 time: null             # a column of dates, for split=time

@@ -11,6 +11,7 @@ from pipeline.classifier.answers import Answers
 from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.explain import weightiest_terms, without_each_term
 from pipeline.classifier.inputs import index_of, texts_in
+from pipeline.classifier.lesson import Lesson
 from pipeline.classifier.provenance import Provenance
 from pipeline.corpora.document import label_lists
 from pipeline.errors import PipelineError
@@ -39,6 +40,7 @@ class Classifier:
     text_columns: list[str] = field(default_factory=list)  # where the training file had its text
     numeric_features: int = 0
     provenance: Provenance | None = None
+    lesson: Lesson | None = None  # of a model that was offered unlabelled documents
     # Only a shipped model has these.
     calibration: Calibration | None = None
     abstention: Abstention | None = None

@@ -32,7 +32,8 @@ def training_record(classifier: Classifier) -> dict[str, Any]:
             per_class(key, name): str(value)
             for name, part in parts.items()
             for key, value in part.chosen_.items()
-        },
+        }
+        | (classifier.lesson.chosen if classifier.lesson else {}),
     }
 
 

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.classifier.checkpoints import Checkpoints
 from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.dataset import Dataset
 from pipeline.config.estimators import build_estimator
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
@@ -63,6 +64,22 @@ def fit_classifier(
         featurizer=featurizer,
         text_columns=corpus.text_columns,
         numeric_features=len(corpus.documents[0].features),
+    )
+
+
+def fit_dataset(
+    settings: Settings,
+    training: Dataset,
+    changes: dict[str, Any] | None = None,
+    pool: Dataset | None = None,
+    checkpoints: Checkpoints | None = None,
+    like: Classifier | None = None,
+) -> Classifier:
+    """The vocabulary too. `pool` is for a model whose `fit` takes unlabelled rows."""
+    featurizer = training.fit_featurizer(settings.features)
+    X, unlabelled = training.model_input(featurizer), pool.model_input(featurizer) if pool else None
+    return fit_classifier(
+        settings, training.corpus, featurizer, X, changes, unlabelled, checkpoints, like
     )
 
 

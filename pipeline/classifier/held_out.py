@@ -1,6 +1,6 @@
 """Predictions for training documents, each from a model that did not see that document.
 
-They serve tuning, thresholds, calibration and abstention.
+They serve tuning, thresholds, calibration, abstention and the audit of labels.
 """
 
 from collections.abc import Iterable
@@ -11,7 +11,9 @@ import numpy as np
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.dataset import Dataset
 from pipeline.classifier.fitting import fit_classifier
+from pipeline.classifier.teaching import fit_taught
 from pipeline.config.settings import Settings
+from pipeline.corpora.pool import apart_from
 from pipeline.corpora.splits import Split
 from pipeline.evaluation.thresholds import best_threshold
 
@@ -38,18 +40,24 @@ class Fold:
     def __init__(
         self, settings: Settings, training: Dataset, split: Split, pool: Dataset | None = None
     ) -> None:
-        rest, held = training.rows(split.train), training.rows(split.test)
         self.settings, self.rows, self.classes = settings, split.test, training.corpus.classes
-        self.rest, self.held = rest.corpus, held.corpus
-        self.featurizer = rest.fit_featurizer(settings.features)
-        self.X, self.X_held = rest.model_input(self.featurizer), held.model_input(self.featurizer)
-        self.unlabelled = pool.model_input(self.featurizer) if pool else None
+        self.rest, self.held = training.rows(split.train), training.rows(split.test)
+        self.featurizer = self.rest.fit_featurizer(settings.features)
+        self.X = self.rest.model_input(self.featurizer)
+        self.X_held = self.held.model_input(self.featurizer)
+        scored, by_time = self.held.corpus.documents, settings.split.by_time
+        self.pool = pool and pool.rows(apart_from(scored, pool.corpus.documents, by_time))
 
     def fit(self, changes: dict[str, Any], like: Classifier | None = None) -> Classifier:
+        if self.settings.pool:
+            return fit_taught(self.settings, self.rest, changes, self.pool, like=like)
+        unlabelled = self.pool.model_input(self.featurizer) if self.pool else None
         return fit_classifier(
-            self.settings, self.rest, self.featurizer, self.X, changes, self.unlabelled, like=like
+            self.settings, self.rest.corpus, self.featurizer, self.X, changes, unlabelled, like=like
         )
 
     def predict(self, classifier: Classifier) -> HeldOut:
-        true = self.held.targets(self.classes)
-        return HeldOut(self.rows, true, *classifier.decide(self.X_held, self.classes))
+        is_ours = classifier.featurizer is self.featurizer
+        X = self.X_held if is_ours else self.held.model_input(classifier.featurizer)
+        true = self.held.corpus.targets(self.classes)
+        return HeldOut(self.rows, true, *classifier.decide(X, self.classes))

@@ -24,14 +24,14 @@ class Provenance:
     @classmethod
     def of(cls, corpus: Corpus, model: str) -> "Provenance":
         sizes = Counter(label for document in corpus.documents for label in document.labels)
-        hashes = np.unique(_hashes(document.full_text for document in corpus.documents))
+        hashes = np.unique(text_hashes(document.full_text for document in corpus.documents))
         return cls(model, len(corpus.documents), dict(sizes), hashes, corpus.label_hints)
 
     def trained_on(self, texts: Iterable[str]) -> np.ndarray:
         """Which of the texts were in training, apart from case and white space."""
-        return np.isin(_hashes(texts), self.text_hashes)
+        return np.isin(text_hashes(texts), self.text_hashes)
 
 
-def _hashes(texts: Iterable[str]) -> np.ndarray:
+def text_hashes(texts: Iterable[str]) -> np.ndarray:
     keys = (text_key(text).encode(errors="replace") for text in texts)
     return np.frombuffer(b"".join(blake2b(key, digest_size=8).digest() for key in keys), "<i8")

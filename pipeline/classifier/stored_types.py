@@ -31,6 +31,7 @@ PLACES = {
     "gaussian_bayes": "pipeline.models.bayes.gaussian:GaussianThreeLayerBayes",
     "gaussian_naive_bayes": "pipeline.models.bayes.naive:GaussianNaiveBayes",
     "kernel_head": "pipeline.models.encoders.head:KernelHead",
+    "lesson": "pipeline.classifier.lesson:Lesson",
     "libsvm": "pipeline.models.linear.pairwise:LibSVM",
     "linear_scores": "pipeline.models.linear_scores:LinearScores",
     "linear_svm": "pipeline.models.linear.regularized:LinearSVM",

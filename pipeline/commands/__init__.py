@@ -13,7 +13,7 @@ from pipeline.processes import collect_garbage_rarely
 from pipeline.terminal import say, survive_any_encoding
 
 # Besides the default, which runs experiments.
-COMMANDS = ("ship", "predict", "evaluate", "report", "init", "sync", "cache")
+COMMANDS = ("audit", "suggest", "ship", "predict", "evaluate", "report", "init", "sync", "cache")
 RUN_FORMS = "a model's folder or name, a run's id, best, latest or models:/NAME@ALIAS"
 
 

@@ -10,6 +10,8 @@ USAGE = """\
 Compare text classifiers, and track every run in MLflow.
 
   python -m pipeline [key=value ...]     one run; a comma list makes a sweep
+  python -m pipeline audit --help        rank your labels by how likely they are wrong
+  python -m pipeline suggest --help      choose the documents to label next
   python -m pipeline ship --help         refit the winner on everything, as one folder
   python -m pipeline predict --help      label new documents with a trained model
   python -m pipeline evaluate --help     check a model on newly labelled documents

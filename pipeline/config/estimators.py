@@ -9,7 +9,7 @@ from pipeline.config.settings import Settings
 from pipeline.config.targets import allow_plugins, prepared
 from pipeline.errors import PipelineError
 from pipeline.models.parameters import check_before_fitting
-from pipeline.models.protocol import abilities
+from pipeline.models.protocol import abilities, asks_for
 from pipeline.processes import count_cores
 
 
@@ -35,6 +35,11 @@ def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -
     if not able.gives_scores:
         raise PipelineError(f"{name} gives no scores. Add predict_proba or decision_function.")
     return estimator
+
+
+def reads_pool(settings: Settings) -> bool:
+    """Whether unlabelled documents can change the model: it is taught, or its `fit` takes them."""
+    return bool(settings.pool) or asks_for(build_estimator(settings), "unlabelled")
 
 
 def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
@@ -63,7 +68,7 @@ def _part(config: dict[str, Any], settings: Settings) -> Any:
 
 def _is_ours(key: str, value: Any) -> bool:
     """Not an argument of the class, as a vectorizer's `input: content` is."""
-    return key == "search" or (key == "input" and isinstance(value, dict))
+    return key in ("search", "learn_from_pool") or (key == "input" and isinstance(value, dict))
 
 
 def _give_cores(estimator: Any, config: dict[str, Any], cores: int) -> None:

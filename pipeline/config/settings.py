@@ -1,7 +1,7 @@
 """One job's resolved settings, with the type and range of each. The values live in conf/."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -11,9 +11,11 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from pipeline.corpora.naming import FILE_KEYS, data_name
+from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import check_ranking
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -52,6 +54,7 @@ class FeatureSettings(Checked):
 class SplitSettings(Checked):
     target: str = Field(alias="_target_")
     train_size: Annotated[int, Field(ge=2)] | None
+    per_class: PositiveInt | None = None
     validation: bool
     # Each kind of split has only some of these.
     test_size: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -59,10 +62,24 @@ class SplitSettings(Checked):
     fold: Annotated[int, Field(ge=0)] | None = None
     seed: Seed | None = None
 
+    @model_validator(mode="after")
+    def _one_sample(self) -> Self:
+        if self.train_size and self.per_class:
+            raise PipelineError("split.train_size and split.per_class both choose labels. Set one.")
+        return self
+
     @property
     def by_time(self) -> bool:
         """Then whatever is held out of the training side is its latest part, too."""
         return self.target.endswith(".by_time")
+
+
+class PoolSettings(Checked):
+    """`model.learn_from_pool`, which may also be just true or false."""
+
+    class_names: bool = True
+    em: bool = False
+    max_features: PositiveInt | None = None
 
 
 class TuningSettings(Checked):
@@ -106,6 +123,15 @@ class Settings(Checked):
             raise ValueError("should be a number of cores, or -1 for all")
         return cores
 
+    @field_validator("model")
+    @classmethod
+    def _sound_pool(cls, model: dict[str, Any]) -> dict[str, Any]:
+        try:
+            _pool_settings(model)
+        except ValidationError as error:
+            raise PipelineError(describe_invalid(error, "model", "learn_from_pool")) from error
+        return model
+
     @field_validator("metric")
     @classmethod
     def _known_metric(cls, name: str | None) -> str | None:
@@ -128,10 +154,15 @@ class Settings(Checked):
 
     @property
     def sample_seed(self) -> int | None:
-        """What draws `split.train_size` documents, even from a split that has no seed."""
-        if self.split.train_size is None:
+        """What draws the documents that keep their labels, even from a split with no seed."""
+        if not (self.split.train_size or self.split.per_class):
             return None
         return self.seed if self.split.seed is None else self.split.seed
+
+    @property
+    def pool(self) -> PoolSettings | None:
+        """How the model is taught from unlabelled documents, if it is."""
+        return _pool_settings(self.model)
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, as plain values laid out like the config."""
@@ -163,6 +194,12 @@ class Settings(Checked):
         return settings | {"choices": self.choices.model_dump()}
 
 
+def _pool_settings(model: dict[str, Any]) -> PoolSettings | None:
+    if (given := model.get("learn_from_pool")) is None or given is False:
+        return None
+    return PoolSettings.model_validate({} if given is True else given)
+
+
 def with_output_dir(settings: Settings, output_dir: Path) -> Settings:
     model = _rebased(settings.model, settings.output_dir, str(output_dir))
     return settings.model_copy(update={"output_dir": output_dir, "model": model})
@@ -190,9 +227,9 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def describe_invalid(error: ValidationError) -> str:
+def describe_invalid(error: ValidationError, *within: str) -> str:
     problem = error.errors()[0]
-    key = ".".join(str(part) for part in problem["loc"] if part != "bool")
+    key = ".".join(str(part) for part in (*within, *problem["loc"]) if part != "bool")
     if problem["type"] == "extra_forbidden":
         return f"There is no setting {key}. See --help."
     if problem["type"] == "missing":

@@ -76,6 +76,13 @@ def data_warnings(check: dict[str, Any]) -> list[str]:
             f"Documents on neither side: {count:,}. split=time leaves out those with no time, and "
             "earlier ones that share a test document's text or group."
         )
+    if count := check.get("unlabelled"):
+        lines.append(f"Unlabelled documents: {count:,}. Only models such as bayes_semi use them.")
+    if count := check.get("unlabelled", 0) - check.get("unlabelled_in_pool", 0):
+        lines.append(
+            f"Of those, {count:,} are kept from every model: they share a test document's text or "
+            "group, or with split=time are not known to be earlier."
+        )
     if (size := check.get("largest_group", 0)) > max(OVERSIZED_GROUP * check["documents"], 10):
         lines.append(
             f"{size:,} documents are tied together by their groups or equal texts. They stay on "

@@ -1,12 +1,14 @@
 """The one record that every source of documents produces."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from pipeline.groups import equal_keys, joined, text_key
+
+BATCH_DOCUMENTS, BATCH_CHARACTERS = 2000, 4_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,8 @@ class Corpus:
     likely_groups: dict[str, list[str]] = field(default_factory=dict, compare=False)
     # How a user's file kept its labels, as fields of FileOptions, for reading a later file alike.
     label_hints: dict[str, Any] = field(default_factory=dict, compare=False)
+    # Not labelled yet. They are on no side of a split, and only some models learn from them.
+    unlabelled: list[Document] = field(default_factory=list, compare=False)
 
     @property
     def classes(self) -> list[str]:
@@ -43,6 +47,10 @@ class Corpus:
     @property
     def numeric(self) -> bool:
         return bool(self.documents[0].features)
+
+    @property
+    def can_teach(self) -> bool:
+        return len({document.labels for document in self.documents}) > 1
 
     def targets(self, classes: Sequence[str] | None = None) -> np.ndarray:
         """Which document has which class, as booleans of shape (documents, classes)."""
@@ -59,7 +67,8 @@ class Corpus:
         return joined(self.copies(), equal_keys(named)) if any(named) else self.copies()
 
     def subset(self, rows: Iterable[int]) -> "Corpus":
-        return replace(self, documents=[self.documents[row] for row in rows], likely_groups={})
+        documents = [self.documents[row] for row in rows]
+        return replace(self, documents=documents, likely_groups={}, unlabelled=[])
 
 
 def label_matrix(label_lists: Sequence[Iterable[str]], classes: Sequence[str]) -> np.ndarray:
@@ -78,3 +87,15 @@ def label_lists(matrix: np.ndarray, classes: Sequence[str]) -> list[list[str]]:
     for row, column in zip(*(found.tolist() for found in np.nonzero(matrix)), strict=True):
         labels[row].append(classes[column])
     return labels
+
+
+def batches(documents: Iterable[Document], size: int = BATCH_DOCUMENTS) -> Iterator[list[Document]]:
+    batch, characters = [], 0
+    for document in documents:
+        batch.append(document)
+        characters += len(document.text)
+        if len(batch) >= size or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

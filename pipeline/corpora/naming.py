@@ -3,7 +3,8 @@
 import re
 from pathlib import PurePath
 
-FILE_KEYS = ("path", "test_path", "label_path", "test_label_path")  # the settings under `data`
+# The settings under `data`.
+FILE_KEYS = ("path", "test_path", "label_path", "test_label_path", "unlabelled_path")
 _SAYS_NOTHING = re.compile(r"(?i)(train(ing)?|data(set)?|all)([-_ ]?(set|data|text|\d+))?")
 
 

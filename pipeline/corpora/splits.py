@@ -84,6 +84,25 @@ def within_training(corpus: Corpus, split: Split, share: float, seed: int) -> Sp
     return Split(split.train[inner.train], split.train[inner.test])
 
 
+def few_per_class(corpus: Corpus, rows: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """`count` distinct texts of each class among the rows, or all that it has.
+
+    With several labels per document, rare classes go first and may give a common one more.
+    """
+    shuffled_rows = np.random.default_rng(seed).permutation(np.unique(rows))
+    part = corpus.subset(shuffled_rows)
+    distinct = np.sort(np.unique(part.copies(), return_index=True)[1])
+    targets = part.targets()
+    strata = np.column_stack([targets, ~targets.any(axis=1)])
+    taken = np.zeros(len(strata), dtype=bool)
+    for members in sorted(strata.T, key=np.count_nonzero):
+        free = distinct[(members & ~taken)[distinct]]
+        # A class whose every text first appears under another label still gets one.
+        free = free if len(free) or (members & taken).any() else np.flatnonzero(members)[:1]
+        taken[free[: max(count - (members & taken).sum(), 0)]] = True
+    return np.sort(shuffled_rows[taken])
+
+
 def _split_where(is_test: np.ndarray) -> Split:
     return Split(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 

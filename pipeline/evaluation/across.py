@@ -83,9 +83,7 @@ def critical_difference(models: int, data_sets: int) -> float:
 
 def _fullness(comparison: Comparison) -> tuple[bool, int, int]:
     first, entries = comparison.leader.runs[0], comparison.entries
-    is_fair = not any(
-        grouping.is_set(first, f"split.{key}") for key in ("train_size", "validation")
-    )
+    is_fair = not (grouping.is_subsample(first) or grouping.is_set(first, "split.validation"))
     is_fair &= not first.metrics.get("test_rows_in_train")
     return is_fair, len(entries), sum(len(entry.runs) for entry in entries)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.errors import PipelineError
 from pipeline.evaluation.bootstrap import Draws, bootstrap
-from pipeline.evaluation.grouping import group_by, is_set, split_of
+from pipeline.evaluation.grouping import group_by, is_set, is_subsample, split_of
 from pipeline.evaluation.intervals import (
     Evidence,
     difference_error,
@@ -166,7 +166,7 @@ def _split_means(runs: Sequence[Run], metric: str) -> np.ndarray:
 
 def _test_to_train(runs: Sequence[Run]) -> float:
     params = runs[0].params
-    if is_set(runs[0], "split.train_size"):
+    if is_subsample(runs[0]):
         # The overlap is that of the whole training side, however little of it is used.
         if is_set(runs[0], "split.folds"):
             return 1 / (int(params["split.folds"]) - 1)

@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
 NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "metric"}
 NO_EFFECT_KEYS |= {"data.name"}
+SAMPLE_KEYS = ("split.train_size", "split.per_class")
 
 
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -41,7 +42,9 @@ def settings(run: Run) -> dict[str, str]:
 
 
 def split_settings(run: Run) -> dict[str, str]:
-    return {key: value for key, value in settings(run).items() if key.startswith("split.")}
+    """A setting that is null equals one that an earlier release did not have."""
+    chosen = settings(run).items()
+    return {key: value for key, value in chosen if key.startswith("split.") and value != "None"}
 
 
 def split_protocol(run: Run) -> Hashable:
@@ -69,6 +72,11 @@ def is_set(run: Run, key: str) -> bool:
     return run.params.get(key, "None") not in ("None", "False")
 
 
+def is_subsample(run: Run) -> bool:
+    """Only some of its training documents kept their labels."""
+    return any(is_set(run, key) for key in SAMPLE_KEYS)
+
+
 def model_labels(runs: Sequence[Run]) -> list[str]:
     """For one run of each variant: the model, and the settings that tell it from its namesakes."""
     chosen = [method_settings(run) for run in runs]
@@ -82,7 +90,7 @@ def split_titles(runs: Sequence[Run]) -> list[str]:
     """For one run of each way to split: its name, and whatever is unusual or tells equals apart."""
     names = []
     for run in runs:
-        unusual = [key for key in ("split.train_size", "split.validation") if is_set(run, key)]
+        unusual = [key for key in (*SAMPLE_KEYS, "split.validation") if is_set(run, key)]
         details = [f"{_short(key)}={run.params[key]}" for key in unusual]
         names.append(" ".join([run.params["split"], *details]))
     return tell_apart(names, [split_settings(run) for run in runs])
@@ -115,7 +123,11 @@ def _is_scored(run: Run) -> bool:
 
 def method_settings(run: Run) -> dict[str, str]:
     chosen = settings(run).items()
-    return {key: value for key, value in chosen if key.partition(".")[0] not in ("data", "split")}
+    return {
+        key: value
+        for key, value in chosen
+        if key.partition(".")[0] not in ("data", "split") or key == "data.unlabelled_path"
+    }
 
 
 def _short(key: str) -> str:

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 
 Scorer = Callable[[Any], np.ndarray]
+TextVectors = Callable[[list[str]], np.ndarray]
 Progress = Callable[[int, int, str], None]  # how many are done, of how many, such as "epochs"
 
 
@@ -36,8 +37,8 @@ class Abilities:
     labels_from_scores: Scorer | None = None  # `predict`, without scoring a second time
     scores_and_labels: Callable[[Any], tuple[np.ndarray, np.ndarray]] | None = None
     always_labelled_: bool = False  # one that passes no tuned threshold gets its likeliest label
-    # Of unit length. A shipped model then tells by these, not by words, if a text is out of scope.
-    text_vectors: Callable[[list[str]], np.ndarray] | None = None
+    # Of unit length. These, and not words, then tell which texts are alike or out of scope.
+    text_vectors: TextVectors | None = None
 
     # How it is stored.
     save: Callable[[Path], None] | None = None

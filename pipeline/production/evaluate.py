@@ -20,7 +20,7 @@ from pipeline.evaluation.comparison import compare
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.run import Run
 from pipeline.production.checkup import Baseline, Checkup
-from pipeline.production.ship import run_behind
+from pipeline.production.recall import run_behind
 from pipeline.report.printing import print_text
 from pipeline.report.single_run import print_class_scores
 from pipeline.stages.download import corpus_digest

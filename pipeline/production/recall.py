@@ -2,19 +2,57 @@
 
 import ast
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
+from pipeline.classifier.storage import classifier_in
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings, describe_invalid, with_output_dir
 from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
+from pipeline.report.single_run import reading_lines
+from pipeline.stages import Folders
+from pipeline.stages.checks import check_job, check_machine
+from pipeline.stages.download import data_digest
+from pipeline.sweep.cache import cached_counts, cached_documents
+from pipeline.sweep.locks import using
+from pipeline.terminal import say
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
+
+CHANGED_DATA = "The documents have changed since that run. They are used as they are now."
+
+
+@contextmanager
+def recalled(run: Run) -> Iterator[tuple[Settings, Folders]]:
+    """The run's settings, and its documents as they are now, as far as `tokenize`."""
+    settings = settings_of(run)
+    check_job(settings)
+    check_machine(settings)
+    with using(settings.output_dir):
+        folders = cached_documents(settings)
+        if has_changed(run, folders):
+            say(*reading_lines(folders.download), CHANGED_DATA)
+        yield settings, cached_counts(settings, folders)
+
+
+def has_changed(run: Run, folders: Folders) -> bool:
+    return data_digest(folders.download) != run.tags["data_digest"]
+
+
+def run_behind(run: str | Path) -> str | None:
+    """The id of the run that logged a model, if `run` is that model's folder."""
+    if not (classifier := classifier_in(run)):
+        return None
+    try:
+        return str(yaml.safe_load((classifier.parent / "MLmodel").read_bytes())["run_id"])
+    except (OSError, yaml.YAMLError, LookupError, TypeError):
+        raise PipelineError(f"{run} names no run that it comes from. Give a run's id.") from None
 
 
 def settings_of(run: Run) -> Settings:

@@ -4,7 +4,7 @@ Each fit is cached, so that trying another `precision`, or going on after a faul
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,14 @@ import numpy as np
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.dataset import Dataset, raw_input
 from pipeline.classifier.familiarity import fit_familiarity
-from pipeline.classifier.fitting import fit_classifier
+from pipeline.classifier.fitting import fit_dataset
 from pipeline.classifier.held_out import Fold, HeldOut
 from pipeline.classifier.state import load_state, save_state
 from pipeline.classifier.storage import load_classifier, save_classifier
+from pipeline.classifier.teaching import fit_taught
+from pipeline.config.estimators import reads_pool
 from pipeline.config.settings import Settings
-from pipeline.corpora.document import Corpus
+from pipeline.corpora.pool import anonymous
 from pipeline.corpora.splits import Split, by_time, latest_of_training
 from pipeline.digests import digest
 from pipeline.disk import sealed_folder, still_sound
@@ -28,8 +30,8 @@ from pipeline.folds import blocks_of_neighbours, held_out, make_folds
 from pipeline.groups import joined
 from pipeline.sources import source_digest
 from pipeline.stages import Folders
-from pipeline.stages.download import data_digest, read_corpus
-from pipeline.stages.identity import identify
+from pipeline.stages.download import read_corpus, read_unlabelled
+from pipeline.stages.identity import identify_on
 from pipeline.stages.tokenize import read_counts
 from pipeline.sweep.locks import exclusive
 from pipeline.terminal import say
@@ -48,6 +50,14 @@ class Refit:
         return Dataset(read_corpus(self.folders.download), read_counts(self.folders.tokenize))
 
     @cached_property
+    def pool(self) -> Dataset | None:
+        if not reads_pool(self.settings):
+            return None
+        documents = anonymous(read_unlabelled(self.folders.download))
+        corpus = replace(self.dataset.corpus, documents=documents)
+        return Dataset.counted(corpus, self.settings.tokenizer)
+
+    @cached_property
     def units(self) -> np.ndarray:
         """Equal for copies, near-copies and one group's documents."""
         near = np.load(self.folders.tokenize / "near_copies.npy")
@@ -56,26 +66,28 @@ class Refit:
     @cached_property
     def classifier(self) -> Classifier:
         def fit(out: Path) -> None:
-            corpus, features = self.dataset.corpus, self.settings.features
-            say(f"Fitting on all {len(corpus.documents):,} documents.")
-            featurizer = self.dataset.fit_featurizer(features)
-            X = self.dataset.model_input(featurizer)
-            save_classifier(fit_classifier(self.settings, corpus, featurizer, X, self.changes), out)
+            say(f"Fitting on all {len(self.dataset):,} documents.")
+            learn = fit_taught if self.settings.pool else fit_dataset
+            classifier = learn(self.settings, self.dataset, self.changes, self.pool)
+            if classifier.lesson:
+                say(classifier.lesson.in_words())
+            save_classifier(classifier, out)
 
         return load_classifier(self._cached("all", fit), self.settings.n_jobs)
 
-    def splits(self, enough: int) -> list[Split]:
-        """As many as it takes to hold out `enough` documents, or all that there are."""
+    def splits(self, enough: int | None = None) -> list[Split]:
+        """As many as it takes to hold out `enough` documents; without that, every one of them."""
         corpus = self.dataset.corpus
-        if self.settings.split.by_time:
+        if enough and self.settings.split.by_time:
             latest = by_time(corpus, 1 / FOLDS)
             splits = [latest, latest_of_training(corpus, latest, 1 / (FOLDS - 1))]
         else:
             # Neighbours in a file are often alike, and new documents will be nobody's neighbours.
             fold_of = make_folds(corpus.targets(), self.units, blocks_of_neighbours(FOLDS))
             rows = np.arange(len(fold_of))
-            splits = [Split(np.delete(rows, held), held) for held in held_out(fold_of, enough)]
-        if not (splits := [split for split in splits if _can_teach(corpus.subset(split.train))]):
+            folds = held_out(fold_of, enough or len(rows))
+            splits = [Split(np.delete(rows, held), held) for held in folds]
+        if not (splits := [split for split in splits if corpus.subset(split.train).can_teach]):
             raise PipelineError("There are too few distinct documents to hold any out. Add more.")
         return splits
 
@@ -84,7 +96,7 @@ class Refit:
         folds, familiarity = [], []
         for number, split in enumerate(splits, 1):
             predict = partial(self._predict, split, f"{number} of {len(splits)}")
-            *arrays, values = load_state(self._cached(f"fold {number}", predict))
+            *arrays, values = load_state(self._cached(digest(split.test.tolist()), predict))
             folds.append(HeldOut(*arrays))
             familiarity.append(values)
         return HeldOut.joined(folds), np.concatenate(familiarity)
@@ -92,10 +104,10 @@ class Refit:
     def _predict(self, split: Split, place: str, out: Path) -> None:
         like = self.classifier
         say(f"Fitting again without {len(split.test):,} documents, to judge its scores: {place}.")
-        fold = Fold(self.settings, self.dataset, split)
+        fold = Fold(self.settings, self.dataset, split, self.pool)
         classifier, familiarity = fold.fit(self.changes, like), np.zeros(len(split.test))
-        if measure := fit_familiarity(classifier.estimator, classifier.tokenizer, fold.rest):
-            familiarity = measure.of(list(raw_input(fold.held)), classifier.estimator)
+        if measure := fit_familiarity(classifier.estimator, classifier.tokenizer, fold.rest.corpus):
+            familiarity = measure.of(list(raw_input(fold.held.corpus)), classifier.estimator)
         save_state([*fold.predict(classifier), familiarity], out)
 
     def _cached(self, name: str, compute: Callable[[Path], None]) -> Path:
@@ -108,9 +120,5 @@ class Refit:
 
     @cached_property
     def _key(self) -> str:
-        fit = identify(self.settings, data_digest(self.folders.download)).fit
+        fit = identify_on(self.settings, self.folders.download).fit
         return digest(fit, self.changes, source_digest([__name__]))
-
-
-def _can_teach(corpus: Corpus) -> bool:
-    return len({document.labels for document in corpus.documents}) > 1

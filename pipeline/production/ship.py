@@ -6,24 +6,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import yaml
-
-from pipeline.classifier.storage import classifier_in, save_classifier
+from pipeline.classifier.storage import save_classifier
 from pipeline.config.settings import Settings
 from pipeline.disk import PARTIAL, is_as_sealed, sealed_folder
 from pipeline.errors import PipelineError
 from pipeline.evaluation.drift import Expected
 from pipeline.production.finishing import Finished, finish
-from pipeline.production.recall import settings_of, tuned_values
+from pipeline.production.recall import has_changed, recalled, run_behind, tuned_values
 from pipeline.production.refit import Refit
 from pipeline.report import card
 from pipeline.report.printing import print_table, print_text
-from pipeline.report.single_run import reading_lines
-from pipeline.stages.checks import check_job, check_machine
 from pipeline.stages.download import data_digest
 from pipeline.stages.record import logged_params, origin_tags
-from pipeline.sweep.cache import cached_counts, cached_documents
-from pipeline.sweep.locks import using
 from pipeline.terminal import printable, say
 from pipeline.tracking.choosing import Candidate, find_candidate
 from pipeline.tracking.reading import existing_store
@@ -44,18 +38,11 @@ def ship(run: str | Path, output: Path, precision: float | None, register: str |
     store, started = existing_store(), time.time()
     check_writable(store.uri)
     candidate = find_candidate(store, run_behind(run) or str(run))
-    settings = settings_of(candidate.run)
     say(f"Shipping {card.standing_of(candidate.comparison, candidate.entry)}")
-    check_job(settings)
-    check_machine(settings)
 
-    with using(settings.output_dir):
-        folders = cached_documents(settings)
-        digest = data_digest(folders.download)
-        if is_changed := digest != candidate.run.tags["data_digest"]:
-            say(*reading_lines(folders.download), card.CHANGED_DATA)
-        changes = tuned_values(candidate.run, settings)
-        refit = Refit(settings, changes, cached_counts(settings, folders))
+    with recalled(candidate.run) as (settings, folders):
+        digest, is_changed = data_digest(folders.download), has_changed(candidate.run, folders)
+        refit = Refit(settings, tuned_values(candidate.run, settings), folders)
         finished = finish(refit, precision)
         _show_coverage(finished, precision)
         _remember_expectations(finished, candidate)
@@ -78,16 +65,6 @@ def ship(run: str | Path, output: Path, precision: float | None, register: str |
     print_text(f"Wrote {output}, with {output / CARD}. Run id: {logged.source_run_id}")
     if registration:
         print_text(f"Registered as {registration.add_version(store, logged)}")
-
-
-def run_behind(run: str | Path) -> str | None:
-    """The id of the run that logged a model, if `run` is that model's folder."""
-    if not (classifier := classifier_in(run)):
-        return None
-    try:
-        return str(yaml.safe_load((classifier.parent / "MLmodel").read_bytes())["run_id"])
-    except (OSError, yaml.YAMLError, LookupError, TypeError):
-        raise PipelineError(f"{run} names no run that it comes from. Give a run's id.") from None
 
 
 def _check_output(folder: Path) -> None:

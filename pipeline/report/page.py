@@ -181,7 +181,7 @@ def _on_split_of(other: Run, entry: Entry) -> Run:
 
 
 def _is_subsample(comparison: Comparison) -> bool:
-    return grouping.is_set(comparison.leader.runs[0], "split.train_size")
+    return grouping.is_subsample(comparison.leader.runs[0])
 
 
 def _data_address(svg: bytes) -> str:

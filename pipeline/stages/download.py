@@ -35,29 +35,33 @@ _COLUMNS = pa.schema(
 
 def download(settings: Settings, folders: Folders, out: Path) -> None:
     corpus = _read(settings)
-    columns = {
-        name: [getattr(document, name) for document in corpus.documents] for name in _COLUMNS.names
-    }
-    pq.write_table(pa.table(columns, _COLUMNS), out / "documents.parquet")
+    _write(corpus.documents, out / "documents.parquet")
+    _write(corpus.unlabelled, out / "unlabelled.parquet")
     likely = {name: equal_keys(keys).tolist() for name, keys in corpus.likely_groups.items()}
     write_json(out / "likely_groups.json", likely)
     about = {key: getattr(corpus, key) for key in _ABOUT}
+    about["unlabelled_digest"] = corpus_digest(Corpus(corpus.unlabelled, corpus.multilabel))
     write_json(out / "corpus.json", about | {"digest": corpus_digest(corpus)})
 
 
 def read_corpus(folder: Path, rows: np.ndarray | None = None) -> Corpus:
-    table = pq.ParquetFile(folder / "documents.parquet").read()
-    columns = (table if rows is None else table.take(rows)).to_pydict().values()
-    documents = [
-        Document(name, text, tuple(labels), title, tuple(features), *rest)
-        for name, text, labels, title, features, *rest in zip(*columns, strict=True)
-    ]
+    """The labelled documents."""
     about = read_json(folder / "corpus.json")
+    documents = _documents(folder / "documents.parquet", rows)
     return Corpus(documents, **{key: about[key] for key in _ABOUT})
+
+
+def read_unlabelled(folder: Path, rows: np.ndarray | None = None) -> list[Document]:
+    return _documents(folder / "unlabelled.parquet", rows)
 
 
 def data_digest(folder: Path) -> str:
     return read_json(folder / "corpus.json")["digest"]
+
+
+def unlabelled_digest(folder: Path) -> str:
+    """Apart from `data_digest`, since runs are comparable whatever is not labelled yet."""
+    return read_json(folder / "corpus.json")["unlabelled_digest"]
 
 
 def corpus_reader(settings: Settings) -> partial[Corpus]:
@@ -73,6 +77,20 @@ def _read(settings: Settings) -> Corpus:
     if "files" in archive:
         return reader(fetch_folder(**archive, cache=cache, timeout=settings.download.timeout))
     return read_archive(Archive(**archive), reader, cache, **settings.download.model_dump())
+
+
+def _write(documents: list[Document], file: Path) -> None:
+    columns = {name: [getattr(one, name) for one in documents] for name in _COLUMNS.names}
+    pq.write_table(pa.table(columns, _COLUMNS), file)
+
+
+def _documents(file: Path, rows: np.ndarray | None) -> list[Document]:
+    table = pq.ParquetFile(file).read()
+    columns = (table if rows is None else table.take(rows)).to_pydict().values()
+    return [
+        Document(name, text, tuple(labels), title, tuple(features), *rest)
+        for name, text, labels, title, features, *rest in zip(*columns, strict=True)
+    ]
 
 
 def corpus_digest(corpus: Corpus) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.dataset import raw_input
 from pipeline.classifier.describe import readable_forms
 from pipeline.classifier.storage import load_classifier
 from pipeline.config.settings import Settings
@@ -25,6 +26,8 @@ from pipeline.stages.tfidf import read_side, read_test_groups
 def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
     classifier = load_classifier(folders.train / "classifier", settings.n_jobs)
     corpus, X = read_side(folders, "test")
+    if classifier.lesson:  # the pool may have given it another vocabulary
+        X = classifier.encode(raw_input(corpus))
     fit, check = read_json(folders.train / "fit.json"), read_json(folders.tfidf / "data_check.json")
     groups, straddling = read_test_groups(folders.tfidf)
     predictions = _predict(classifier, corpus, X, groups)

@@ -1,14 +1,17 @@
 """What makes two results the same: their settings, their data, and the code that computes them."""
 
 import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.classifier.parts import configured_parts, needed_libraries
 from pipeline.classifier.plugins import modules_used, plugin_digest
+from pipeline.config.estimators import build_estimator, reads_pool
 from pipeline.config.settings import Settings
 from pipeline.config.targets import targets_in
 from pipeline.digests import digest
 from pipeline.sources import library_versions, source_digest
+from pipeline.stages import download
 
 
 class Identity(NamedTuple):
@@ -18,12 +21,20 @@ class Identity(NamedTuple):
     code: str
 
 
-def identify(settings: Settings, data_digest: str) -> Identity:
+def identify(settings: Settings, data_digest: str, unlabelled_digest: str = "") -> Identity:
     code = digest(
         [stage_code(stage, settings) for stage in ("tokenize", "tfidf", "train", "evaluate")]
     )
-    fit = digest(settings.choices, settings.decisive(), data_digest, code)
-    return Identity(fit, digest(settings.variant(), code), data_digest, code)
+    pool = unlabelled_digest if reads_pool(settings) else ""
+    fit = digest(settings.choices, settings.decisive(), data_digest, pool, code)
+    return Identity(fit, digest(settings.variant(), pool, code), data_digest, code)
+
+
+def identify_on(settings: Settings, documents: Path) -> Identity:
+    """`documents` is the download stage's folder."""
+    return identify(
+        settings, download.data_digest(documents), download.unlabelled_digest(documents)
+    )
 
 
 def stage_code(stage: str, settings: Settings) -> dict[str, Any]:
@@ -39,8 +50,6 @@ def stage_code(stage: str, settings: Settings) -> dict[str, Any]:
 def _target(stage: str, settings: Settings) -> Any:
     """What the settings plug into the stage."""
     if stage == "train":
-        from pipeline.config.estimators import build_estimator
-
         return [build_estimator(settings), *targets_in(settings.model)]  # which may be factories
     config = {"download": settings.data, "tfidf": {"_target_": settings.split.target}}.get(stage)
     return list(targets_in(config))

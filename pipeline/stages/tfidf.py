@@ -11,13 +11,20 @@ from pipeline.classifier.state import save_state
 from pipeline.config.settings import Settings
 from pipeline.config.targets import locate
 from pipeline.corpora.check import check_data, overlaps
-from pipeline.corpora.document import Corpus
-from pipeline.corpora.splits import VALIDATION_SHARE, Split, latest_of_training, within_training
+from pipeline.corpora.document import Corpus, Document
+from pipeline.corpora.pool import anonymous, apart_from
+from pipeline.corpora.splits import (
+    VALIDATION_SHARE,
+    Split,
+    few_per_class,
+    latest_of_training,
+    within_training,
+)
 from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
 from pipeline.groups import group_sizes, joined
 from pipeline.stages import Folders
-from pipeline.stages.download import read_corpus
+from pipeline.stages.download import read_corpus, read_unlabelled
 from pipeline.stages.tokenize import read_counts
 
 
@@ -27,7 +34,11 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     undivided = {"on_neither_side": len(dataset.corpus.documents) - len(np.union1d(*whole))}
     groups = dataset.corpus.groups()
     split, unlabelled = _narrowed(settings, dataset.corpus, whole, groups)
-    np.savez(out / "split.npz", train=split.train, test=split.test, unlabelled=unlabelled)
+    scored = dataset.corpus.subset(np.union1d(whole.test, split.test)).documents
+    waiting = read_unlabelled(folders.download)
+    never_labelled = apart_from(scored, waiting, settings.split.by_time)
+    pool = {"unlabelled": unlabelled, "never_labelled": never_labelled}
+    np.savez(out / "split.npz", allow_pickle=False, **split._asdict(), **pool)
     near = np.load(folders.tokenize / "near_copies.npy")
     alike = joined(groups, near)
     straddling = group_sizes(alike) / group_sizes(groups)
@@ -45,12 +56,21 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     check |= overlaps(
         dataset.corpus, split, near, read_json(folders.download / "likely_groups.json")
     )
+    if waiting:
+        check |= {"unlabelled": len(waiting), "unlabelled_in_pool": len(never_labelled)}
     write_json(out / "data_check.json", check | undivided)
 
 
-def read_rows(folder: Path, side: Literal["train", "test", "unlabelled"]) -> np.ndarray:
+def read_rows(folder: Path, side: Literal["train", "test"]) -> np.ndarray:
     with np.load(folder / "split.npz") as rows:
         return rows[side]
+
+
+def read_pool(folders: Folders) -> list[Document]:
+    """The documents whose labels the split hides, and those that have none."""
+    with np.load(folders.tfidf / "split.npz") as rows:
+        hidden = read_corpus(folders.download, rows["unlabelled"]).documents
+        return anonymous(hidden + read_unlabelled(folders.download, rows["never_labelled"]))
 
 
 def read_test_groups(folder: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -68,15 +88,16 @@ def read_side(folders: Folders, side: Literal["train", "test"]) -> tuple[Corpus,
 
 def _split(settings: Settings, corpus: Corpus) -> Split:
     wanted = settings.split
-    arguments = wanted.model_dump(exclude_none=True, exclude={"target", "train_size", "validation"})
+    ours = {"target", "train_size", "per_class", "validation"}
+    arguments = wanted.model_dump(exclude_none=True, exclude=ours)
     return locate(wanted.target)(corpus, **arguments)
 
 
 def _narrowed(
     settings: Settings, corpus: Corpus, split: Split, groups: np.ndarray
 ) -> tuple[Split, np.ndarray]:
-    """The split to use, and what `train_size` leaves out, less any copy of a scored text."""
-    wanted, scored, unlabelled = settings.split, split.test, split.train[:0]
+    """The split to use, and the rows whose labels it hides, less any copy of a scored text."""
+    wanted, scored, left_out = settings.split, split.test, split.train[:0]
     if wanted.validation and wanted.by_time:
         split = latest_of_training(corpus, split, VALIDATION_SHARE)
     elif wanted.validation and len(split.train):
@@ -85,7 +106,9 @@ def _narrowed(
         unused = 1 - wanted.train_size / len(split.train)
         kept, left_out = within_training(corpus, split, unused, settings.sample_seed or 0)
         split = Split(kept, split.test)
-        unlabelled = np.unique(left_out[~np.isin(groups[left_out], groups[scored])])
+    elif wanted.per_class and len(split.train):
+        kept = few_per_class(corpus, split.train, wanted.per_class, settings.sample_seed or 0)
+        split, left_out = Split(kept, split.test), np.setdiff1d(split.train, kept)
     if not len(split.train) or not len(split.test):
         remedy = (
             "Name smaller groups with data.group" if settings.data.get("group") else "Add documents"
@@ -94,4 +117,4 @@ def _narrowed(
             f"split={settings.choices.split} leaves {len(split.train)} documents to train on and "
             f"{len(split.test)} to test on. {remedy}, or choose another split."
         )
-    return split, unlabelled
+    return split, np.unique(left_out[~np.isin(groups[left_out], groups[scored])])

@@ -11,47 +11,54 @@ from pipeline.classifier.fitting import fit_classifier
 from pipeline.classifier.provenance import Provenance
 from pipeline.classifier.state import load_state
 from pipeline.classifier.storage import save_classifier
+from pipeline.classifier.teaching import fit_taught
 from pipeline.classifier.tuning import Tuning, tune
-from pipeline.config.estimators import build_estimator
+from pipeline.config.estimators import reads_pool
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.disk import write_json
-from pipeline.models.protocol import asks_for
 from pipeline.stages import Folders
-from pipeline.stages.download import read_corpus
-from pipeline.stages.tfidf import read_rows, read_side
+from pipeline.stages.tfidf import read_pool, read_rows, read_side
 from pipeline.stages.tokenize import read_counts
+from pipeline.terminal import say
 
 
 def train(settings: Settings, folders: Folders, out: Path) -> None:
     started = time.time()
     corpus, X = read_side(folders, "train")
-    featurizer = load_state(folders.tfidf / "featurizer")
-    pool = _unlabelled(settings, folders)
+    pool = _pool(settings, folders, corpus)
     tuning = _tuning(settings, folders, corpus, pool)
 
     clock = FitClock(folders.checkpoints / "seconds.json")
     checkpoints = Checkpoints(folders.checkpoints / "fit", clock)
-    unlabelled = pool.model_input(featurizer) if pool else None
-    classifier = fit_classifier(
-        settings, corpus, featurizer, X, tuning.changes, unlabelled, checkpoints
-    )
+    if settings.pool:
+        training = _with_counts(corpus, folders)
+        classifier = fit_taught(settings, training, tuning.changes, pool, checkpoints)
+    else:
+        featurizer = load_state(folders.tfidf / "featurizer")
+        unlabelled = pool.model_input(featurizer) if pool else None
+        classifier = fit_classifier(
+            settings, corpus, featurizer, X, tuning.changes, unlabelled, checkpoints
+        )
     fit = {"started": started, "seconds": clock.seconds()}
     classifier.thresholds = tuning.thresholds
     classifier.provenance = Provenance.of(corpus, settings.choices.model)
+    if classifier.lesson:
+        say(classifier.lesson.in_words())
 
     save_classifier(classifier, out / "classifier", checkpoints.folder)
     tuned = {"tuned": tuning.changes, "trials": tuning.trials}
     write_json(out / "fit.json", fit | tuned | training_record(classifier))
 
 
-def _unlabelled(settings: Settings, folders: Folders) -> Dataset | None:
-    rows = read_rows(folders.tfidf, "unlabelled")
-    if not len(rows) or not asks_for(build_estimator(settings), "unlabelled"):
+def _pool(settings: Settings, folders: Folders, training: Corpus) -> Dataset | None:
+    if not reads_pool(settings):
         return None
-    corpus = read_corpus(folders.download, rows)
-    corpus.documents = [replace(document, labels=()) for document in corpus.documents]
-    return Dataset(corpus, read_counts(folders.tokenize).rows(rows))
+    return Dataset.counted(replace(training, documents=read_pool(folders)), settings.tokenizer)
+
+
+def _with_counts(training: Corpus, folders: Folders) -> Dataset:
+    return Dataset(training, read_counts(folders.tokenize).rows(read_rows(folders.tfidf, "train")))
 
 
 def _tuning(settings: Settings, folders: Folders, corpus: Corpus, pool: Dataset | None) -> Tuning:
@@ -60,7 +67,6 @@ def _tuning(settings: Settings, folders: Folders, corpus: Corpus, pool: Dataset 
     checkpoints = Checkpoints(folders.checkpoints)
     if kept := checkpoints.get("tuning"):  # under a time budget, a second search might differ
         return Tuning(**kept)
-    counts = read_counts(folders.tokenize).rows(read_rows(folders.tfidf, "train"))
-    tuning = tune(settings, Dataset(corpus, counts), pool)
+    tuning = tune(settings, _with_counts(corpus, folders), pool)
     checkpoints.keep("tuning", vars(tuning))
     return tuning

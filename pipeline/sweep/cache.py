@@ -8,7 +8,7 @@ from pipeline.config.settings import Settings
 from pipeline.digests import digest, files_digest
 from pipeline.disk import sealed_folder, still_sound
 from pipeline.stages import Folders
-from pipeline.stages.download import data_digest, download
+from pipeline.stages.download import data_digest, download, unlabelled_digest
 from pipeline.stages.identity import stage_code
 from pipeline.stages.tfidf import tfidf
 from pipeline.stages.tokenize import tokenize
@@ -29,7 +29,7 @@ def cached_counts(settings: Settings, folders: Folders) -> Folders:
 
 
 def cached_features(settings: Settings, folders: Folders) -> Folders:
-    split = settings.split, settings.sample_seed
+    split = settings.split, settings.sample_seed, unlabelled_digest(folders.download)
     return _cached(tfidf, settings, folders, folders.tokenize.name, split, settings.features)
 
 

@@ -47,7 +47,8 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
     share = (
         1 - 1 / split.folds if split.folds else 1 - (split.test_size or 1 - size.own_training_share)
     )
-    share = min(share, (split.train_size or size.documents) / size.documents)
+    labelled = split.train_size or (split.per_class or 0) * size.classes or size.documents
+    share = min(share, labelled / size.documents)
     documents, words = share * size.documents, share * size.words
     linear = size.classes * (words + 10 * documents) * 2e-7
     stack = 1 + words * 1.2e-5 + size.classes * (words * 1.2e-6 + documents * 4e-5)

@@ -13,9 +13,8 @@ from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
 from pipeline.report.single_run import data_lines, erased_lines, print_class_scores, reading_lines
 from pipeline.stages import Folders
 from pipeline.stages.checks import check_corpus, check_machine
-from pipeline.stages.download import data_digest
 from pipeline.stages.evaluate import evaluate
-from pipeline.stages.identity import identify
+from pipeline.stages.identity import identify_on
 from pipeline.stages.record import make_record
 from pipeline.stages.train import train
 from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
@@ -51,7 +50,7 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
     folders = _documents(job, sweep)
     _say_once(reading_lines(folders.download), sweep, folders)
     check_corpus(settings, folders.download)
-    identity = identify(settings, data_digest(folders.download))
+    identity = identify_on(settings, folders.download)
     name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}".replace("/", "-")
     results = Results(settings.output_dir / "runs" / name)
     with exclusive(results.path):

@@ -18,6 +18,17 @@ class Counts:
     def rows(self, rows: Sequence[int] | np.ndarray) -> "Counts":
         return Counts(self.terms, self.matrix[np.asarray(rows, dtype=np.int64)])
 
+    def followed_by(self, other: "Counts") -> "Counts":
+        terms = sorted({*self.terms, *other.terms})
+        column = {term: number for number, term in enumerate(terms)}
+
+        def widened(counts: Counts) -> sparse.csr_array:
+            old, columns = counts.matrix, np.array([column[it] for it in counts.terms], np.int32)
+            parts = old.data, columns[old.indices], old.indptr
+            return sparse.csr_array(parts, shape=(old.shape[0], len(terms)))
+
+        return Counts(terms, sparse.vstack([widened(self), widened(other)], "csr"))
+
 
 def count_terms(token_lists: Iterable[list[str]]) -> Counts:
     number_of: dict[str, int] = defaultdict(count().__next__)

@@ -17,7 +17,8 @@ from tests.support import tickets
 
 SAVED = Path(__file__).parent / "saved"
 ENCODERS = ["embed", "finetune", "stack_embeddings"]  # tests/encoders holds these to the contract
-MODELS = [name for name in Composer().options("model") if name not in ENCODERS]
+TAUGHT = ["bayes_semi", "drn_semi", "embed_semi"]  # their twins' classes; see tests/few_labels
+MODELS = [name for name in Composer().options("model") if name not in [*ENCODERS, *TAUGHT]]
 TEXTS = ["Please help, my invoice!", "urgent password problem", "parcel and invoice", "", "日本語"]
 
 

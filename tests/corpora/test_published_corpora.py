@@ -77,7 +77,7 @@ def test_sgml_keeps_single_topic_modapte_stories_of_every_type():
     ]
 
 
-def test_reviews_skip_the_unlabelled_files_and_ignore_archive_order(tmp_path, monkeypatch):
+def test_reviews_keep_the_unlabelled_apart_and_ignore_archive_order(tmp_path, monkeypatch):
     monkeypatch.setattr(imdb, "expect_count", lambda *_: None)
     files = [
         ("aclImdb/train/pos/10_9.txt", "Très<br />bien".encode()),
@@ -88,6 +88,7 @@ def test_reviews_skip_the_unlabelled_files_and_ignore_archive_order(tmp_path, mo
     ]
     corpus = imdb.read_imdb(write_tar(tmp_path / "a.tar.gz", files))
     assert [review.text for review in corpus.documents] == ["Fine", "Très\nbien"]
+    assert [(review.text, review.labels) for review in corpus.unlabelled] == [("Unlabelled", ())]
     assert corpus == imdb.read_imdb(write_tar(tmp_path / "b.tar.gz", files[::-1]))
 
 

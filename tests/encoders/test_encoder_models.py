@@ -16,7 +16,7 @@ from pipeline.classifier.state import load_state
 from pipeline.classifier.storage import load_classifier, save_classifier
 from pipeline.disk import read_json
 from pipeline.models import FineTunedEncoder, FrozenEncoder
-from pipeline.models.encoders import hub
+from pipeline.models.encoders import choosing, hub
 from pipeline.models.encoders.encoder import Encoder
 from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
 from tests.encoders.tiny import SAVED, settings_for, write_encoder
@@ -188,3 +188,18 @@ def test_a_shipped_model_places_a_text_by_its_vector_and_encodes_it_once(
     assert len(encoded) == 41
     assert accepted[:40].mean() > 0.7
     assert not accepted[40]
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_embed_semi_learns_from_the_pool(project, tiny, multilabel):
+    write_tickets("tickets.csv", tickets(400, multilabel))
+    files = ["data=files", "data.path=tickets.csv", f"model.encoder={tiny}", "split.per_class=8"]
+    plain, semi = pipeline.run(*files, model=["embed", "embed_semi"]).micro_f1
+    assert int(tracked()[-1].data.tags["chosen/pool_used"]) > 50
+    assert semi >= max(plain, 0.85)
+
+
+def test_a_slow_encoder_reads_only_part_of_a_large_pool():
+    texts = ["word " * 1000] * 5000
+    assert choosing.affordable(hub.MINILM, texts, 200) == 5000
+    assert choosing.affordable(hub.MPNET, texts, 200) == 3000

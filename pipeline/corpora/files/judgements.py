@@ -16,6 +16,7 @@ from pipeline.corpora.files.table import MergedCell, Row, as_text
 
 RARE = 0.01
 JOINED = "joined to an earlier row of the same document"
+UNANSWERED = "without an answer"
 _ANSWER = re.compile("accept|reject|ignore", re.IGNORECASE)
 
 
@@ -34,7 +35,7 @@ def apply_answers(rows: list[Row], labelling: Labelling, settings: FileOptions) 
     def judged(answer: str, found: Labels | str) -> Labels | str:
         if form == "answers" and answer in ("accept", "reject"):
             return (answer,)
-        return found if answer == "accept" else reasons.get(answer, "without an answer")
+        return found if answer == "accept" else reasons.get(answer, UNANSWERED)
 
     answers = (as_text(row.cells.get("answer", "")).lower() for row in rows)
     return labelling._replace(labels=list(map(judged, answers, labelling.labels)), form=form)

@@ -150,7 +150,7 @@ def _without_weak(columns: list[Profile], rows: int) -> list[Profile]:
     strong = [
         column
         for column in columns
-        if not (column.is_decimals or names.is_called(column.name, names.DATE_PART))
+        if not (column.is_decimals or names.is_called(column.name, names.DATE_PART | {"predicted"}))
         and not column.is_nearly_empty(rows, 0.05)
     ]
     return strong or columns

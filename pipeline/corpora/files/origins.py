@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from pipeline.corpora.document import Document
@@ -11,6 +12,7 @@ from pipeline.corpora.files.dates import read_times
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import DATE, Profile
 from pipeline.corpora.files.table import Row, as_text
+from pipeline.errors import PipelineError
 
 FEWEST_GROUPS = 5
 _BLANKS = frozenset({"nan", "nat", "null", "none", "n/a", "#n/a", "-", "unknown", "[deleted]"})
@@ -33,6 +35,19 @@ def with_origins(
         order = found or order
         notes.append(f"times: {understood}{_lacking(cells)}")
     return documents, order, notes
+
+
+def with_readable_origins(
+    documents: list[Document], rows: Sequence[Row], layout: Layout, settings: FileOptions
+) -> list[Document]:
+    """For documents that most models ignore, a date that can't be read is no reason to stop."""
+    with suppress(PipelineError):
+        return with_origins(documents, rows, layout, settings)[0]
+    documents = with_origins(documents, rows, replace(layout, time=None), settings)[0]
+    for at, row in enumerate(rows):
+        with suppress(PipelineError):
+            documents[at] = with_origins([documents[at]], [row], layout, settings)[0][0]
+    return documents
 
 
 def group_keys(rows: Sequence[Row], column: str) -> list[str]:

@@ -26,6 +26,7 @@ from pipeline.corpora.files.origins import group_keys, likely_groups, with_origi
 from pipeline.corpora.files.profile import Profile, profiles
 from pipeline.corpora.files.sides import Piece
 from pipeline.corpora.files.table import FileTable, Place, Row, as_text, listing
+from pipeline.corpora.files.unlabelled import rows_without_labels
 from pipeline.errors import PipelineError
 
 
@@ -35,6 +36,7 @@ class Part:
     taught: FileOptions  # for reading the other side in the same way
     likely_groups: dict[str, list[str]]
     label_separator: str | None
+    unlabelled: list[Document]
 
     @property
     def label_hints(self) -> dict[str, Any]:
@@ -102,7 +104,8 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
         class_names=labelling.class_names,
     )
     groups = {name: group_keys(used, name) for name in likely}
-    return Part(documents, taught, groups, labelling.separator)
+    unlabelled = rows_without_labels(rows, labels, layout, taught)
+    return Part(documents, taught, groups, labelling.separator, unlabelled)
 
 
 def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[Side]:

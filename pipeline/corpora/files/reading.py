@@ -20,6 +20,7 @@ from pipeline.corpora.files.part import Part, read_part
 from pipeline.corpora.files.review import check_classes, doubts, examples
 from pipeline.corpora.files.sides import Piece, Sides, find_sides, refuse_several_sides
 from pipeline.corpora.files.table import listing
+from pipeline.corpora.files.unlabelled import read_those_beside, read_unlabelled
 from pipeline.errors import PipelineError
 from pipeline.terminal import say
 
@@ -45,6 +46,7 @@ def read_files(
     group: str | int | None = None,
     time: str | int | None = None,
     date_order: str | None = None,
+    unlabelled_path: str | Path | None = None,
 ) -> Corpus:
     """Read a file or folder of labelled documents, and an optional test set.
 
@@ -82,9 +84,10 @@ def read_files(
             name: [key for part in parts for key in part.likely_groups[name]]
             for name in taught.likely_groups
         }
-        return Corpus(
-            documents, multilabel, notes, [*taught.text_hint], likely, parts[0].label_hints
-        )
+        unlabelled, hints = parts[0].unlabelled, parts[0].label_hints
+        if unlabelled_path:
+            unlabelled += read_unlabelled(_path(unlabelled_path), _path(path), taught, notes)
+        return Corpus(documents, multilabel, notes, [*taught.text_hint], likely, hints, unlabelled)
     except PipelineError:
         say(*notes)
         raise
@@ -181,6 +184,7 @@ def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[P
                 raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error
             else:
                 raise
+    train.unlabelled += read_those_beside(sides, train.taught, notes)
     if unused:
         notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
     return parts

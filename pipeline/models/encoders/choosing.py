@@ -15,7 +15,9 @@ from pipeline.terminal import say
 
 SAMPLE_TEXTS, SAMPLE_WORDS, FEWEST_TEXTS = 2000, 60_000, 500
 MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it takes eight times MiniLM's arithmetic
+MOST_UNLABELLED_WORDS_FOR_MPNET = 600_000
 CLEARLY_BETTER = 0.98  # the share of the best loss so far that a slower encoder must get under
+NOT_CLEARLY_WORSE = 1.05  # few labels can't settle a close call, and mpnet needs the fewest
 FOREIGN, MIXED = 0.55, 0.75  # shares of words that the English encoders know whole
 
 
@@ -47,10 +49,19 @@ def choose_encoder(
             say(f"{str(error).partition('. ')[0]}. It is left out of the choice.")
             continue
         losses[name] = KernelHead(landmarks=1000).fit(vectors, y).held_out_loss_
-        best = name if losses[name] < CLEARLY_BETTER * losses[best] else best
+        bar = NOT_CLEARLY_WORSE if name == MPNET and len(texts) < FEWEST_TEXTS else CLEARLY_BETTER
+        best = name if losses[name] < bar * losses[best] else best
     tried = ", ".join(f"{name.partition('/')[2]} {loss:.3f}" for name, loss in losses.items())
     say(f"The encoder is {best}. Held-out log-loss on {len(sample):,} training texts: {tried}.")
     return best
+
+
+def affordable(encoder: str, texts: Sequence[str], max_tokens: int) -> int:
+    """How many of the unlabelled texts to read with an encoder that was chosen for a few labels."""
+    if encoder != MPNET:
+        return len(texts)
+    words = np.cumsum([min(len(text.split()), max_tokens) for text in texts])
+    return int(np.searchsorted(words, MOST_UNLABELLED_WORDS_FOR_MPNET, side="right"))
 
 
 def _sample(texts: Sequence[str], lengths: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The papers, by their experiments' names, and the runs that their figures can be set beside."""
 
-from pipeline.evaluation.grouping import is_set
+from pipeline.evaluation.grouping import is_set, is_subsample
 from pipeline.evaluation.run import Run
 from pipeline.report.papers import bayes, rectifier
 from pipeline.report.papers.defaults import has_default_settings
@@ -22,7 +22,7 @@ _FIGURES = {
 def published(data: str, model: str, metric: str, split_like: Run) -> str:
     """The figure, if there is one and `split_like` divides its data as the paper did; else ""."""
     figure = _FIGURES.get((data, model, metric), "")
-    partial = is_set(split_like, "split.train_size") or is_set(split_like, "split.validation")
+    partial = is_subsample(split_like) or is_set(split_like, "split.validation")
     applies = figure and not partial and _PAPER_ON[data].split_as_published(split_like.params)
     return figure if applies else ""
 

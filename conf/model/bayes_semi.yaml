@@ -1,0 +1,8 @@
+# bayes, learning from unlabelled documents too.
+defaults:
+  - bayes
+  - _self_
+
+learn_from_pool:
+  class_names: true  # each class's name is one more example of it, if the name is words
+  em: true           # refine the guessed labels with EM for the three-layer model

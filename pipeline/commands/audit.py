@@ -1,0 +1,26 @@
+"""`audit`: which labels are wrong?"""
+
+from pydantic import Field
+
+from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands.output import Writing, checked_format, write_table
+from pipeline.terminal import say
+
+
+class _Auditing(Options):
+    run: str = Field("best", description=RUN_FORMS)
+
+
+class Audit(Writing, _Auditing):
+    """Rank labels by how likely they are wrong: python -m pipeline audit output=FILE"""
+
+
+def main(arguments: list[str]) -> None:
+    options = parse_options(Audit, arguments)
+    output_format = checked_format(options)
+
+    from pipeline.production.audit import audit
+
+    write_table(audit(options.run), options.output, output_format)
+    if options.output != "-":
+        say(f"Wrote {options.output}, with the likeliest mistakes first. No label was changed.")

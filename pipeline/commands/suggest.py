@@ -1,0 +1,33 @@
+"""`suggest`: what should be labelled next?"""
+
+from pydantic import Field, PositiveInt
+
+from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands.output import Writing, checked_format, write_table
+from pipeline.commands.reading import Reading
+from pipeline.terminal import say
+
+
+class _Choosing(Options):
+    run: str = Field("best", description=RUN_FORMS)
+    input: str = Field(description="a file or folder of unlabelled documents")
+    count: PositiveInt = Field(100, description="how many to choose")
+
+
+class Suggest(Reading, Writing, _Choosing):
+    """Choose what to label next: python -m pipeline suggest input=FILE count=100 output=FILE"""
+
+
+def main(arguments: list[str]) -> None:
+    options = parse_options(Suggest, arguments)
+    output_format = checked_format(options, options.input)
+
+    from pipeline.production.suggest import suggest
+
+    table = suggest(options.run, options.input, options.count, **options.reading())
+    write_table(table, options.output, output_format)
+    if options.output != "-":
+        say(
+            f"Wrote {len(table['id']):,} documents to {options.output}. Put their labels in a new "
+            "column called label."
+        )

@@ -1,0 +1,121 @@
+"""Models that learn from unlabelled documents, run as users run them."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pipeline
+from pipeline.classifier import guessing
+from tests.support import SMALL_NETWORK, tracked, wordy_tickets, write_tickets
+
+
+def run(*overrides, **settings):
+    files = ["data=files", "data.path=train.csv", "data.test_path=test.csv", "n_jobs=1"]
+    return pipeline.run(*files, *overrides, **settings)
+
+
+def write(labelled, waiting, multilabel=False, shares=(1, 1, 1)):
+    rows = wordy_tickets(labelled + waiting, multilabel, shares=shares)
+    write_tickets("train.csv", rows[:labelled] + [(text, []) for text, _ in rows[labelled:]])
+    write_tickets("test.csv", wordy_tickets(200, multilabel, seed=1, shares=shares))
+
+
+def scores(run_id):
+    return pipeline.load_model(run_id).scores(pd.read_csv("test.csv")).to_numpy()
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("model", ["bayes", "drn"])
+def test_the_pool_teaches_words_that_the_labels_lack(project, capsys, model, multilabel):
+    write(30 if multilabel else 15, 600, multilabel)
+    plain, semi = run(*SMALL_NETWORK * (model == "drn"), model=[model, f"{model}_semi"]).micro_f1
+    assert semi > max(0.93, plain + 0.05)
+    tags = tracked()[-1].data.tags
+    assert (tags["chosen/pool_documents"], tags["chosen/pool_trust"]) == ("600", "1.0")
+    assert f"learns from the surest {tags['chosen/pool_used']}." in capsys.readouterr().err
+
+
+def test_any_model_can_be_taught_and_skewed_classes_do_no_harm(project):
+    write(900, 0, shares=(16, 3, 1))
+    found = run("+model.learn_from_pool=false,true", "split.per_class=5", model="svm")
+    assert found.accuracy[1] > max(0.95, found.accuracy[0])
+
+
+def test_hidden_labels_are_out_of_reach(project):
+    write(300, 0)
+    first = run("split.per_class=4", model="bayes_semi").run_id[0]
+    table = pd.read_csv("train.csv")
+    table.loc[~pipeline.load_model(first).provenance.trained_on(table.text), "label"] = ""
+    table.to_csv("train.csv", index=False)
+    np.testing.assert_array_equal(scores(run(model="bayes_semi").run_id[0]), scores(first))
+
+
+def test_test_documents_teach_nothing(project):
+    write(15, 200)
+    first = run(model="bayes_semi").run_id[0]
+    write_tickets("test.csv", wordy_tickets(50, seed=5))
+    np.testing.assert_array_equal(scores(run(model="bayes_semi").run_id[0]), scores(first))
+
+
+def test_with_no_pool_it_is_the_plain_model(project, capsys):
+    write(30, 0)
+    plain, semi = run(*SMALL_NETWORK, model=["drn", "drn_semi"]).run_id
+    np.testing.assert_array_equal(scores(semi), scores(plain))
+    assert "There are no unlabelled texts" in capsys.readouterr().err
+
+
+def test_guesses_that_held_out_labels_refute_are_not_used(project, monkeypatch):
+    honest = guessing.guess_classes
+
+    def one_class_off(*arguments):
+        probabilities, shares = honest(*arguments)
+        return guessing.Guesses(np.roll(probabilities, 1, axis=1), shares)
+
+    monkeypatch.setattr(guessing, "guess_classes", one_class_off)
+    write(45, 300)
+    plain, semi = run(model=["bayes", "bayes_semi"]).run_id
+    np.testing.assert_array_equal(scores(semi), scores(plain))
+    assert tracked()[-1].data.tags["chosen/pool_used"] == "0"
+
+
+def test_class_names_help_where_they_are_words(project):
+    draw = random.Random(0)
+    rows = [(f"{text} {labels[0]}", labels) for text, labels in wordy_tickets(500)]
+    vague = [(f"please help {draw.random()}", [name]) for name in ("billing", "login", "shipping")]
+    write_tickets("train.csv", vague + [(text, []) for text, _ in rows[:400]])
+    write_tickets("test.csv", rows[400:])
+    found = run("model.learn_from_pool.class_names=true,false", model="bayes_semi")
+    assert found.accuracy[0] > 0.95
+    assert found.accuracy[1] < 0.8
+
+
+@pytest.mark.parametrize("waiting", [["please"], ["?!", "the"], ["日本語です", "Please"] * 2])
+def test_the_smallest_pools_and_one_label_per_class(project, waiting):
+    write(30, 0)
+    pd.DataFrame({"text": waiting}).to_csv("more.csv", index=False)
+    found = run(
+        "data.unlabelled_path=more.csv",
+        "split.per_class=1,30",
+        model="naive_bayes",
+        **{"+model.learn_from_pool": "{em:true}"},
+    )
+    assert found.accuracy.min() > 0.25
+    assert found.accuracy.max() > 0.8
+
+
+def test_tuning_shipping_and_dataframes_use_the_pool(project):
+    def frame(count, seed):
+        return pd.DataFrame(wordy_tickets(count, seed=seed), columns=["text", "label"])
+
+    tuning = ["tune=true", "tuning.trials=2", "n_jobs=1"]
+    pipeline.run(*tuning, data=frame(24, 0), unlabelled=frame(400, 1)[["text"]], model="bayes_semi")
+    shipped, new = pipeline.ship(output="router"), frame(200, 2)
+    assert shipped.lesson.used > 300
+    assert np.mean(pd.Series(shipped.predict(new)) == new.label) > 0.97
+
+
+def test_numbers_are_refused(project):
+    with pytest.raises(pipeline.PipelineError, match="holds numbers"):
+        pipeline.run(data="xor", model="drn_semi")
