@@ -58,6 +58,12 @@ def test_matching_shares_only_rescales_classes():
     np.testing.assert_allclose(factors, np.tile(factors[0], (200, 1)))
 
 
+def test_wrong_shares_do_not_split_a_class_that_is_plain_to_see():
+    y = np.arange(100) % 2
+    matched = with_shares(softmax(8 * np.eye(2)[y], axis=1), np.array([0.8, 0.2]))
+    np.testing.assert_array_equal(matched.argmax(axis=1), y)
+
+
 def test_the_surest_are_taken_class_by_class():
     first = np.array([0.99, 0.98, 0.97, 0.96, 0.4, 0.3])
     assert surest(np.column_stack([first, 1 - first]), 0.5).tolist() == [0, 1, 5]

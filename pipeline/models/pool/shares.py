@@ -34,13 +34,18 @@ def _unmixed(probabilities: np.ndarray, assumed: np.ndarray) -> np.ndarray:
     return shares
 
 
-def with_shares(probabilities: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each class scaled until its mean probability is its share (Sinkhorn's iteration)."""
+def with_shares(probabilities: np.ndarray, shares: np.ndarray, push: float = 1.0) -> np.ndarray:
+    """Each class scaled until its mean probability is its share (Sinkhorn's iteration).
+
+    No logit moves further than `push` from where the share alone would put it. The shares are only
+    an estimate, and must not split a class that is plain to see.
+    """
     probabilities = np.maximum(probabilities, 1e-12)
     factors = np.ones(len(shares), probabilities.dtype)
     for _ in range(MATCHING_STEPS):
         per_factor = (1 / (probabilities @ factors)) @ probabilities / len(probabilities)
-        factors = (shares / per_factor).astype(factors.dtype)
+        moves = shares @ np.log(per_factor) - np.log(per_factor)
+        factors = (shares * np.exp(moves.clip(-push, push))).astype(factors.dtype)
     return _reweighted(probabilities, factors)
 
 

@@ -19,10 +19,12 @@ SHARPNESS = 20.0  # from a cosine to a logit
 class Recipe(NamedTuple):
     ridge: float  # the first opinion's penalty
     anchor: float  # how much that opinion, which rests on labels alone, counts in every round
+    push: float  # see `with_shares`
 
 
 # A few labels say much more in an encoder's space than in that of words.
-FOR_WORDS, FOR_VECTORS = Recipe(ridge=0.5, anchor=0.5), Recipe(ridge=0.1, anchor=2.5)
+FOR_WORDS = Recipe(ridge=0.5, anchor=0.5, push=1.0)
+FOR_VECTORS = Recipe(ridge=0.1, anchor=2.5, push=4.0)
 
 
 class Examples(NamedTuple):
@@ -44,17 +46,17 @@ class Guesses(NamedTuple):
 
 def guess_classes(space: Space, examples: Examples, classes: int) -> Guesses:
     sizes = np.bincount(examples.classes[examples.is_document], minlength=classes)
-    ridge, anchor = FOR_VECTORS if space.words is None else FOR_WORDS
+    ridge, anchor, push = FOR_VECTORS if space.words is None else FOR_WORDS
     first, left_out = _first_opinion(space, examples, classes, ridge)
     shares = estimate_shares(softmax(first, axis=1), softmax(left_out, axis=1), sizes)
-    probabilities = with_shares(softmax(first, axis=1), shares)
+    probabilities = with_shares(softmax(first, axis=1), shares, push)
     for part in ROUNDS:
         taken = np.setdiff1d(surest(probabilities, part), examples.rows)
         rows = np.r_[examples.rows, taken]
         y = np.r_[examples.classes, probabilities[taken].argmax(axis=1)]
         weights = np.where(np.arange(len(rows)) < len(examples.rows), 1, np.float32(GUESS_WEIGHT))
         logits = SHARPNESS * _cosines_to_classes(space.points, rows, y, weights, classes)
-        probabilities = with_shares(softmax(logits + anchor * first, axis=1), shares)
+        probabilities = with_shares(softmax(logits + anchor * first, axis=1), shares, push)
     return Guesses(probabilities, shares)
 
 
