@@ -19,16 +19,20 @@ class Size(NamedTuple):
     words: int
     encoded_words: int
     own_training_share: float  # of a corpus that brings its own split
+    unlabelled: int  # documents
 
 
 def sweep_seconds(plan: Plan, sizes: dict[str, Size]) -> float:
-    seconds, encoded = 0.0, set()
+    seconds, encoded = 0.0, set[object]()
     for settings in (job.settings for job in plan.jobs):
         size = sizes[data := digest(settings.data)]
         work = _fit_seconds(settings, size)
         if settings.choices.model in ("embed", "stack_embeddings") and data not in encoded:
             encoded.add(data)  # later jobs find the vectors in the cache
             work += _encoding_seconds(size)
+        if settings.choices.model == "embed_semi" and (data, "pool") not in encoded:
+            encoded.add((data, "pool"))
+            work += _encoding_seconds(size) * size.unlabelled / size.documents
         trials = settings.tuning.trials * settings.tuning.folds if settings.tune else 0
         cores = count_cores(settings.n_jobs)
         seconds += SECONDS_PER_JOB + work * (1 + 0.7 * trials) * (2 / min(cores, 8)) ** 0.7
@@ -54,7 +58,10 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
     stack = 1 + words * 1.2e-5 + size.classes * (words * 1.2e-6 + documents * 4e-5)
     head = 0.5 + min(documents, 3000) ** 2 * (documents + 10_000) * 3e-11
     tuning = 60 + share * size.encoded_words * 2e-3
+    teaching = 3 + (size.unlabelled + size.documents) * 2e-3
     return {
+        "bayes_semi": teaching + 6 * linear,
+        "embed_semi": teaching + 6 * head,
         "svm": linear,
         "naive_bayes": linear / 4,
         "embed": head,

@@ -8,7 +8,7 @@ from pipeline.digests import digest
 from pipeline.errors import PipelineError
 from pipeline.report.single_run import reading_lines
 from pipeline.stages.checks import check_corpus, check_job, check_machine
-from pipeline.stages.download import read_corpus
+from pipeline.stages.download import read_corpus, read_unlabelled
 from pipeline.sweep.cache import cached_documents
 from pipeline.sweep.costs import WORDS_AN_ENCODER_READS, Size
 from pipeline.sweep.locks import using
@@ -60,11 +60,12 @@ def fetch_corpora(plan: Plan) -> None:
 def measure_data(settings: Settings) -> Size:
     check_job(settings)
     with using(settings.output_dir):
-        corpus = read_corpus(cached_documents(settings).download)
+        folder = cached_documents(settings).download
+        corpus, unlabelled = read_corpus(folder), len(read_unlabelled(folder))
     lengths = [len(document.full_text.split()) for document in corpus.documents]
     encoded = sum(min(length, WORDS_AN_ENCODER_READS) for length in lengths)
     training = sum(document.side != "test" for document in corpus.documents) / len(lengths)
-    return Size(len(lengths), len(corpus.classes), sum(lengths), encoded, training)
+    return Size(len(lengths), len(corpus.classes), sum(lengths), encoded, training, unlabelled)
 
 
 def why_no_encoders() -> str | None:

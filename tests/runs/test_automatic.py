@@ -68,3 +68,12 @@ def test_encoders_join_where_they_are_at_hand_and_affordable(plan, monkeypatch):
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(hub, "find_spec", lambda name: None)
     assert "topicbench[embeddings]" in opening.why_no_encoders()
+
+
+def test_a_large_pool_brings_the_models_that_use_it(plan, monkeypatch):
+    write_tickets("few.csv", tickets(59, seed=1))
+    write_tickets("many.csv", tickets(60, seed=1))
+    assert plan("data.unlabelled_path=few.csv")[0] == PLAIN
+    assert plan("data.unlabelled_path=many.csv")[0] == [*PLAIN, "bayes_semi"]
+    monkeypatch.setattr(opening, "why_no_encoders", lambda: None)
+    assert plan("data.unlabelled_path=many.csv")[0][-2:] == ["bayes_semi", "embed_semi"]

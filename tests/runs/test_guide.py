@@ -38,9 +38,10 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
         "new.csv", index=False
     )
     *steps, serve, request = blocks(page, "sh")
-    compared, _, shipped, labelled, checked = (shell("bash", "-ec", step) for step in steps)
+    compared, _, _, shipped, labelled, checked = (shell("bash", "-ec", step) for step in steps)
     assert compared.stderr.startswith("Comparing svm, naive_bayes, stack on 200 documents")
     assert "Leaderboard" in (project / "report.html").read_text()
+    assert (len(pd.read_csv("suspects.csv")), len(pd.read_csv("next.csv"))) == (200, 2)
     assert "Coverage against precision" in shipped.stdout
     assert json.loads(labelled.stdout)["labels"] == ["shipping"]
     answers = pd.read_csv("labelled.csv")
