@@ -1,17 +1,16 @@
 """SetFit beside `embed` and `embed_semi`, on the same five labels per class of Banking77.
 
 pip install setfit
-python -m benchmarks.setfit_rival [minutes]
+python -m benchmarks.setfit_rival [steps]
 
 Each time covers training and labelling the test set, with the encoder already downloaded and no
-vector cached. SetFit keeps its defaults, and stops its contrastive steps after so many minutes.
+vector cached. SetFit keeps its defaults, but for a bound on its contrastive steps.
 """
 
 import os
 import sys
 import time
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
@@ -23,33 +22,25 @@ from pipeline.corpora.document import Corpus
 from pipeline.models.encoders.hub import MINILM
 
 SAMPLE = ["data=banking77", "split.per_class=5", "seed=0"]
+STEPS = 2500  # about a quarter of an hour on two cores
 
 
-def setfit(train: Corpus, test: Corpus, minutes: float) -> tuple[float, int]:
-    """Its accuracy, and the steps that it took."""
+def setfit(train: Corpus, test: Corpus, steps: int) -> float:
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
-    from transformers import TrainerCallback
-
-    deadline = time.perf_counter() + 60 * minutes
-
-    class Deadline(TrainerCallback):
-        steps = 0
-
-        def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-            self.steps = state.global_step
-            control.should_training_stop |= time.perf_counter() > deadline
 
     y, truth = (side.targets(train.classes).argmax(axis=1) for side in (train, test))
-    model, clock = SetFitModel.from_pretrained(MINILM), Deadline()
+    model = SetFitModel.from_pretrained(MINILM)
     with TemporaryDirectory() as scratch:
-        arguments = TrainingArguments(scratch, save_strategy="no", report_to="none", seed=0)
+        arguments = TrainingArguments(
+            scratch, max_steps=steps, save_strategy="no", report_to="none"
+        )
         examples = Dataset.from_dict({"text": raw_input(train), "label": y.tolist()})
-        Trainer(model, arguments, examples, callbacks=[clock]).train()
-    return float(np.mean(model.predict(raw_input(test), as_numpy=True) == truth)), clock.steps
+        Trainer(model, arguments, examples).train()
+    return float(np.mean(model.predict(raw_input(test), as_numpy=True) == truth))
 
 
-def main(minutes: float) -> None:
+def main(steps: int) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     rows = []
     for model in ("embed", "embed_semi"):
@@ -58,11 +49,11 @@ def main(minutes: float) -> None:
         rows.append((model, found.accuracy[0], time.perf_counter() - started))
     (train, _), (test, _) = sides(Composer().settings(SAMPLE))
     started = time.perf_counter()
-    accuracy, steps = setfit(train, test, minutes)
+    accuracy = setfit(train, test, steps)
     rows.append((f"SetFit, {steps:,} steps", accuracy, time.perf_counter() - started))
     for name, accuracy, seconds in rows:
         print(f"| {name} | {100 * accuracy:.1f} | {seconds:.0f} |")
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if sys.argv[1:] else 15)
+    main(int(sys.argv[1]) if sys.argv[1:] else STEPS)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.classifier.checkpoints import Checkpoints
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.dataset import Dataset
+from pipeline.classifier.dataset import Dataset, raw_input
 from pipeline.classifier.fitting import fit_dataset
 from pipeline.classifier.guessing import Guesser
 from pipeline.classifier.lesson import Lesson
@@ -20,7 +20,6 @@ from pipeline.config.settings import Settings
 from pipeline.corpora.pool import new_texts
 from pipeline.errors import PipelineError
 from pipeline.folds import held_out, make_folds, shuffled
-from pipeline.models.encoders.choosing import affordable
 from pipeline.models.protocol import abilities
 
 MOST_TAKEN = 0.9  # of the pool, at full trust
@@ -43,21 +42,23 @@ def fit_taught(
             f"data={settings.choices.data} holds numbers. Use the plain model."
         )
     kept = checkpoints.within("plain") if checkpoints else None
+    changes = changes | _same_encoder(settings, like)
     plain = fit_dataset(settings, training, changes, None, kept, like)
     pool = pool and pool.rows(new_texts(pool.corpus.documents, training.corpus.documents))
-    if not pool or (like and like.lesson and not like.lesson.used):
+    earlier = like.lesson if like else None
+    if not pool or (earlier and not earlier.used):
         return replace(plain, lesson=Lesson())
 
     lesson, able = Lesson(len(pool)), abilities(plain.estimator)
-    if settings.model.get("encoder") == "auto" and (encoder := able.chosen_.get("encoder")):
-        changes = changes | {"encoder": encoder}
-        texts = [one.full_text for one in pool.corpus.documents]
-        pool = pool.rows(np.arange(affordable(encoder, texts, plain.estimator.max_tokens)))
+    changes = changes | _same_encoder(settings, plain)
+    if able.affordable_texts:
+        most = earlier.read if earlier else able.affordable_texts(list(raw_input(pool.corpus)))
+        pool = pool.rows(np.arange(min(most, len(pool))))
     with threadpool_limits(1):  # so that sums run in one order on any machine
         guesser = Guesser(settings, training, pool, able.text_vectors)
         lesson.read, lesson.class_names = len(pool), len(guesser.names)
-        if like and like.lesson:
-            lesson.trust = like.lesson.trust
+        if earlier:
+            lesson.trust = earlier.trust
         else:
             gains, weights = _held_out_gains(settings, training, changes, plain, guesser)
             lesson.held_out, (lesson.gain, lesson.trust) = (
@@ -112,6 +113,13 @@ def _overlap(said: np.ndarray, true: np.ndarray) -> np.ndarray:
     """Each document's F1, which with one label is 1 if that is right and else 0."""
     sizes = said.sum(axis=1) + true.sum(axis=1)
     return np.where(sizes, 2 * (said & true).sum(axis=1) / np.maximum(sizes, 1), 1)
+
+
+def _same_encoder(settings: Settings, model: Classifier | None) -> dict[str, Any]:
+    """`encoder=auto` is settled once, by true labels alone."""
+    chosen = abilities(model.estimator).chosen_ if model else {}
+    is_open = settings.model.get("encoder") == "auto" and "encoder" in chosen
+    return {"encoder": chosen["encoder"]} if is_open else {}
 
 
 def _with_more_terms(settings: Settings) -> Settings:

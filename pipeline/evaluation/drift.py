@@ -6,7 +6,6 @@ from math import hypot
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.comparison import Entry
@@ -65,6 +64,8 @@ def shifts(
 
     Where documents come in groups of about `unit_size`, the counts are worth that much less.
     """
+    from scipy.stats import hypergeom
+
     names = [name for name in before if before[name][1] and now.get(name, (0, 0))[1]]
     if not names:
         return []

@@ -39,6 +39,7 @@ class Abilities:
     always_labelled_: bool = False  # one that passes no tuned threshold gets its likeliest label
     # Of unit length. These, and not words, then tell which texts are alike or out of scope.
     text_vectors: TextVectors | None = None
+    affordable_texts: Callable[[list[str]], int] | None = None  # of a pool, for a slow encoder
 
     # How it is stored.
     save: Callable[[Path], None] | None = None

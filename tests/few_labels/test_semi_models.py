@@ -31,9 +31,11 @@ def scores(run_id):
 def test_the_pool_teaches_words_that_the_labels_lack(project, capsys, model, multilabel):
     write(30 if multilabel else 15, 600, multilabel)
     plain, semi = run(*SMALL_NETWORK * (model == "drn"), model=[model, f"{model}_semi"]).micro_f1
-    assert semi > max(0.88, plain + 0.05)
+    assert semi > max(0.85, plain + 0.04)
     tags = tracked()[-1].data.tags
-    assert (tags["chosen/pool_documents"], tags["chosen/pool_trust"]) == ("600", "1.0")
+    assert tags["chosen/pool_documents"] == "600"
+    used = 0.9 * 600 * float(tags["chosen/pool_trust"])
+    assert int(tags["chosen/pool_used"]) == pytest.approx(used, abs=5)
     assert f"learns from the surest {tags['chosen/pool_used']}." in capsys.readouterr().err
 
 

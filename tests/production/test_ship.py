@@ -128,7 +128,7 @@ def test_what_cannot_be_done_writes_and_logs_nothing(shipped, line, message):
 
 
 def test_another_target_fits_nothing_again_and_an_edited_folder_is_safe(shipped, monkeypatch):
-    monkeypatch.setattr(refit, "fit_classifier", None)
+    monkeypatch.setattr(refit, "fit_dataset", None)
     monkeypatch.setattr(refit, "Fold", None)
     assert "accepted" in pipeline.ship("router", "again", precision=0.9).answers("invoice")
     assert "accepted" not in pipeline.ship(output="again").answers("invoice")
@@ -176,7 +176,7 @@ def test_held_out_documents_are_later_ones_and_share_no_group(project, monkeypat
         pipeline.ship()
     assert len(folds) == 2 + 5
     for number, fold in enumerate(folds):
-        rest, held = fold.rest.documents, fold.held.documents
+        rest, held = fold.rest.corpus.documents, fold.held.corpus.documents
         assert {one.group for one in rest}.isdisjoint(one.group for one in held)
         assert number >= 2 or max(one.time for one in rest) < min(one.time for one in held)
 

@@ -95,10 +95,13 @@ def test_what_its_configs_and_docs_name_still_imports(release):
     assert all(callable(resolve_name(name)) for name in names)
 
 
-def test_its_runs_can_be_shipped_and_its_models_evaluated(expected, project, written):
+def test_its_runs_serve_the_later_commands(expected, project, written):
     shutil.copytree(written, project, dirs_exist_ok=True)
     run = next(run.info.run_id for run in tracked() if run.data.params["model"] == "svm")
     model = pipeline.ship(run, precision=0.9)
     assert model.tokenizer == pipeline.load_model(run).tokenizer
     found = pipeline.evaluate(run, write_tickets("new.csv", tickets(seed=9)))
     assert (found.outcome, found.accuracy) == ("within chance", 1)
+    assert len(pipeline.audit(run)) == len(known := pd.read_csv("tickets.csv"))
+    inbox = pd.DataFrame({"text": [*known.text, "a new parcel"]})
+    assert pipeline.suggest(inbox, 10, run).text.tolist() == ["a new parcel"]

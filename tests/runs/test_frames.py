@@ -48,7 +48,7 @@ def test_cells_of_any_kind(cells, labels, tmp_path):
     ("arguments", "settings", "message"),
     [
         ([frame(3)], {}, "data=frame"),
-        ([], {"model": frame(3)}, "Only data and test"),
+        ([], {"model": frame(3)}, "Only data, test and"),
         ([], {"data": frame(0)}, "is empty"),
         ([], {"data": frame(3)[["text", "text"]]}, "same name"),
     ],

@@ -39,7 +39,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
     )
     *steps, serve, request = blocks(page, "sh")
     compared, _, _, shipped, labelled, checked = (shell("bash", "-ec", step) for step in steps)
-    assert compared.stderr.startswith("Comparing svm, naive_bayes, stack on 200 documents")
+    assert "Comparing svm, naive_bayes, stack on 200" in compared.stderr.partition("[1/15]")[0]
     assert "Leaderboard" in (project / "report.html").read_text()
     assert (len(pd.read_csv("suspects.csv")), len(pd.read_csv("next.csv"))) == (200, 2)
     assert "Coverage against precision" in shipped.stdout

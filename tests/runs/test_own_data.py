@@ -42,8 +42,8 @@ def test_named_data_sets_each_meet_their_own_test_file(project, capsys):
     ]
     lines = capsys.readouterr().out.splitlines()
     assert any(line.split() == ["model", "one", "two", "three", "mean", "rank"] for line in lines)
-    assert table.run_id[4] in lines[-2]
-    assert "python -m pipeline report" in lines[-1]
+    assert table.run_id[4] in lines[-3]
+    assert "python -m pipeline report" in lines[-2]
     assert next(project.glob("outputs/sweeps/*/critical-difference.png"))
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from pipeline.groups import equal_keys, text_key
+from pipeline.models.encoders.choosing import affordable
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.view import EncoderView
 from pipeline.models.logit_classifier import LogitClassifier, as_texts
@@ -65,6 +66,11 @@ class FrozenEncoder(LogitClassifier):
 
     def text_vectors(self, texts: list[str]) -> np.ndarray:
         return self.view_.transform(texts)
+
+    def affordable_texts(self, texts: list[str]) -> int:
+        if self.encoder != "auto":
+            return len(texts)
+        return affordable(self.chosen_["encoder"], texts, self.max_tokens)
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.head_._logits(self.text_vectors(X))
