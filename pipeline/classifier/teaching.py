@@ -49,34 +49,43 @@ def fit_taught(
     if not pool or (earlier and not earlier.used):
         return replace(plain, lesson=Lesson())
 
-    lesson, able = Lesson(len(pool)), abilities(plain.estimator)
     changes = changes | _same_encoder(settings, plain)
-    if able.affordable_texts:
-        most = earlier.read if earlier else able.affordable_texts(list(raw_input(pool.corpus)))
-        pool = pool.rows(np.arange(min(most, len(pool))))
     with threadpool_limits(1):  # so that sums run in one order on any machine
-        guesser = Guesser(settings, training, pool, able.text_vectors)
-        lesson.read, lesson.class_names = len(pool), len(guesser.names)
-        if earlier:
-            lesson.trust = earlier.trust
-        else:
-            gains, weights = _held_out_gains(settings, training, changes, plain, guesser)
-            lesson.held_out, (lesson.gain, lesson.trust) = (
-                len(gains),
-                weigh_evidence(gains, weights),
-            )
-    guessed = guesser.surest(MOST_TAKEN * lesson.trust)
-    lesson.used = len(guessed)
+        lesson, guessed = _trusted_guesses(settings, training, changes, pool, plain, earlier)
     if not guessed:
         return replace(plain, lesson=lesson)
-    del guesser, plain  # their memory
     taught = training.followed_by(guessed)
     student = fit_dataset(_with_more_terms(settings), taught, changes, None, checkpoints, like)
     return replace(student, lesson=lesson)
 
 
+def _trusted_guesses(
+    settings: Settings,
+    training: Dataset,
+    changes: dict[str, Any],
+    pool: Dataset,
+    plain: Classifier,
+    earlier: Lesson | None,
+) -> tuple[Lesson, Dataset]:
+    lesson, able = Lesson(len(pool)), abilities(plain.estimator)
+    if able.affordable_texts:
+        most = earlier.read if earlier else able.affordable_texts(list(raw_input(pool.corpus)))
+        pool = pool.rows(np.arange(min(most, len(pool))))
+    guesser = Guesser(settings, training, pool, able.text_vectors)
+    lesson.read, lesson.class_names = len(pool), len(guesser.names)
+    if earlier:
+        lesson.trust = earlier.trust
+    else:
+        gains, weights = _held_out_gains(settings, training, changes, plain, guesser)
+        lesson.held_out = len(gains)
+        lesson.gain, lesson.trust = weigh_evidence(gains, weights)
+    guessed = guesser.surest(MOST_TAKEN * lesson.trust)
+    lesson.used = len(guessed)
+    return lesson, guessed
+
+
 def weigh_evidence(gains: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """The mean gain, and the trust: 0 at one standard error below zero, and 1 at one above."""
+    """The mean gain, and the trust: a half at no gain, and 1 at one standard error above that."""
     if not len(gains):
         return 0.0, 0.0
     weights = weights / weights.sum()

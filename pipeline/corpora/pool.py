@@ -1,5 +1,6 @@
 """The pool: unlabelled documents that a model may learn from."""
 
+import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 
@@ -16,11 +17,11 @@ def apart_from(scored: Sequence[Document], pool: Sequence[Document], by_time: bo
     """
     if not pool:
         return np.arange(0)
-    texts, groups = set(map(_content, scored)), {one.group for one in scored} - {""}
+    texts, groups = set(map(_in_any_form, scored)), {one.group for one in scored} - {""}
     first = min((one.time for one in scored if one.time is not None), default=np.inf)
     return np.flatnonzero(
         [
-            _content(one) not in texts
+            _in_any_form(one) not in texts
             and one.group not in groups
             and (not by_time or (one.time is not None and one.time < first))
             for one in pool
@@ -49,3 +50,8 @@ def new_texts(pool: Sequence[Document], labelled: Sequence[Document]) -> np.ndar
 
 def _content(document: Document) -> str | tuple[float, ...]:
     return text_key(document.full_text) or document.features
+
+
+def _in_any_form(document: Document) -> str | tuple[float, ...]:
+    """Another file may spell the same accents with other code points."""
+    return text_key(unicodedata.normalize("NFKC", document.full_text)) or document.features

@@ -11,6 +11,7 @@ from pipeline.classifier.dataset import Dataset
 from pipeline.classifier.held_out import Fold
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
+from pipeline.corpora.pool import apart_from
 from pipeline.corpora.splits import Split, few_per_class
 from pipeline.errors import PipelineError
 from pipeline.stages.identity import identify_on
@@ -76,6 +77,11 @@ def test_an_inner_fold_keeps_its_held_out_documents_out_too():
     )
     fold = Fold(settings, training, Split(np.array([0, 1]), np.array([2])), pool)
     assert texts(fold.pool.corpus.documents) == {"y"}
+
+
+def test_a_copy_with_decomposed_accents_is_a_copy():
+    pool = [Document("", "cafe\u0301"), Document("", "cafe")]
+    assert apart_from([Document("", "caf\u00e9")], pool, by_time=False).tolist() == [1]
 
 
 def test_only_a_model_that_reads_the_pool_is_changed_by_it(project):

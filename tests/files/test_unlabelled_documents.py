@@ -74,7 +74,7 @@ def test_a_file_of_their_own(write, labelled, name, content):
     ]
 
 
-@pytest.mark.parametrize("content", ["", "body\n", b"\x89PNG\r\n\0\0\0"])
+@pytest.mark.parametrize("content", ["", "body\n", "id,body\n1,\n2,\n", b"\x89PNG\r\n\0\0\0"])
 def test_a_file_with_no_documents_is_refused(write, labelled, content):
     with pytest.raises(PipelineError, match=r"more\.csv"):
         read_files(labelled, unlabelled_path=write("more.csv", content))

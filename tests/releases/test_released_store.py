@@ -102,6 +102,7 @@ def test_its_runs_serve_the_later_commands(expected, project, written):
     assert model.tokenizer == pipeline.load_model(run).tokenizer
     found = pipeline.evaluate(run, write_tickets("new.csv", tickets(seed=9)))
     assert (found.outcome, found.accuracy) == ("within chance", 1)
-    assert len(pipeline.audit(run)) == len(known := pd.read_csv("tickets.csv"))
+    known = pd.read_csv("tickets.csv")
+    assert len(pipeline.audit(run)) == len(known)
     inbox = pd.DataFrame({"text": [*known.text, "a new parcel"]})
     assert pipeline.suggest(inbox, 10, run).text.tolist() == ["a new parcel"]

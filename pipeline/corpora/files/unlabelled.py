@@ -53,12 +53,14 @@ def read_unlabelled(
         table = open_table(path, settings, stack)
         rows = load_rows(table)
         check_mostly_sound(table, rows, settings)
+        empty = PipelineError(f"it holds no texts. Leave out {taught.prefix}unlabelled_path.")
         if all(row.fault or row.is_blank for row in rows):
-            raise PipelineError(f"it holds no documents. Check {taught.key('unlabelled_path')}.")
+            raise empty
         columns = list(dict.fromkeys(name for row in table.sample for name in row.cells))
         group, time = (name and names.match(name, columns) for name in (taught.group, taught.time))
         layout = _layout(table, replace(settings, group=group, time=time))
-    documents = _documents(list(enumerate(rows, 1)), layout, settings)
+        if not (documents := _documents(list(enumerate(rows, 1)), layout, settings)):
+            raise empty
     text = f"; text = {', '.join(layout.text)}" * table.has_columns
     notes.append(f"{path}: {table.description if path.is_file() else 'a folder'}{text}")
     notes.append(
