@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.classifier.calibration import Calibration
-from pipeline.classifier.held_out import HeldOut
+from pipeline.classifier.suspicion import chance_of_error
 from pipeline.corpora.document import label_lists
 from pipeline.models.scores import gives_probabilities
 from pipeline.production.recall import recalled, run_behind, tuned_values
@@ -25,7 +25,7 @@ def audit(run: str | Path) -> dict[str, list[Any]]:
 
 
 def suspects(refit: Refit) -> dict[str, list[Any]]:
-    corpus, held = refit.dataset.corpus, refit.held_out(refit.splits())[0]
+    corpus, held = refit.dataset.corpus, refit.held_out(refit.random_folds())[0]
     calibration = Calibration(corpus.multilabel, gives_probabilities(refit.classifier.estimator))
     probabilities = calibration.fit(held.scores, held.true).probabilities(held.scores)
 
@@ -45,16 +45,3 @@ def suspects(refit: Refit) -> dict[str, list[Any]]:
         "score": scores[order].tolist(),
         "text": [one.full_text for one in documents],
     }
-
-
-def chance_of_error(held: HeldOut, probabilities: np.ndarray, multilabel: bool) -> np.ndarray:
-    """One minus the probability of the given labels.
-
-    A class that the fold never saw has no probability, which is no evidence against it. Its
-    document scores as high as the model is sure of another class.
-    """
-    is_unseen = np.isnan(held.scores)
-    if multilabel:
-        agreeing = np.where(held.true, probabilities, 1 - probabilities)
-        return 1 - np.where(is_unseen, 1, agreeing).prod(axis=1)
-    return np.where(is_unseen[held.true], probabilities.max(axis=1), 1 - probabilities[held.true])

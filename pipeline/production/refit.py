@@ -26,7 +26,7 @@ from pipeline.corpora.splits import Split, by_time, latest_of_training
 from pipeline.digests import digest
 from pipeline.disk import sealed_folder, still_sound
 from pipeline.errors import PipelineError
-from pipeline.folds import blocks_of_neighbours, held_out, make_folds
+from pipeline.folds import Rule, blocks_of_neighbours, held_out, make_folds, shuffled
 from pipeline.groups import joined
 from pipeline.sources import source_digest
 from pipeline.stages import Folders
@@ -75,21 +75,18 @@ class Refit:
 
         return load_classifier(self._cached("all", fit), self.settings.n_jobs)
 
-    def splits(self, enough: int | None = None) -> list[Split]:
-        """As many as it takes to hold out `enough` documents; without that, every one of them."""
+    def splits(self, enough: int) -> list[Split]:
+        """As many as it takes to hold out `enough` documents, as new ones would be."""
         corpus = self.dataset.corpus
-        if enough and self.settings.split.by_time:
+        if self.settings.split.by_time:
             latest = by_time(corpus, 1 / FOLDS)
-            splits = [latest, latest_of_training(corpus, latest, 1 / (FOLDS - 1))]
-        else:
-            # Neighbours in a file are often alike, and new documents will be nobody's neighbours.
-            fold_of = make_folds(corpus.targets(), self.units, blocks_of_neighbours(FOLDS))
-            rows = np.arange(len(fold_of))
-            folds = held_out(fold_of, enough or len(rows))
-            splits = [Split(np.delete(rows, held), held) for held in folds]
-        if not (splits := [split for split in splits if corpus.subset(split.train).can_teach]):
-            raise PipelineError("There are too few distinct documents to hold any out. Add more.")
-        return splits
+            return self._usable([latest, latest_of_training(corpus, latest, 1 / (FOLDS - 1))])
+        # Neighbours in a file are often alike, and new documents will be nobody's neighbours.
+        return self._folds(blocks_of_neighbours(FOLDS), enough)
+
+    def random_folds(self) -> list[Split]:
+        """To judge each document's own label, its neighbours are the best evidence there is."""
+        return self._folds(shuffled([1] * FOLDS, self.settings.seed), len(self.dataset))
 
     def held_out(self, splits: list[Split]) -> tuple[HeldOut, np.ndarray]:
         """The folds' predictions, and how familiar each text was to the model that made them."""
@@ -100,6 +97,16 @@ class Refit:
             folds.append(HeldOut(*arrays))
             familiarity.append(values)
         return HeldOut.joined(folds), np.concatenate(familiarity)
+
+    def _folds(self, rule: Rule, enough: int) -> list[Split]:
+        fold_of = make_folds(self.dataset.corpus.targets(), self.units, rule)
+        rows = np.arange(len(fold_of))
+        return self._usable([Split(np.delete(rows, it), it) for it in held_out(fold_of, enough)])
+
+    def _usable(self, splits: list[Split]) -> list[Split]:
+        if usable := [one for one in splits if self.dataset.corpus.subset(one.train).can_teach]:
+            return usable
+        raise PipelineError("There are too few distinct documents to hold any out. Add more.")
 
     def _predict(self, split: Split, place: str, out: Path) -> None:
         like = self.classifier

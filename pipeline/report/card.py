@@ -96,6 +96,8 @@ def _about(shipment: Shipment) -> Section:
         f"{classifier.provenance.documents:,} labelled documents of {run.data_name} "
         f"(digest {shipment.data_digest[:8]}).",
     ]
+    if classifier.lesson and (guessed := classifier.lesson.used):
+        lines.append(f"It also learned from {guessed:,} unlabelled documents, with guessed labels.")
     return Section(shipment.name, [], lines + [CHANGED_DATA] * shipment.is_data_changed, [], [])
 
 

@@ -3,10 +3,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import pipeline
 from pipeline.classifier.held_out import HeldOut
-from pipeline.production.audit import chance_of_error
+from pipeline.classifier.suspicion import chance_of_error
 from tests.support import KEYWORD, command, tickets, write_tickets
 
 SPOILED = range(5, 200, 20)
@@ -53,9 +54,30 @@ def test_the_command_covers_every_document_of_a_time_split_and_changes_nothing(p
     assert Path("tickets.csv").read_bytes() == before
 
 
-def test_the_score_is_one_minus_the_probability_of_the_given_labels():
+def test_with_several_labels_the_score_is_one_minus_their_probability():
     probabilities = np.array([[0.7, 0.3, 0], [0.6, 0.4, 0]])
     scores = np.where([True, True, False], probabilities, np.nan)
     held = HeldOut(np.arange(2), np.eye(3, dtype=bool)[[1, 2]], scores, scores > 0.5)
-    assert chance_of_error(held, probabilities, False) == pytest.approx([0.7, 0.6])
     assert chance_of_error(held, probabilities, True) == pytest.approx([1 - 0.09, 1 - 0.24])
+
+
+def test_an_absurd_label_comes_before_an_equally_unlikely_near_miss():
+    random, y = np.random.default_rng(0), np.arange(600) % 12
+    related = np.arange(12) // 3 == y[:, None] // 3
+    logits = 2 * related + 4 * np.eye(12)[y] + random.normal(0, 0.7, (600, 12))
+    logits[:2] = 2 * related[0] + 4 * np.eye(12)[0]
+    given = np.r_[1, 7, y[2:100] // 3 * 3 + (y[2:100] + 1) % 3, y[100:]]  # and 98 near misses
+    logits[range(100), given[:100]] = 0
+    probabilities = softmax(logits, axis=1)
+    held = HeldOut(np.arange(600), np.eye(12, dtype=bool)[given], logits, logits > 4)
+    scores = chance_of_error(held, probabilities, False)
+    assert scores.argmax() == 1
+    assert scores[0] > scores[100:].max()
+
+
+def test_two_classes_and_a_class_of_one_document(project):
+    rows = [row for row in tickets(90) if row[1] != ["login"]]
+    rows[0] = rows[0][0], ["billing" if rows[0][1] == ["shipping"] else "shipping"]
+    write_tickets("tickets.csv", [*rows, ("invoice, once more please", ["biling"])])
+    pipeline.run("data.path=tickets.csv", data="files", model="svm")
+    assert set(pipeline.audit().id[:2]) == {"t0", f"t{len(rows)}"}

@@ -115,6 +115,9 @@ def test_tuning_shipping_and_dataframes_use_the_pool(project):
     pipeline.run(*tuning, data=frame(24, 0), unlabelled=frame(400, 1)[["text"]], model="bayes_semi")
     shipped, new = pipeline.ship(output="router"), frame(200, 2)
     assert shipped.lesson.used > 300
+    assert (
+        f"from {shipped.lesson.used} unlabelled" in (project / "router/MODEL_CARD.md").read_text()
+    )
     assert np.mean(pd.Series(shipped.predict(new)) == new.label) > 0.97
 
 
