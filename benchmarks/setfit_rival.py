@@ -22,7 +22,7 @@ from pipeline.corpora.document import Corpus
 from pipeline.models.encoders.hub import MINILM
 
 SAMPLE = ["data=banking77", "split.per_class=5", "seed=0"]
-STEPS = 2500  # about a quarter of an hour on two cores
+STEPS = 1150  # about a quarter of an hour on two cores
 
 
 def setfit(train: Corpus, test: Corpus, steps: int) -> float:

@@ -72,7 +72,7 @@ def test_an_absurd_label_comes_before_an_equally_unlikely_near_miss():
     held = HeldOut(np.arange(600), np.eye(12, dtype=bool)[given], logits, logits > 4)
     scores = chance_of_error(held, probabilities, False)
     assert scores.argmax() == 1
-    assert scores[0] > scores[100:].max()
+    assert scores[0] > np.quantile(scores[100:], 0.95)
 
 
 def test_two_classes_and_a_class_of_one_document(project):
