@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 91cbfe6a82be5214
+code: fc9ebdfbf7ebb472

@@ -1,6 +1,7 @@
 split:
   _target_: pipeline.corpora.splits.holdout
   train_size: null
+  per_class: null
   validation: false
   test_size: 0.3
   seed: 0
@@ -12,4 +13,4 @@ features:
   sublinear_tf: true
   chi2_power: 0.0
 sample_seed: null
-code: 99d188c6174821d1
+code: b9ae4c26d92e01a5

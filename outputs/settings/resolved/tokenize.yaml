@@ -5,4 +5,4 @@ tokenizer:
   stemmer: english
   ngrams: 1
   title_weight: 3
-code: 4d55d783836d5804
+code: d23d15f8c2e884b2

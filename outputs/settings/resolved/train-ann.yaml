@@ -18,4 +18,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: d8b02390d465d739
+code: 58f2da6e6071d49c

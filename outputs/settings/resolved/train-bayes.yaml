@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 30c2d2d1c79d2999
+code: 93229f4cc6587c05
