@@ -11,7 +11,7 @@ from scipy import sparse
 
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
-from pipeline.corpora.document import Corpus
+from pipeline.corpora.document import Corpus, Document
 from pipeline.production.refit import Refit
 from pipeline.stages.tfidf import read_side
 from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
@@ -25,13 +25,17 @@ def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:
         return read_side(folders, "train"), read_side(folders, "test")
 
 
+def write_csv(path: Path, documents: list[Document]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = ((one.full_text, "|".join(one.labels)) for one in documents)
+        csv.writer(file).writerows([("text", "label"), *rows])
+
+
 @contextmanager
 def as_a_file(settings: Settings, corpus: Corpus) -> Iterator[Refit]:
     """These documents, as `ship` and `audit` would get them from a user's file."""
     with TemporaryDirectory() as scratch:
-        with (path := Path(scratch, "train.csv")).open("w", encoding="utf-8", newline="") as file:
-            rows = ((one.full_text, "|".join(one.labels)) for one in corpus.documents)
-            csv.writer(file).writerows([("text", "label"), *rows])
+        write_csv(path := Path(scratch, "train.csv"), corpus.documents)
         reading = ["data=files", f"data.path={path}", "data.label_separator=pipe"]
         place = {"data": Composer().settings(reading).data, "output_dir": Path(scratch)}
         settings = settings.model_copy(update=place)

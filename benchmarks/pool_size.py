@@ -6,7 +6,6 @@ The 200 labelled documents are posts of 20 Newsgroups. The pool holds passages o
 other training posts, which overlap so that there are enough of them.
 """
 
-import csv
 import os
 import random
 import subprocess
@@ -15,17 +14,10 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.inputs import sides
+from benchmarks.inputs import sides, write_csv
 from pipeline.config.compose import Composer
-from pipeline.corpora.document import Document
 
 SIZES, WORDS, STEP = (25_000, 100_000), 40, 15
-
-
-def write(path: Path, documents: list[Document]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        rows = ([one.full_text, *one.labels] for one in documents)
-        csv.writer(file).writerows([["text", "label"], *rows])
 
 
 def main(overrides: list[str]) -> None:
@@ -39,8 +31,8 @@ def main(overrides: list[str]) -> None:
     pool = random.Random(0).sample([*passages], max(SIZES))
     for size in SIZES:
         with TemporaryDirectory() as scratch:
-            write(Path(scratch, "train.csv"), posts[:200])
-            write(Path(scratch, "test.csv"), test.documents[::10])
+            write_csv(Path(scratch, "train.csv"), posts[:200])
+            write_csv(Path(scratch, "test.csv"), test.documents[::10])
             Path(scratch, "pool.txt").write_text("\n".join(pool[:size]), "utf-8")
             files = [
                 "data.path=train.csv",

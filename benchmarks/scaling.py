@@ -3,7 +3,6 @@
 python -m benchmarks.scaling [overrides]
 """
 
-import csv
 import multiprocessing
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.inputs import write_csv
 from pipeline.config.compose import Composer
 from pipeline.stages import Folders
 from pipeline.stages.download import download, read_corpus
@@ -52,9 +52,7 @@ def main(overrides: list[str]) -> None:
         results = []
         for every in (10, 1):
             path = Path(scratch, f"reviews{every}.csv")
-            with path.open("w", newline="", encoding="utf-8") as file:
-                rows = ([review.text, *review.labels] for review in reviews[::every])
-                csv.writer(file).writerows([["text", "label"], *rows])
+            write_csv(path, reviews[::every])
             folders = Folders(*(Path(scratch, str(every), f.name) for f in fields(Folders)))
             line = ["data=files", f"data.path={path}", *(overrides or FIXED_EPOCHS)]
             # A fresh process for each stage, so that none inherits another's memory.
