@@ -1,9 +1,11 @@
 import csv
 import io
+import json
 
 import pytest
 
 from pipeline.corpora.files import read_files, stream_documents
+from tests.files.exports import LISTS
 
 
 @pytest.fixture
@@ -68,3 +70,19 @@ def read():
 @pytest.fixture
 def notes():
     return lambda path, **settings: "\n".join(read_files(path, **settings).notes)
+
+
+@pytest.fixture
+def save(write, tickets):
+    """Write a record per ticket, whose fields are made from its list of labels."""
+
+    def save(fields, suffix="jsonl"):
+        records = [
+            {"text": text} | fields(labels)
+            for (text, _), labels in zip(tickets, LISTS, strict=True)
+        ]
+        if suffix == "csv":
+            return write("a.csv", [list(records[0]), *(record.values() for record in records)])
+        return write("a.jsonl", "\n".join(map(json.dumps, records)))
+
+    return save
