@@ -1,4 +1,4 @@
-# Your own labelled documents: data.path=FILE or FOLDER (see docs/file-formats.md).
+# Your own labelled documents: data.path=FILE or FOLDER (see docs/reference/file-formats.md).
 _target_: pipeline.corpora.files.read_files
 path: null
 test_path: null

@@ -5,7 +5,7 @@ defaults:
 
 _target_: pipeline.models.Stack
 folds: 5
-# Any model's config can be a member; null removes one. docs/stack.md lists the keys of `input`.
+# Any model's config can be a member; null removes one. See docs/models/stack.md for `input`.
 members:
   words:
     _target_: pipeline.models.stack.WeightedSVM

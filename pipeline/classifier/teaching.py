@@ -1,4 +1,4 @@
-"""How any model learns from unlabelled documents. docs/few-labels.md has the method.
+"""How any model learns from unlabelled documents. docs/guides/few-labels.md has the method.
 
 A teacher guesses their labels. As far as held-out labels show those guesses to be better than the
 plain model's answers, the model is trained on the surest of them too.

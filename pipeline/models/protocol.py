@@ -1,4 +1,4 @@
-"""All that the pipeline asks of a model, ours or a user's. docs/plugins.md tells it to users.
+"""All that the pipeline asks of a model, ours or a user's. See docs/guides/plugins.md.
 
 A model has `get_params`, `fit`, `predict`, and `predict_proba` or `decision_function`. The rest
 is optional: attributes named as in `Abilities`, and arguments of `fit` named as in `FitContext`.

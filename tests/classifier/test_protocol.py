@@ -1,4 +1,4 @@
-"""What docs/plugins.md promises a model, held against plug-ins."""
+"""What docs/guides/plugins.md promises a model, held against plug-ins."""
 
 import re
 import time
@@ -86,7 +86,7 @@ def run(project, monkeypatch):
 
 
 def test_the_manual_names_the_whole_protocol():
-    named = set(re.findall(r"`(\w+)", (ROOT / "docs/plugins.md").read_text()))
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs/guides/plugins.md").read_text()))
     assert {field.name for field in (*fields(Abilities), *fields(FitContext))} <= named
 
 

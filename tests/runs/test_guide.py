@@ -16,7 +16,7 @@ from pipeline.config.compose import Composer
 from pipeline.config.plan import make_plan
 from tests.support import ROOT, free_port, server, shell, tickets, write_tickets
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -30,7 +30,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path))
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    page = ROOT / "docs/own-documents.md"
+    page = ROOT / "docs/guides/own-documents.md"
     write_tickets("tickets.csv", tickets(200))
     write_tickets("next_month.csv", tickets(100, seed=1))
     ((text, labels),) = tickets(1, seed=2)
@@ -65,7 +65,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_sweeps_compose_and_links_lead_somewhere(page, tmp_path):
     (tmp_path / "model").mkdir()
-    (tmp_path / "model/forest.yaml").write_text(blocks(ROOT / "docs/plugins.md", "yaml")[0])
+    (tmp_path / "model/forest.yaml").write_text(blocks(ROOT / "docs/guides/plugins.md", "yaml")[0])
     for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
         words = shlex.split(line.replace("--config-dir mine", ""), comments=True)
         if words[:3] == ["python", "-m", "pipeline"] and not {"--help", *COMMANDS} & set(words):

@@ -1,4 +1,4 @@
-"""Users' own documents, in whatever layout they come; docs/file-formats.md has the rules.
+"""Users' own documents, in whatever layout they come; docs/reference/file-formats.md has the rules.
 
 `sides` finds the files of each side, and `formats` turns each into a table of rows. `columns` finds
 the text and id in that table, `labels` the labels, and `review` takes a last look at the result.

@@ -188,7 +188,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
 class DeepRectifierNetwork(NetworkClassifier):
     """The paper's DRN: three layers of 1,000 rectifiers, held to their initial L1 norms.
 
-    docs/networks.md describes the parameters.
+    docs/models/networks.md describes the parameters.
     """
 
     hidden: Sequence[int] = (1000, 1000, 1000)
@@ -204,7 +204,7 @@ class DeepRectifierNetwork(NetworkClassifier):
 class SigmoidNetwork(NetworkClassifier):
     """The paper's ANN: one layer of 3,000 sigmoids.
 
-    docs/networks.md describes the parameters.
+    docs/models/networks.md describes the parameters.
     """
 
     hidden: Sequence[int] = (3000,)

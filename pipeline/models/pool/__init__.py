@@ -1,4 +1,4 @@
-"""Guessing the classes of unlabelled documents from a few labelled ones. See docs/few-labels.md.
+"""Guessing the classes of unlabelled documents from a few labels: docs/guides/few-labels.md.
 
 `space` places all the documents, `shares` estimates how common each class is among them, `teacher`
 makes the guesses, and `em` refines them with the three-layer model.
