@@ -14,14 +14,15 @@ from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus, Document
 from pipeline.production.refit import Refit
 from pipeline.stages.tfidf import read_side
-from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
+from pipeline.sweep.cache import cached_counts, cached_documents, cached_features, settled
 
 
 def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:
     """The training and the test side, each as documents and the model's input."""
     with TemporaryDirectory() as scratch:
         settings = settings.model_copy(update={"output_dir": Path(scratch)})
-        folders = cached_features(settings, cached_counts(settings, cached_documents(settings)))
+        settings, folders = settled(settings, cached_documents(settings))
+        folders = cached_features(settings, cached_counts(settings, folders))
         return read_side(folders, "train"), read_side(folders, "test")
 
 
@@ -39,7 +40,8 @@ def as_a_file(settings: Settings, corpus: Corpus) -> Iterator[Refit]:
         reading = ["data=files", f"data.path={path}", "data.label_separator=pipe"]
         place = {"data": Composer().settings(reading).data, "output_dir": Path(scratch)}
         settings = settings.model_copy(update=place)
-        yield Refit(settings, {}, cached_counts(settings, cached_documents(settings)))
+        settings, folders = settled(settings, cached_documents(settings))
+        yield Refit(settings, {}, cached_counts(settings, folders))
 
 
 def features(overrides: list[str]) -> tuple[Corpus, sparse.csr_array, sparse.csr_array]:

@@ -1,35 +1,45 @@
-"""Each stage's time and memory on 5,000 and on 50,000 movie reviews, read from a CSV file.
+"""Time and memory as the documents and the labels grow, each read from a CSV file.
 
-python -m benchmarks.scaling [overrides]
+python -m benchmarks.scaling [overrides]         each stage on 5,000 and on 50,000 movie reviews
+python -m benchmarks.scaling labels [models]     whole runs on 50,000 documents with 1,000 labels
 """
 
 import multiprocessing
+import subprocess
 import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
 import psutil
 
+from benchmarks import many_labels
 from benchmarks.inputs import write_csv
 from pipeline.config.compose import Composer
+from pipeline.disk import read_json
 from pipeline.stages import Folders
 from pipeline.stages.download import download, read_corpus
 from pipeline.stages.evaluate import evaluate
+from pipeline.stages.fitted import fitted
+from pipeline.stages.survey import survey
 from pipeline.stages.tfidf import tfidf
 from pipeline.stages.tokenize import tokenize
 from pipeline.stages.train import train
 from pipeline.sweep.cache import Stage, cached_documents
 
-STAGES = (download, tokenize, tfidf, train, evaluate)
+MODELS = ["svm", "bayes", "drn", "stack"]
+STAGES = (download, survey, tokenize, tfidf, train, evaluate)
 FIXED_EPOCHS = ["model.max_epochs=2", "model.patience=2"]  # early stopping would blur the ratio
 
 
 def measure(stage: Stage, overrides: list[str], folders: Folders) -> tuple[float, float]:
     """Seconds, and megabytes beyond what the imports took."""
     settings, out = Composer().settings(overrides), getattr(folders, stage.__name__)
+    if stage not in (download, survey):
+        settings = fitted(settings, folders.survey)
     out.mkdir(parents=True)
     process = psutil.Process()
     sizes = [process.memory_info().rss]
@@ -45,7 +55,7 @@ def measure(stage: Stage, overrides: list[str], folders: Folders) -> tuple[float
     return time.perf_counter() - started, (max(sizes) - sizes[0]) / 1e6
 
 
-def main(overrides: list[str]) -> None:
+def ten_times_the_documents(overrides: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         source = Composer().settings(["data=imdb", f"output_dir={scratch}"])
         reviews = read_corpus(cached_documents(source).download).documents
@@ -65,5 +75,39 @@ def main(overrides: list[str]) -> None:
         print(f"| {stage.__name__} | {' | '.join(cells)} |")
 
 
+def measure_run(overrides: list[str], folder: Path) -> tuple[float, float]:
+    """A whole command's seconds, and the most gigabytes that its processes held together."""
+    started, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "pipeline", *overrides]
+    process = psutil.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.1)
+    if process.returncode:
+        raise SystemExit(f"This failed: {' '.join(command)}")
+    return time.perf_counter() - started, peak / 1e9
+
+
+def a_thousand_labels(models: list[str]) -> None:
+    print("| Labels a document | Model | Seconds | Peak GB | Micro-F1 |\n|---|---|--:|--:|--:|")
+    for kind, multilabel in (("One", False), ("One to three", True)):
+        documents = many_labels.documents(50_000, 1000, multilabel)
+        for model in models:
+            with tempfile.TemporaryDirectory() as scratch:
+                write_csv(path := Path(scratch, "documents.csv"), documents)
+                overrides = ["data=files", f"data.path={path}", f"model={model}"]
+                seconds, peak = measure_run(overrides, path.parent)
+                (metrics,) = path.parent.glob("outputs/runs/*/evaluate/metrics.json")
+                score = 100 * read_json(metrics)["micro_f1"]
+            print(f"| {kind} | `{model}` | {seconds:.0f} | {peak:.1f} | {score:.1f} |", flush=True)
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if sys.argv[1:2] == ["labels"]:
+        a_thousand_labels(sys.argv[2:] or MODELS)
+    else:
+        ten_times_the_documents(sys.argv[1:])

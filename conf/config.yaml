@@ -1,10 +1,11 @@
 defaults:
   - _self_
   - features/tfidf@model.input  # for a model that declares no input
-  - tokenizer: words
+  - tokenizer: fitted
+  - recipe: fitted  # a value such as recipe.max_epochs, in a model's file, is read from here
   - split: holdout
   - features: declared
-  - data: reuters_top10  # after tokenizer and split, since a corpus may bring its own
+  - data: reuters_top10  # after these, since a corpus may bring its own
   - model: drn
   - experiment: null
 

@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> None:
             path = Path(Composer().config([]).dvc.files[key])
             write_json(SETTINGS / "files" / f"{key}.json", files_digest([path]))
         case ["download" | "tokenize" as stage]:
-            run_stage(stage, next(iter(_jobs().values())))
+            run_stage(stage, _for_shared_stages())
         case ["tfidf" | "train" | "evaluate" as stage, model]:
             run_stage(stage, _jobs()[model])
         case ["table"]:
@@ -66,13 +66,14 @@ def write_settings() -> None:
         check_machine(settings)
         rest = settings.decisive()
         files["download"] = {"data": rest.pop("data")}
-        files["tokenize"] = {"tokenizer": rest.pop("tokenizer")}
+        del rest["tokenizer"]
         files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
         files[f"tfidf-{model}"]["sample_seed"] = settings.sample_seed
         files[f"train-{model}"], files[f"evaluate-{model}"] = rest, {"name": settings.data_name}
-        for stage in ("download", "tokenize", "tfidf", "train", "evaluate"):
+        for stage in ("download", "tfidf", "train", "evaluate"):
             name = stage if stage in files else f"{stage}-{model}"
             files[name]["code"] = _code(stage, settings)
+    files["tokenize"] = _tokenizing(_for_shared_stages().settings)
     (SETTINGS / "files").mkdir(parents=True, exist_ok=True)
     with whole_folder(SETTINGS / "resolved") as folder:
         for name, values in files.items():
@@ -96,12 +97,27 @@ def run_stage(stage: str, job: Job) -> None:
         say(*data_lines(job.settings.data_name, folders.download, folders.tfidf))
         remove_folder(folders.checkpoints)
     with whole_folder(getattr(folders, stage)) as out:
-        resolve_name(f"pipeline.stages.{stage}:{stage}")(job.settings, folders, out)
+        settings = job.settings if stage == "download" else _fitted(stage, job, folders, out)
+        resolve_name(f"pipeline.stages.{stage}:{stage}")(settings, folders, out)
         if stage != "evaluate":  # so that an edit to a stage's code reruns all that follows
             write_json(out / "code.json", _code(stage, job.settings))
     remove_folder(folders.checkpoints)
     if stage == "evaluate":
         _publish(job, folders)
+
+
+def _fitted(stage: str, job: Job, folders: Folders, out: Path) -> Settings:
+    """The survey of the training side is part of DVC's tokenize stage."""
+    from pipeline.report.single_run import fitted_lines
+    from pipeline.stages.fitted import choices, fitted
+    from pipeline.stages.survey import survey
+
+    if stage == "tokenize" and job.settings.is_open:
+        survey(job.settings, folders, out)
+    settings = fitted(job.settings, out if stage == "tokenize" else folders.survey)
+    if stage == "tfidf":
+        say(*fitted_lines(choices(job.settings, settings)))
+    return settings
 
 
 def print_table() -> None:
@@ -167,6 +183,18 @@ def _jobs() -> dict[str, Job]:
     return {job.settings.choices.model: job for job in jobs}
 
 
+def _for_shared_stages() -> Job:
+    return max(_jobs().values(), key=lambda job: job.settings.is_open)
+
+
+def _tokenizing(settings: Settings) -> dict[str, Any]:
+    values = {"tokenizer": settings.decisive()["tokenizer"], "code": _code("tokenize", settings)}
+    if settings.is_open:
+        values |= {"split": settings.decisive()["split"], "sample_seed": settings.sample_seed}
+        values["survey"] = [_code(step, settings) for step in ("survey", "fitted")]
+    return values
+
+
 def _code(stage: str, settings: Settings) -> str:
     """Without the libraries' versions, so that the files that git keeps suit every machine."""
     from pipeline.stages.identity import stage_code
@@ -179,7 +207,8 @@ def _code(stage: str, settings: Settings) -> str:
 def _folders(model: str) -> Folders:
     shared = Folders.under(STAGES)
     own = ("tfidf", "train", "evaluate", "checkpoints")
-    return replace(shared, **{stage: getattr(shared, stage) / model for stage in own})
+    below = {stage: getattr(shared, stage) / model for stage in own}
+    return replace(shared, survey=shared.tokenize, **below)
 
 
 if __name__ == "__main__":

@@ -13,14 +13,14 @@ PACKAGE = Path(__file__).parent
 
 # The libraries whose version can change a number, by the name that they are imported under.
 LIBRARIES = {name: name for name in ("nltk", "numba", "numpy", "regex", "scipy", "torch")}
-LIBRARIES["sklearn"] = "scikit-learn"
+LIBRARIES |= {"sklearn": "scikit-learn", "stop_words": "stop-words"}
 
 # An edit to one of these changes no prediction and no score, so imports of them are not followed.
 # Whatever is not listed counts.
 INERT = frozenset(
     f"pipeline.{name}"
     for names in (
-        "backups digests disk errors processes progress shortening sources terminal",
+        "backups digests disk errors machine processes progress shortening sources terminal",
         # Settings and documents are digested by their values.
         "config.hydra_internals config.settings config.targets corpora.fetch models.parameters",
         "corpora.naming",
@@ -29,6 +29,8 @@ INERT = frozenset(
         # A model comes back from the disk as it went in.
         "classifier.checkpoints classifier.parts classifier.plugins classifier.state",
         "classifier.storage classifier.stored_types",
+        # This only stops a fit.
+        "classifier.room",
         # These only show a result.
         "classifier.describe classifier.explain evaluation.figures",
         "report.printing report.single_run text.erased",

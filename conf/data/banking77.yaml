@@ -1,7 +1,6 @@
 # Banking77: 13,083 questions to a bank, with 77 intents.
 defaults:
   - override /split@_global_.split: official
-  - override /tokenizer@_global_.tokenizer: words
 
 _target_: pipeline.corpora.short_texts.read_banking77
 archive:

@@ -1,7 +1,6 @@
 # CLINC150: 19,500 requests to an assistant, with 150 intents.
 defaults:
   - override /split@_global_.split: official
-  - override /tokenizer@_global_.tokenizer: words
 
 _target_: pipeline.corpora.short_texts.read_clinc150
 archive:

@@ -2,6 +2,7 @@
 defaults:
   - override /split@_global_.split: official
   - override /tokenizer@_global_.tokenizer: words
+  - override /recipe@_global_.recipe: paper
 
 _target_: pipeline.corpora.newsgroups.read_newsgroups
 archive:

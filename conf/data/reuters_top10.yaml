@@ -1,6 +1,7 @@
 # Reuters ApteMod's ten largest topics: 9,034 stories, multi-label.
 defaults:
   - override /tokenizer@_global_.tokenizer: news
+  - override /recipe@_global_.recipe: paper
 
 _target_: pipeline.corpora.reuters.read_reuters
 top: 10

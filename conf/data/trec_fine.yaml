@@ -2,6 +2,7 @@
 defaults:
   - override /split@_global_.split: official
   - override /tokenizer@_global_.tokenizer: word_pairs
+  - override /recipe@_global_.recipe: paper
 
 _target_: pipeline.corpora.trec.read_trec
 fine: true

@@ -1,7 +1,6 @@
 # Tweet emotions: 4,678 tweets with one of four emotions. Published scores are macro-F1.
 defaults:
   - override /split@_global_.split: official
-  - override /tokenizer@_global_.tokenizer: words
 
 _target_: pipeline.corpora.short_texts.read_tweet_emotion
 archive:

@@ -5,3 +5,4 @@ selection: auto
 min_df: auto
 sublinear_tf: auto
 chi2_power: auto
+pair_weight: auto

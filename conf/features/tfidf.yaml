@@ -5,3 +5,4 @@ selection: frequency
 min_df: 1
 sublinear_tf: true
 chi2_power: 0.0
+pair_weight: recipe.pair_weight

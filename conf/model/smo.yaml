@@ -4,6 +4,7 @@ defaults:
   - _self_
 
 _target_: pipeline.models.SMO
+input: {max_features: recipe.top_terms}
 C: 1.0
 search:
   C: {low: 0.01, high: 10.0, log: true}

@@ -1,5 +1,6 @@
 # Words and emoji, without stop words or digits.
 stop_words: true  # drop them
+language: english # of the stop words
 digits: false     # keep them
 emoji: true       # keep them
 stemmer: null     # porter, or a Snowball language such as english

@@ -3,18 +3,19 @@
 import warnings
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.classifier.checkpoints import Checkpoints
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.dataset import Dataset
-from pipeline.config.estimators import build_estimator
+from pipeline.classifier.estimator import estimator_for, native_threads
+from pipeline.classifier.room import check_room, shape_of
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import FitContext, abilities
-from pipeline.processes import count_cores
+from pipeline.models.protocol import MANY_CLASSES, FitContext, abilities
 from pipeline.progress import watched
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
@@ -39,16 +40,20 @@ def fit_classifier(
         raise PipelineError(
             "The training documents have fewer than two classes. Check the label column."
         )
-    estimator, native_threads = _share_cores(settings, changes, corpus)
+    check_room(settings, shape_of(X, len(classes), corpus.multilabel), changes)
+    estimator = estimator_for(
+        settings, len(like.classes if like else classes), corpus.multilabel, changes
+    )
     if like and isinstance(estimator, OneVsRest):
         parts = dict(zip(like.classes, like.estimator.estimators_, strict=True))
         estimator.settled = [_settled(parts[name]) for name in classes]
     elif like and (settled := _settled(like.estimator)):
         estimator.set_params(**settled)
-    y = targets.astype(int) if corpus.multilabel else targets.argmax(axis=1)
+    small = np.int8 if len(classes) > MANY_CLASSES else int
+    y = targets.astype(small) if corpus.multilabel else targets.argmax(axis=1)
     try:
         with (
-            threadpool_limits(native_threads),
+            threadpool_limits(native_threads(estimator, settings.n_jobs)),
             watched(f"Training {settings.choices.model}") as progress,
             warnings.catch_warnings(),
         ):
@@ -86,19 +91,3 @@ def fit_dataset(
 def _settled(fitted: Any) -> dict[str, Any]:
     chosen = abilities(fitted).chosen_
     return {key: value for key, value in chosen.items() if getattr(fitted, key, None) == "auto"}
-
-
-def _share_cores(
-    settings: Settings, changes: dict[str, Any] | None, corpus: Corpus
-) -> tuple[Any, int]:
-    """The estimator to fit, and the threads that BLAS and OpenMP may use meanwhile.
-
-    That is one unless the model asks for more, so that sums run in one order on any machine.
-    """
-    estimator, cores = build_estimator(settings, changes), count_cores(settings.n_jobs)
-    able = abilities(estimator)
-    if corpus.multilabel and not able.fits_label_matrix:
-        side_by_side = 1 if able.multithreaded else min(cores, len(corpus.classes))
-        each = settings.model_copy(update={"n_jobs": cores // side_by_side})
-        estimator = OneVsRest(build_estimator(each, changes), side_by_side)
-    return estimator, cores if able.multithreaded else 1

@@ -68,7 +68,7 @@ def _holdings(folder: Path) -> list[Holding]:
         Holding("corpus archives", cached("archives", "[!.]*"), "all"),
         Holding("sentence embeddings", cached("embeddings", "[!.]*"), "all"),
         Holding("documents", cached("download"), "true"),
-        Holding("term counts", cached("tokenize"), "true"),
+        Holding("term counts", cached("survey") + cached("tokenize"), "true"),
         Holding("splits and features", cached("tfidf"), "true"),
         Holding("models refitted for `ship`", cached("refit"), "true"),
         Holding("copies of logged results", [fit.path for fit in fits if fit.logged], "true"),

@@ -16,24 +16,26 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
-from yaml import YAMLError
+from yaml import YAMLError, safe_load
 
 from pipeline.config.hydra_internals import config_loader
 from pipeline.config.launching import changed_settings
-from pipeline.config.settings import FeatureSettings, Settings, describe_invalid, flatten
+from pipeline.config.recipe import with_recipe
+from pipeline.config.settings import FITTED, FeatureSettings, Settings, describe_invalid, flatten
 from pipeline.errors import PipelineError
 from pipeline.sources import PACKAGE
 
 # A wheel holds conf/ inside the package; a clone has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 PROJECT_MARK = ".topicbench"  # in a conf/ that `init` wrote; any other belongs to another program
-GROUPS = ("model", "data", "split", "tokenizer", "features", "experiment")
+GROUPS = ("model", "data", "split", "tokenizer", "features", "recipe", "experiment")
 # What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.
 _AUTOMATIC = {
     "split.seed": "${seed}",
     "model.members.embeddings.input.cache": "${output_dir}/cache/embeddings",
     "model.cache": "${output_dir}/cache/embeddings",
     **{f"features.{key}": f"${{model.input.{key}}}" for key in FeatureSettings.model_fields},
+    "features.pair_weight": "${oc.select:model.input.pair_weight,1.0}",  # an older input has none
 }
 
 
@@ -76,6 +78,7 @@ class Composer:
                 raise self._unknown_key(unknown[1], overrides) from error
             raise PipelineError(f"The settings can't be composed: {_cause(error)}") from error
         self._refuse_shadowed(config.hydra.runtime.choices)
+        self._apply_recipe(config)
         _link_automatic(config)
         return config
 
@@ -93,7 +96,7 @@ class Composer:
         choices = {name: config.hydra.runtime.choices[name] for name in ("model", "data", "split")}
         try:
             values = _resolve(config)
-            return Settings.model_validate(
+            settings = Settings.model_validate(
                 {"choices": choices, "plugin_dirs": self.plugin_dirs} | values
             )
         except MissingMandatoryValue as error:
@@ -103,6 +106,24 @@ class Composer:
             raise PipelineError(f"{error.full_key}: {_cause(error)}. {remedy}") from error
         except ValidationError as error:
             raise PipelineError(describe_invalid(error)) from error
+        if settings.features.weighting != "documents" or settings.pool:
+            return settings
+        # A model that reads the texts themselves gains nothing from a search for its tokenizer.
+        words = self._values("tokenizer", "words")
+        plain = {key: words[key] for key, value in settings.tokenizer if value == FITTED}
+        return settings.model_copy(
+            update={"tokenizer": settings.tokenizer.model_copy(update=plain)}
+        )
+
+    def _apply_recipe(self, config: DictConfig) -> None:
+        recipe = cast(dict[str, Any], OmegaConf.to_container(config.recipe))
+        paper = self._values("recipe", "paper")
+        for key in ("model", "features"):
+            if isinstance(node := config.get(key), DictConfig):
+                config[key] = with_recipe(OmegaConf.to_container(node), recipe, paper)
+
+    def _values(self, group: str, name: str) -> dict[str, Any]:
+        return safe_load((CONF / group / f"{name}.yaml").read_bytes())
 
     def _missing_option(self, error: MissingConfigException) -> PipelineError:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
@@ -145,7 +166,7 @@ def _link_automatic(config: DictConfig) -> None:
 
 
 def _resolve(config: DictConfig) -> dict[str, Any]:
-    ours = [str(key) for key in config if key not in ("hydra", "dvc", "sweeps")]
+    ours = [str(key) for key in config if key not in ("hydra", "dvc", "sweeps", "recipe")]
     shared = HydraConfig.instance()  # where ${hydra:...} looks
     callers, shared.cfg = shared.cfg, cast(Any, config)
     try:

@@ -5,7 +5,7 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from pipeline.config.settings import Settings
+from pipeline.config.settings import FITTED, Settings
 from pipeline.config.targets import allow_plugins, prepared
 from pipeline.errors import PipelineError
 from pipeline.models.parameters import check_before_fitting
@@ -43,7 +43,8 @@ def reads_pool(settings: Settings) -> bool:
 
 
 def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
-    arguments = {key: value for key, value in config.items() if not _is_ours(key, value)}
+    # Until a value is settled, the class's default stands in, so that the rest can be checked.
+    arguments = {k: v for k, v in config.items() if not _is_ours(k, v) and v != FITTED}
     call = prepared(arguments, partial(_part, settings=settings))
     built = call()
     if isinstance(built, type):  # as hydra.utils.get_class gives

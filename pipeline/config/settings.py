@@ -19,6 +19,8 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import check_ranking
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+FITTED = "fitted"  # a value that stages/fitted.py settles from the training side
+Fitted = Literal["fitted"]
 
 
 class Checked(BaseModel):
@@ -34,21 +36,23 @@ class Choices(Checked):
 
 
 class TokenizerSettings(Checked):
-    stop_words: bool
-    digits: bool
+    language: str | None = "english"
+    stop_words: bool | Fitted
+    digits: bool | Fitted
     emoji: bool = True
     stemmer: str | None
-    ngrams: Annotated[int, Field(ge=1, le=5)]
+    ngrams: Annotated[int, Field(ge=1, le=5)] | Fitted
     title_weight: Annotated[int, Field(ge=1, le=20)]
 
 
 class FeatureSettings(Checked):
     weighting: Literal["tfidf", "counts", "documents"]
-    max_features: PositiveInt | None
+    max_features: PositiveInt | Fitted | None
     selection: Literal["frequency", "chi2"]
     min_df: PositiveInt
     sublinear_tf: bool
     chi2_power: Annotated[float, Field(ge=0, le=2)]
+    pair_weight: PositiveFloat = 1.0
 
 
 class SplitSettings(Checked):
@@ -164,6 +168,12 @@ class Settings(Checked):
         """How the model is taught from unlabelled documents, if it is."""
         return _pool_settings(self.model)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether any value is still to be settled from the training side."""
+        given = *vars(self.tokenizer).values(), self.features.max_features, *self.model.values()
+        return FITTED in given
+
     def resolved(self) -> dict[str, Any]:
         """Every setting, as plain values laid out like the config."""
         return self.model_dump(
@@ -229,7 +239,8 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def describe_invalid(error: ValidationError, *within: str) -> str:
     problem = error.errors()[0]
-    key = ".".join(str(part) for part in (*within, *problem["loc"]) if part != "bool")
+    kinds = ("bool", "constrained-int")  # pydantic names the first kind that a value may have
+    key = ".".join(str(part) for part in (*within, *problem["loc"]) if part not in kinds)
     if problem["type"] == "extra_forbidden":
         return f"There is no setting {key}. See --help."
     if problem["type"] == "missing":

@@ -5,6 +5,7 @@ from typing import Any
 
 _MODULE_OF = {
     "C45Tree": "c45",
+    "ConditionalBayes": "bayes",
     "DeepRectifierNetwork": "network",
     "FineTunedEncoder": "encoders",
     "FrozenEncoder": "encoders",

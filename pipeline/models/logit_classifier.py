@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pipeline.models.parameters import CheckedEstimator
+from pipeline.models.scores import log_odds
 from pipeline.models.targets import learnable, read_targets
 
 CERTAIN = 30.0  # the log-odds of a label that every training document has
@@ -27,7 +28,7 @@ class LogitClassifier(ClassifierMixin, CheckedEstimator):
         logits = self._all_logits(X)
         if self.multilabel_:
             return logits
-        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else _log_odds(logits)
+        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else log_odds(logits)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         logits = self._all_logits(X)
@@ -87,13 +88,3 @@ def f1_threshold(probabilities: np.ndarray, targets: np.ndarray) -> float:
         return 0.5
     hits = np.cumsum(targets.ravel()[np.argsort(-probabilities.ravel(), kind="stable")])
     return round(float((hits / (np.arange(1, len(hits) + 1) + hits[-1])).max()), 4)
-
-
-def _log_odds(logits: np.ndarray) -> np.ndarray:
-    """log p − log(1 − p) for the softmax p, exact even where p rounds to 1."""
-    is_best = np.arange(logits.shape[1]) == logits.argmax(axis=1, keepdims=True)
-    log_p = logits - logsumexp(logits, axis=1, keepdims=True)
-    others = np.where(is_best, -np.inf, log_p)
-    return log_p - np.where(
-        is_best, logsumexp(others, axis=1, keepdims=True), np.log1p(-np.exp(others))
-    )

@@ -12,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
+from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.linear_scores import LinearScores, linear_form_of
 from pipeline.models.protocol import (
     FitContext,
@@ -79,6 +80,12 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         self.estimators_ = [fitted[number] for number in range(len(columns))]
         self.classes_ = np.arange(len(columns))
         return self
+
+    @available_if(lambda self: abilities(self.estimator).footprint)
+    def footprint(self, shape: Shape) -> Footprint:
+        each = self.estimator.footprint(shape._replace(classes=2, multilabel=False))
+        stored = shape.classes * each.stored
+        return Footprint(stored + self.n_jobs * each.memory, stored)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.scores_and_labels(X)[1].astype(np.int64)

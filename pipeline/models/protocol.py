@@ -13,9 +13,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pipeline.models.footprint import Footprint, Shape
+
 Scorer = Callable[[Any], np.ndarray]
 TextVectors = Callable[[list[str]], np.ndarray]
 Progress = Callable[[int, int, str], None]  # how many are done, of how many, such as "epochs"
+
+MANY_CLASSES = 150  # with more, a model may have a stand-in
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Abilities:
     fits_label_matrix: bool = False  # all labels at once, and not one copy per class
     check_parameters: Callable[[], None] | None = None  # raises ValueError, before any work
     check_device: Callable[[], None] | None = None  # likewise, on the machine that will train
+    footprint: Callable[[Shape], Footprint] | None = None  # so that a fit too large is not begun
+    for_many_classes: Callable[[bool], Any] | None = None  # a stand-in; is told if multi-label
 
     # How it uses cores.
     thread_safe: bool = False  # copies may be fitted in threads, rather than in processes
@@ -63,6 +69,14 @@ def abilities(estimator: Any) -> Abilities:
     if _first_defined(estimator, "labels_from_scores", "predict") == "predict":
         del found["labels_from_scores"]  # it stands for the `predict` that a subclass replaced
     return Abilities(**{name: value for name, value in found.items() if value is not None})
+
+
+def for_classes(estimator: Any, classes: int, multilabel: bool, n_jobs: int) -> Any:
+    """The estimator, or its stand-in. A subclass may fit in its own way, so it inherits none."""
+    if classes <= MANY_CLASSES or "for_many_classes" not in vars(type(estimator)):
+        return estimator
+    stand_in = estimator.for_many_classes(multilabel)
+    return stand_in.set_params(n_jobs=n_jobs) if "n_jobs" in stand_in.get_params() else stand_in
 
 
 class Keeper(Protocol):

@@ -39,6 +39,18 @@ def margins_of(estimator: Any, X: Any) -> np.ndarray:
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
 
 
+def log_odds(logits: np.ndarray) -> np.ndarray:
+    """log p − log(1 − p) for the softmax p, exact even where p rounds to 1."""
+    from scipy.special import log_softmax, logsumexp
+
+    log_p = log_softmax(logits, axis=1)
+    is_best = np.arange(logits.shape[1]) == logits.argmax(axis=1, keepdims=True)
+    others = np.where(is_best, -np.inf, log_p)
+    return log_p - np.where(
+        is_best, logsumexp(others, axis=1, keepdims=True), np.log1p(-np.exp(others))
+    )
+
+
 def scores_and_labels(estimator: Any, X: Any, multilabel: bool) -> tuple[np.ndarray, np.ndarray]:
     """Scores, and the predicted classes as booleans, in one pass over X where that is safe."""
     able = abilities(estimator)

@@ -1,8 +1,10 @@
 """What one job shows as it goes: its data, then its scores per class."""
 
+import json
 from bisect import bisect
-from itertools import accumulate
+from itertools import accumulate, starmap
 from pathlib import Path
+from typing import Any
 
 from pipeline.corpora.check import data_warnings
 from pipeline.disk import read_json
@@ -17,10 +19,41 @@ LINE_OF_CLASSES = 160  # characters
 TABLE_LINES = 45  # for all of a sweep's jobs together
 LINES_AROUND_CLASSES = 5
 WORST_CLASSES = 20
+CHOSEN = "Chosen from the training side"
 
 
 def reading_lines(documents: Path) -> list[str]:
     return read_json(documents / "corpus.json")["notes"]
+
+
+def fitted_lines(chosen: dict[str, Any]) -> list[str]:
+    """What was settled, in words and as it would be typed: a line for the text, and the model."""
+    text = {key: value for key, value in chosen.items() if key.startswith("tokenizer.")}
+    model = {key: value for key, value in chosen.items() if key not in text}
+    return [f"{CHOSEN}: {_in_words(part)} ({_typed(part)})." for part in (text, model) if part]
+
+
+def _in_words(chosen: dict[str, Any]) -> str:
+    def phrase(key: str, value: Any) -> str:
+        match key.rpartition(".")[2]:
+            case "language":
+                return value.title() if value else "no known language"
+            case "stop_words" | "digits" as kind:
+                is_kept = bool(value) == (kind == "digits")
+                return f"{kind.replace('_', ' ')} {'kept' if is_kept else 'dropped'}"
+            case "ngrams":
+                return "words and word pairs" if value > 1 else "single words"
+            case "max_features":
+                return f"a vocabulary of up to {value:,} terms"
+            case "shared" if value:
+                return "one network for all labels"
+        return ""
+
+    return ", ".join(filter(None, starmap(phrase, chosen.items()))) or "how to train"
+
+
+def _typed(values: dict[str, Any]) -> str:
+    return " ".join(f"{key}={json.dumps(value).strip(chr(34))}" for key, value in values.items())
 
 
 def erased_lines(weighting: str, counts: Path) -> list[str]:

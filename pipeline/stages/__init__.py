@@ -9,6 +9,7 @@ class Folders:
     """Where a driver keeps each stage's output."""
 
     download: Path
+    survey: Path  # of the training side, which comes before tokenizing if any setting is `fitted`
     tokenize: Path
     tfidf: Path
     train: Path

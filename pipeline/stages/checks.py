@@ -6,12 +6,13 @@ from pathlib import Path
 from pipeline.classifier.parts import configured_parts, needed_libraries
 from pipeline.config.estimators import build_estimator
 from pipeline.config.search import search_space
-from pipeline.config.settings import Settings
+from pipeline.config.settings import FITTED, Settings
 from pipeline.corpora.files import check_files, read_files
 from pipeline.disk import read_json
 from pipeline.errors import PipelineError
 from pipeline.models.protocol import abilities
 from pipeline.stages.download import corpus_reader
+from pipeline.text.stop_words import stop_words_of
 from pipeline.text.tokenizer import load_stemmer
 
 
@@ -21,6 +22,8 @@ def check_job(settings: Settings) -> None:
         search_space(settings)
     if settings.tokenizer.stemmer:
         load_stemmer(settings.tokenizer.stemmer)
+    if settings.tokenizer.language not in (None, FITTED):
+        stop_words_of(settings.tokenizer.language)
     for path in settings.user_files:
         if not path.exists():
             raise PipelineError(f"{path} does not exist. Check the path.")

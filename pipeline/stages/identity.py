@@ -22,9 +22,8 @@ class Identity(NamedTuple):
 
 
 def identify(settings: Settings, data_digest: str, unlabelled_digest: str = "") -> Identity:
-    code = digest(
-        [stage_code(stage, settings) for stage in ("tokenize", "tfidf", "train", "evaluate")]
-    )
+    stages = [*["survey", "fitted"] * settings.is_open, "tokenize", "tfidf", "train", "evaluate"]
+    code = digest([stage_code(stage, settings) for stage in stages])
     pool = unlabelled_digest if reads_pool(settings) else ""
     fit = digest(settings.choices, settings.decisive(), data_digest, pool, code)
     return Identity(fit, digest(settings.variant(), pool, code), data_digest, code)
@@ -51,7 +50,8 @@ def _target(stage: str, settings: Settings) -> Any:
     """What the settings plug into the stage."""
     if stage == "train":
         return [build_estimator(settings), *targets_in(settings.model)]  # which may be factories
-    config = {"download": settings.data, "tfidf": {"_target_": settings.split.target}}.get(stage)
+    split = {"_target_": settings.split.target}
+    config = {"download": settings.data, "survey": split, "tfidf": split}.get(stage)
     return list(targets_in(config))
 
 

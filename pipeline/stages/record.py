@@ -13,6 +13,7 @@ from pipeline.digests import digest
 from pipeline.disk import read_json
 from pipeline.sources import LIBRARIES, PACKAGE
 from pipeline.stages import Folders
+from pipeline.stages.fitted import choices, fitted
 from pipeline.stages.identity import Identity
 from pipeline.stages.tfidf import read_rows
 from pipeline.terminal import masked, printable
@@ -22,6 +23,7 @@ from pipeline.tracking.record import Record
 def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:
     settings, fit = job.settings, read_json(folders.train / "fit.json")
     train, test = read_rows(folders.tfidf, "train"), read_rows(folders.tfidf, "test")
+    chosen = choices(settings, fitted(settings, folders.survey)) | fit["chosen"] | fit["tuned"]
     tags = {
         "kind": "fit",
         "identity": identity.fit,
@@ -35,7 +37,7 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         "plugin_dirs": json.dumps(settings.plugin_dirs),
         **origin_tags(settings.user_files),
         # Outcomes and not settings, so not params: repeats of one model may differ in them.
-        **{f"chosen/{key}": str(value) for key, value in (fit["chosen"] | fit["tuned"]).items()},
+        **{f"chosen/{key}": str(value) for key, value in chosen.items()},
     }
     return Record(
         name=printable(masked(job.name)),

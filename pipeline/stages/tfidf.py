@@ -9,31 +9,23 @@ from scipy import sparse
 from pipeline.classifier.dataset import Dataset, raw_input
 from pipeline.classifier.state import save_state
 from pipeline.config.settings import Settings
-from pipeline.config.targets import locate
 from pipeline.corpora.check import check_data, overlaps
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.pool import anonymous, apart_from
-from pipeline.corpora.splits import (
-    VALIDATION_SHARE,
-    Split,
-    few_per_class,
-    latest_of_training,
-    within_training,
-)
 from pipeline.disk import read_json, write_json
-from pipeline.errors import PipelineError
 from pipeline.groups import group_sizes, joined
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus, read_unlabelled
+from pipeline.stages.sides import narrowed, whole_split
 from pipeline.stages.tokenize import read_counts
 
 
 def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     dataset = Dataset(read_corpus(folders.download), read_counts(folders.tokenize))
-    whole = _split(settings, dataset.corpus)
+    whole = whole_split(settings, dataset.corpus)
     undivided = {"on_neither_side": len(dataset.corpus.documents) - len(np.union1d(*whole))}
     groups = dataset.corpus.groups()
-    split, unlabelled = _narrowed(settings, dataset.corpus, whole, groups)
+    split, unlabelled = narrowed(settings, dataset.corpus, whole, groups)
     scored = dataset.corpus.subset(np.union1d(whole.test, split.test)).documents
     waiting = read_unlabelled(folders.download)
     never_labelled = apart_from(scored, waiting, settings.split.by_time)
@@ -84,37 +76,3 @@ def read_side(folders: Folders, side: Literal["train", "test"]) -> tuple[Corpus,
     corpus = read_corpus(folders.download, read_rows(folders.tfidf, side))
     matrix = folders.tfidf / f"{side}.npz"
     return corpus, sparse.load_npz(matrix) if matrix.exists() else raw_input(corpus)
-
-
-def _split(settings: Settings, corpus: Corpus) -> Split:
-    wanted = settings.split
-    ours = {"target", "train_size", "per_class", "validation"}
-    arguments = wanted.model_dump(exclude_none=True, exclude=ours)
-    return locate(wanted.target)(corpus, **arguments)
-
-
-def _narrowed(
-    settings: Settings, corpus: Corpus, split: Split, groups: np.ndarray
-) -> tuple[Split, np.ndarray]:
-    """The split to use, and the rows whose labels it hides, less any copy of a scored text."""
-    wanted, scored, left_out = settings.split, split.test, split.train[:0]
-    if wanted.validation and wanted.by_time:
-        split = latest_of_training(corpus, split, VALIDATION_SHARE)
-    elif wanted.validation and len(split.train):
-        split = within_training(corpus, split, VALIDATION_SHARE, wanted.seed or 0)
-    if wanted.train_size and wanted.train_size < len(split.train):
-        unused = 1 - wanted.train_size / len(split.train)
-        kept, left_out = within_training(corpus, split, unused, settings.sample_seed or 0)
-        split = Split(kept, split.test)
-    elif wanted.per_class and len(split.train):
-        kept = few_per_class(corpus, split.train, wanted.per_class, settings.sample_seed or 0)
-        split, left_out = Split(kept, split.test), np.setdiff1d(split.train, kept)
-    if not len(split.train) or not len(split.test):
-        remedy = (
-            "Name smaller groups with data.group" if settings.data.get("group") else "Add documents"
-        )
-        raise PipelineError(
-            f"split={settings.choices.split} leaves {len(split.train)} documents to train on and "
-            f"{len(split.test)} to test on. {remedy}, or choose another split."
-        )
-    return split, np.unique(left_out[~np.isin(groups[left_out], groups[scored])])

@@ -9,7 +9,9 @@ from pipeline.digests import digest, files_digest
 from pipeline.disk import sealed_folder, still_sound
 from pipeline.stages import Folders
 from pipeline.stages.download import data_digest, download, unlabelled_digest
+from pipeline.stages.fitted import fitted
 from pipeline.stages.identity import stage_code
+from pipeline.stages.survey import survey
 from pipeline.stages.tfidf import tfidf
 from pipeline.stages.tokenize import tokenize
 from pipeline.sweep.locks import exclusive
@@ -22,6 +24,14 @@ def cached_documents(settings: Settings) -> Folders:
     return _cached(
         download, settings, folders, settings.data_source, files_digest(settings.user_files)
     )
+
+
+def settled(settings: Settings, folders: Folders) -> tuple[Settings, Folders]:
+    """With a value for each setting that is `fitted`. The stages from here on need that."""
+    if settings.is_open:
+        inputs = settings.tokenizer, settings.split, settings.sample_seed
+        folders = _cached(survey, settings, folders, data_digest(folders.download), *inputs)
+    return fitted(settings, folders.survey), folders
 
 
 def cached_counts(settings: Settings, folders: Folders) -> Folders:

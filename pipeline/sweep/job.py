@@ -10,14 +10,22 @@ from pipeline.config.targets import allow_plugins
 from pipeline.digests import digest
 from pipeline.disk import remove_folder, whole_folder
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
-from pipeline.report.single_run import data_lines, erased_lines, print_class_scores, reading_lines
+from pipeline.report.single_run import (
+    CHOSEN,
+    data_lines,
+    erased_lines,
+    fitted_lines,
+    print_class_scores,
+    reading_lines,
+)
 from pipeline.stages import Folders
 from pipeline.stages.checks import check_corpus, check_machine
 from pipeline.stages.evaluate import evaluate
+from pipeline.stages.fitted import choices
 from pipeline.stages.identity import identify_on
 from pipeline.stages.record import make_record
 from pipeline.stages.train import train
-from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
+from pipeline.sweep.cache import cached_counts, cached_documents, cached_features, settled
 from pipeline.sweep.locks import exclusive, using
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
@@ -62,6 +70,8 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
         if results.logged or not (settings.resume or results.waiting):
             remove_folder(results.path)
 
+        settings, folders = settled(settings, folders)
+        _say_once(fitted_lines(choices(job.settings, settings)), sweep, folders)
         folders = cached_counts(settings, folders)
         _say_once(erased_lines(settings.features.weighting, folders.tokenize), sweep, folders)
         folders = results.complete(cached_features(settings, folders))
@@ -94,6 +104,8 @@ def _say_once(lines: list[str], sweep: Sweep, folders: Folders) -> None:
 
 def _gist(line: str) -> str:
     """Each seed's split would repeat the same sentences with slightly different figures."""
+    if line.startswith(CHOSEN):
+        return line
     return re.sub(r"\d[\d,.]*", "", line.partition(": ")[0] if line.startswith("Classes") else line)
 
 

@@ -18,6 +18,7 @@ class Featurizer:
     min_df: int = 1
     sublinear_tf: bool = True
     chi2_power: float = 0.0  # above 0, tf-idf is multiplied by (1 + χ²) to this power
+    pair_weight: float = 1.0  # multiplies the tf-idf of a term of several words
 
     def fit(self, counts: Counts, targets: np.ndarray) -> "Featurizer":
         """`targets` is a boolean matrix of shape (documents, classes)."""
@@ -40,6 +41,8 @@ class Featurizer:
         if self.chi2_power:
             present = (counts.matrix[:, kept] > 0).astype(np.float64)
             self.idf_ *= (1 + chi_squared(present, targets)) ** self.chi2_power
+        if self.pair_weight != 1:
+            self.idf_[[" " in term for term in self.terms_]] *= self.pair_weight
         return self
 
     def transform(self, counts: Counts) -> sparse.csr_array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from pipeline.errors import PipelineError
-from pipeline.text.stop_words import ENGLISH
+from pipeline.text.stop_words import ENGLISH, stop_words_of
 from pipeline.text.words import term_words
 
 
@@ -19,6 +19,13 @@ class Tokenizer:
     ngrams: int = 1  # 2 adds pairs of neighbouring words, and so on
     title_weight: int = 1  # how many times the first line counts, if more lines follow
     emoji: bool = False  # keep them; conf/ does, but models from before this setting did not
+    language: str | None = "english"  # of the stop words; None has none
+    stop_list: str | None = None  # another language's, so that a saved model keeps the very list
+
+    def __post_init__(self) -> None:
+        if self.stop_list is None and self.language != "english":
+            words = stop_words_of(self.language) if self.language else ()
+            object.__setattr__(self, "stop_list", " ".join(sorted(words)))
 
     def __call__(self, text: str) -> list[str]:
         title, newline, _ = text.partition("\n")
@@ -37,11 +44,17 @@ class Tokenizer:
         """The words that count, as they stand in terms."""
         tokens = self.words(text)
         if self.stop_words:
-            tokens = [token for token in tokens if token not in ENGLISH]
+            dropped = ENGLISH if self.stop_list is None else _as_set(self.stop_list)
+            tokens = [token for token in tokens if token not in dropped]
         return list(map(load_stemmer(self.stemmer), tokens)) if self.stemmer else tokens
 
     def words(self, text: str) -> list[str]:
         return term_words(text, self.digits, self.emoji)
+
+
+@cache
+def _as_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 @cache

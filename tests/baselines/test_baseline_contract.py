@@ -42,6 +42,7 @@ def test_config_holds_the_constructor_defaults(name):
     assert config.pop("_target_") == f"pipeline.models.{CLASS_OF[name].__name__}"
     assert set(config.pop("search", {})) <= set(defaults)
     del config["defaults"]
+    config.pop("input", None)
     assert config == defaults
 
 

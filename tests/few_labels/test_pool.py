@@ -16,13 +16,14 @@ from pipeline.corpora.splits import Split, few_per_class
 from pipeline.errors import PipelineError
 from pipeline.stages.identity import identify_on
 from pipeline.stages.tfidf import read_pool, read_side
-from pipeline.sweep.cache import cached_counts, cached_documents, cached_features
+from pipeline.sweep.cache import cached_counts, cached_documents, cached_features, settled
 from tests.support import wordy_tickets, write_tickets
 
 
 def staged(*overrides):
     settings = Composer().settings(["data=files", "data.path=all.csv", *overrides])
-    return settings, cached_features(settings, cached_counts(settings, cached_documents(settings)))
+    settings, folders = settled(settings, cached_documents(settings))
+    return settings, cached_features(settings, cached_counts(settings, folders))
 
 
 def texts(documents):

@@ -9,7 +9,7 @@ from tests.classifier.families import MODELS, fit_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 TEXTS, COPIES = 300, 4
-WITHOUT_VALIDATION = {"j48", "libsvm", "majority", "smo"}
+WITHOUT_VALIDATION = {"bayes_cond", "j48", "libsvm", "majority", "smo"}
 
 
 def noise(multilabel):

@@ -1,12 +1,10 @@
 """The estimators: scikit-learn's contract, the paper's recipe, and bad input."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit, logit, softmax
@@ -16,6 +14,7 @@ from sklearn.metrics import f1_score, log_loss, recall_score
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from pipeline.config.compose import Composer
 from pipeline.models.network import DeepRectifierNetwork, SigmoidNetwork, fast
 from pipeline.models.network.schedule import Schedule
 
@@ -52,12 +51,20 @@ def test_scikit_learn_contract(estimator, check):
     [("drn", DeepRectifierNetwork, [1000] * 3), ("ann", SigmoidNetwork, [3000])],
 )
 def test_the_config_is_the_defaults_and_they_are_the_papers(name, family, hidden):
-    config = yaml.safe_load((Path(__file__).parents[2] / f"conf/model/{name}.yaml").read_text())
+    config = Composer().settings([f"model={name}"]).model
     defaults = family().get_params() | {"hidden": list(family().hidden)}
     del defaults["device"], defaults["random_state"]
     assert {key: config[key] for key in defaults} == defaults
     paper = {"hidden": hidden, "learning_rate": 0.04, "batch_size": 10, "patience": 2}
     assert paper.items() <= defaults.items()
+
+
+def test_final_epochs_learn_the_validation_documents_too():
+    X, y = np.eye(200), np.arange(200) % 2  # each document has a term of its own
+    settings = {"hidden": [32], "validation_fraction": 0.3, "random_state": 0}
+    plain, finished = (DeepRectifierNetwork(**settings, final_epochs=n).fit(X, y) for n in (0, 2))
+    assert finished.history_ == plain.history_
+    assert plain.score(X, y) < 0.92 < finished.score(X, y)
 
 
 @both

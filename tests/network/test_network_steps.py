@@ -49,6 +49,9 @@ def assert_same_network(ours, theirs):
         pytest.param([80, 160], 2, 1, Sgd(0.04, 10), id="whole strips"),
         pytest.param([97, 49, 161], 2, 1, Sgd(0.04, 10, 0.1), id="decay"),
         pytest.param([33, 7], 91, 1, Sgd(0.04, 10, 0.01), id="many classes"),
+        pytest.param([33, 7], 300, 1, Sgd(0.04, 10, 0.01), id="wide output"),
+        pytest.param([33, 90], 2, 130, Sgd(0.004, 10), id="wide and shared"),
+        pytest.param([33, 7], 5, 1, Sgd(0.04, 10, smoothing=0.2), id="smoothing"),
         pytest.param([50, 50], 2, 6, Sgd(0.04, 10, 0.01), id="shared"),
         pytest.param([20, 20], 3, 1, Sgd(0.04, 1), id="batch of one"),
         pytest.param([20, 20], 3, 1, Sgd(0.04, 64), id="batch larger than the data"),
@@ -73,8 +76,9 @@ def test_the_papers_sizes_match_the_reference(hidden, rectified):
 
 
 @activations
-@pytest.mark.parametrize("weight_decay", [0, 0.05, 10])  # the last one forces the scale to fold
-def test_both_back_ends_match_dense_torch_sgd_over_an_epoch(rectified, weight_decay):
+# A decay of 10 forces the scale to fold.
+@pytest.mark.parametrize(("weight_decay", "smoothing"), [(0, 0.0), (0.05, 0.2), (10, 0.0)])
+def test_both_back_ends_match_dense_torch_sgd_over_an_epoch(rectified, weight_decay, smoothing):
     ours, theirs, X, targets, order = problem([30, 20], rectified, classes=3, rows=205)
     weights = [torch.tensor(array.copy(), requires_grad=True) for array in ours.weights]
     biases = [torch.tensor(array.copy(), requires_grad=True) for array in ours.biases]
@@ -86,11 +90,13 @@ def test_both_back_ends_match_dense_torch_sgd_over_an_epoch(rectified, weight_de
         for weight, bias in zip(weights[1:], biases[1:], strict=True):
             sums = activation(sums) @ weight + bias
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(sums, torch.tensor(targets[batch, 0])).backward()
+        true = torch.tensor(targets[batch, 0])
+        torch.nn.functional.cross_entropy(sums, true, label_smoothing=smoothing).backward()
         optimiser.step()
 
-    fast.descend(ours, X, targets, order, Sgd(0.04, 10, weight_decay))
-    reference.descend(theirs, X, targets, order, Sgd(0.04, 10, weight_decay))
+    sgd = Sgd(0.04, 10, weight_decay, smoothing=smoothing)
+    fast.descend(ours, X, targets, order, sgd)
+    reference.descend(theirs, X, targets, order, sgd)
     for layers in (ours, theirs):
         for found, expected in zip(layers.weights + layers.biases, weights + biases, strict=True):
             assert_allclose(found, expected.detach(), rtol=1e-4, atol=1e-6)

@@ -11,6 +11,7 @@ from pipeline.config.estimators import build_estimator
 from pipeline.models import DeepRectifierNetwork
 from pipeline.models.stack import Stack, WeightedSVM
 from pipeline.models.stack.default_members import default_members
+from tests.support import tickets
 
 TOPICS = [["oil", "barrel", "opec"], ["wheat", "crop", "harvest"], ["bank", "rate", "loan"]]
 FILLER = ["said", "today", "report", "market", "week", "price", "official", "trade"]
@@ -211,3 +212,11 @@ def test_a_wrong_member_is_named(members, message):
 def test_wrong_data_is_refused(X, y, message):
     with pytest.raises(ValueError, match=message):
         Stack().fit(X, y)
+
+
+def test_short_texts_have_no_closing_to_read():
+    texts, labels = zip(*((text, label) for text, (label,) in tickets(60)), strict=True)
+    for padding, is_fitted in (("", False), (" and so on" * 30, True)):
+        stack = Stack(random_state=0).fit([text + padding for text in texts], labels)
+        assert ("closing" in stack.members_.names) == is_fitted
+        assert "share_closing" in stack.chosen_

@@ -7,6 +7,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from pipeline.models import sparse_svm
 from pipeline.models.stack import (
     BoostedTerms,
     RadialRidge,
@@ -32,8 +33,8 @@ def term_matrix(rows=300, terms=30, seed=0):
 
 @pytest.mark.parametrize(("power", "balance"), [(0, 0), (1, 0), (0.5, 1)])
 def test_svm_is_liblinear_on_rescaled_terms(power, balance, monkeypatch):
-    monkeypatch.setattr(weighted_svm, "TOLERANCE", 1e-4)
-    monkeypatch.setattr(weighted_svm, "NEGLIGIBLE_WEIGHT", 0)
+    monkeypatch.setattr(sparse_svm, "TOLERANCE", 1e-4)
+    monkeypatch.setattr(sparse_svm, "NEGLIGIBLE_WEIGHT", 0)
     X = term_matrix() / 3
     y = X[:, :4].sum(axis=1) + np.random.default_rng(1).normal(0, 0.2, len(X)) > 0.7
 
@@ -73,7 +74,7 @@ def test_first_tree_is_the_regression_tree_with_newton_leaves():
     rows, cuts = sparse.csr_array(X), np.zeros((1, 6), dtype=np.float32)
     tree = boosting.boost(
         *(rows.indptr, rows.indices, rows.data, np.ascontiguousarray(X.T)),
-        *(y, 0.0, cuts, 4, 1.0, np.random.default_rng(0)),
+        *(y, np.ones(len(y)), 0.0, cuts, 4, 1.0, np.random.default_rng(0)),
     )
     leaf = DecisionTreeRegressor(max_leaf_nodes=4).fit(X, y).apply(X)
     steps = np.bincount(leaf, y - 0.5) / (np.bincount(leaf) / 4 + boosting.PENALTY)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import log_softmax, logsumexp
+from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -20,6 +20,7 @@ from pipeline.models.parameters import (
     one_of,
 )
 from pipeline.models.protocol import Progress, no_progress
+from pipeline.models.scores import log_odds
 
 Choice = dict[str, Any]  # a value for each setting that may be `auto`
 Candidates = dict[str, tuple[Any, ...]]
@@ -101,14 +102,7 @@ class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
     # Not `decision_function`: scikit-learn's check of that method fits on negative counts.
     def predict_log_odds(self, X: Any) -> np.ndarray:
         """Each class against the rest, (documents, classes). It never saturates as P(c|F) does."""
-        log_proba = self.predict_log_proba(X)
-        # The winner's 1 - p rounds to zero, so it is summed from the other classes instead.
-        winner = np.arange(len(self.classes_)) == log_proba.argmax(axis=1, keepdims=True)
-        losers = np.where(winner, -np.inf, log_proba)
-        log_rest = np.where(
-            winner, logsumexp(losers, axis=1, keepdims=True), np.log1p(-np.exp(losers))
-        )
-        return log_proba - log_rest
+        return log_odds(self.predict_joint_log_proba(X))
 
     def _as_rows(self, X: Any) -> sparse.csr_array:
         """Dense input is made sparse too: one code path, whose sums don't depend on threads."""

@@ -4,7 +4,7 @@ A class's nodes are "terms", the columns that occur in the class, and "counts", 
 (terms, nodes). Every other term has its pseudo-count alone, so it needs no storage.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from pipeline.models.bayes.em import Mixture, Nodes
 from pipeline.models.bayes.three_layer import ThreeLayerClassifier
+from pipeline.models.footprint import Footprint, Shape
 
 ALPHAS = (0.1, 0.3, 0.03, 1.0, 0.01, 3.0, 0.003)
 NEGLIGIBLE = 1e-9  # of alpha
+USUAL_NODES = 4  # that hold a term, in one class
 
 
 class TermMixture(Mixture):
@@ -46,29 +48,32 @@ class MultinomialThreeLayer(ThreeLayerClassifier):
             raise ValueError(
                 f"Got {len(feature_names):,} feature names for {self.n_features_in_:,} features."
             )
-        if n < 1:
-            raise ValueError(f"n must be at least 1, not {n}.")
-        corpus = np.zeros(self.n_features_in_)
-        for nodes in self.nodes_:
-            corpus[nodes["terms"]] += nodes["counts"].sum(axis=1)
+        listings = distinctive_terms(self.nodes_, feature_names, n)
+        return dict(zip(self.classes_.tolist(), listings, strict=True))
 
-        listing = {}
-        for label, nodes in zip(self.classes_.tolist(), self.nodes_, strict=True):
-            terms, share = nodes["terms"], nodes["share"]
-            counts = nodes["counts"].toarray()
-            filled = [node for node in np.argsort(-share, kind="stable") if counts[:, node].any()]
-            if len(filled) > 1:
-                background = counts.sum(axis=1) / counts.sum()
-            else:
-                background = corpus[terms] / corpus.sum()
-            listing[label] = [
-                [
-                    str(feature_names[term])
-                    for term in terms[_by_divergence(counts[:, node], background)[:n]]
-                ]
-                for node in filled
-            ]
-        return listing
+    def footprint(self, shape: Shape) -> Footprint:
+        """A class keeps counts only of its own terms."""
+        stored = 12.0 * min(shape.entries, shape.terms * shape.classes * USUAL_NODES)
+        return Footprint(3 * stored + 50 * shape.entries, stored)
+
+
+def distinctive_terms(
+    by_class: list[Nodes], feature_names: Sequence[str], n: int
+) -> Iterator[list[list[str]]]:
+    """What `top_terms` lists, for each class in turn."""
+    if n < 1:
+        raise ValueError(f"n must be at least 1, not {n}.")
+    corpus = np.zeros(len(feature_names))
+    for nodes in by_class:
+        corpus[nodes["terms"]] += nodes["counts"].sum(axis=1)
+    total = corpus.sum()
+    for nodes in by_class:
+        terms, counts = nodes["terms"], nodes["counts"].toarray()
+        by_size = np.argsort(-nodes["share"], kind="stable")
+        filled = [node for node in by_size if counts[:, node].any()]
+        background = counts.sum(axis=1) / counts.sum() if len(filled) > 1 else corpus[terms] / total
+        ranked = (terms[_by_divergence(counts[:, node], background)[:n]] for node in filled)
+        yield [[str(feature_names[term]) for term in best] for best in ranked]
 
 
 def _by_divergence(counts: np.ndarray, background: np.ndarray) -> np.ndarray:

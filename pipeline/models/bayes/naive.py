@@ -5,11 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import MultinomialNB
 
 from pipeline.models.bayes import multinomial, normal
 from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
 from pipeline.models.bayes.em import one_hot
+from pipeline.models.bayes.sum_of_products import ThreeLayerBayes
+from pipeline.models.footprint import Footprint, Shape, dense_weights
 from pipeline.models.linear_scores import LinearScores
 
 
@@ -40,6 +43,15 @@ class NaiveBayes(TwoLayerClassifier):
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
         return X @ self.feature_log_prob_.T + self.class_log_prior_
 
+    def footprint(self, shape: Shape) -> Footprint:
+        return dense_weights(shape.terms * shape.classes, copies=6)
+
+    def for_many_classes(self, multilabel: bool) -> BaseEstimator:
+        """One hidden node is naive Bayes too, and stores only the terms that a class has."""
+        return ThreeLayerBayes(1, self.alpha, shrinkage=0.0, random_state=0).for_many_classes(
+            multilabel
+        )
+
     def linear_form(self) -> LinearScores:
         return LinearScores.of(self.feature_log_prob_, self.class_log_prior_, logits=True)
 
@@ -52,6 +64,9 @@ class GaussianNaiveBayes(TwoLayerClassifier):
 
     _takes_counts = False
     _auto: ClassVar[Candidates] = {"alpha": normal.ALPHAS}
+
+    def footprint(self, shape: Shape) -> Footprint:
+        return dense_weights(2 * shape.terms * shape.classes, copies=4)
 
     def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Choice) -> None:
         points = normal.Points.centred(X)

@@ -5,9 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes, log_share, sum_over_nodes
+from pipeline.models.bayes.many_labels import ManyLabelBayes
 from pipeline.models.bayes.multinomial import ALPHAS, MultinomialThreeLayer, TermMixture
 from pipeline.models.bayes.seeding import group_documents
 from pipeline.models.parameters import (
@@ -43,6 +45,9 @@ class ThreeLayerBayes(MultinomialThreeLayer):
     ) -> None:
         super().__init__(n_hidden, alpha, em, n_init, max_iter, tol, random_state)
         self.shrinkage = shrinkage
+
+    def for_many_classes(self, multilabel: bool) -> BaseEstimator:
+        return ManyLabelBayes(self) if multilabel else self
 
     def _mixture(
         self, X: sparse.csr_array, rows: np.ndarray, n_nodes: int, alpha: float

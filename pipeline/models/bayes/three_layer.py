@@ -4,6 +4,7 @@ import math
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -87,13 +88,16 @@ class ThreeLayerClassifier(BayesClassifier):
     def _run_per_class(
         self, X: sparse.csr_array, y: np.ndarray, n_hidden: int, alpha: float
     ) -> list[Restart]:
-        """For each class, the restart that reaches the highest objective."""
+        return self.run_em_on(X, [np.flatnonzero(y == k) for k in np.unique(y)], n_hidden, alpha)
+
+    def run_em_on(
+        self, X: sparse.csr_array, members: list[np.ndarray], n_hidden: int, alpha: float
+    ) -> list[Restart]:
+        """For each class's rows, the restart that reaches the highest objective."""
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         best = []
-        for label in np.unique(y):
-            rows = np.flatnonzero(y == label)
-            # A small class cannot fill many nodes.
-            n_nodes = min(n_hidden, math.ceil(math.sqrt(len(rows))))
+        for label, rows in enumerate(members):
+            n_nodes = min(n_hidden, _most_nodes(len(rows)))
             mixture = self._mixture(X, rows, n_nodes, alpha)
             random = np.random.default_rng([seed, label])
             restarts = (
@@ -107,17 +111,27 @@ class ThreeLayerClassifier(BayesClassifier):
         self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
     ) -> Iterator[tuple[Choice, np.ndarray]]:
         alphas = grid["alpha"]
-        for n_hidden in grid["n_hidden"]:
+
+        @lru_cache(maxsize=1)  # among small classes, the larger numbers of nodes come to the same
+        def joints(n_hidden: int) -> np.ndarray:
             # Smoothing hardly changes which documents share a node, so one EM serves every alpha.
             runs = self._run_per_class(X, y, n_hidden, alphas[0])
             by_class = [self._log_likelihoods(held_out, run.nodes, alphas) for run in runs]
-            joints = np.stack(by_class, axis=-1) + _class_log_prior(y)
-            for alpha, joint in zip(alphas, joints, strict=True):
+            return np.stack(by_class, axis=-1) + _class_log_prior(y)
+
+        for n_hidden in grid["n_hidden"]:
+            usable = min(n_hidden, _most_nodes(np.bincount(y).max()))
+            for alpha, joint in zip(alphas, joints(usable), strict=True):
                 yield {"n_hidden": n_hidden, "alpha": alpha}, joint
 
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
         by_class = [self._log_likelihoods(X, nodes, [self.alpha_])[0] for nodes in self.nodes_]
         return np.stack(by_class, axis=-1) + self.class_log_prior_
+
+
+def _most_nodes(documents: int) -> int:
+    """A small class cannot fill many nodes."""
+    return math.ceil(math.sqrt(documents))
 
 
 def _class_log_prior(y: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from pipeline.groups import given_or_equal_rows
 from pipeline.models.protocol import Progress
 
 ENOUGH_HELD_OUT = 3000  # documents; later folds are skipped
+MOST_SCORES = 2_000_000  # of a fold: its documents times the classes
 
 
 class Fold(NamedTuple):
@@ -29,6 +30,7 @@ def validation_folds(
     for done, rows in enumerate(folds):
         progress(done, len(folds) + 1, "fits")  # the last is on every row
         train = np.setdiff1d(np.arange(len(y)), rows)
+        rows = rows[:: len(rows) * (y.max() + 1) // MOST_SCORES + 1]
         # As in a real test, terms that training never saw are no part of the vocabulary.
         seen = np.flatnonzero(np.bincount(X[train].indices))
         if len(seen):

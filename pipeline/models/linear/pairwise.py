@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from pipeline.models.footprint import Footprint, Shape, dense_weights
 from pipeline.models.linear.base import LinearClassifier
 from pipeline.models.linear.chunking import fit_svm
 from pipeline.models.linear_scores import LinearScores
@@ -47,6 +48,12 @@ class LibSVM(LinearClassifier):
             intercepts.append(intercept)
         self.coef_ = sparse.vstack(weights, format="csr")
         self.intercept_ = np.array(intercepts)
+
+    def footprint(self, shape: Shape) -> Footprint:
+        """A pair of classes has weights only for its own documents' terms."""
+        pairs = shape.classes * (shape.classes - 1) / 2
+        weights = min(pairs * shape.terms, (shape.classes - 1) * shape.entries / 2)
+        return dense_weights(1.5 * weights, copies=3)
 
     def linear_form(self) -> LinearScores | None:
         """Among more than two classes, the vote is not linear."""

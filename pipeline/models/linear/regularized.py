@@ -15,7 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.folds import held_out, make_folds, runs_of_neighbours
 from pipeline.groups import given_or_equal_rows
+from pipeline.models.footprint import Footprint, Shape, dense_weights
 from pipeline.models.linear.base import LinearClassifier
+from pipeline.models.linear.many_classes import ManyClassSVM
 from pipeline.models.linear_scores import LinearScores
 from pipeline.models.parameters import (
     POSITIVE,
@@ -36,6 +38,7 @@ class RegularizedClassifier(LinearClassifier):
         "C": [POSITIVE, one_of("auto")],
     }
     _candidates: ClassVar[tuple[float, ...]]  # ascending; the search starts in the middle
+    _copies: ClassVar[int]  # of the weights, at the peak of a fit
 
     def __init__(self, C: float | str = "auto") -> None:
         self.C = C
@@ -51,6 +54,10 @@ class RegularizedClassifier(LinearClassifier):
         self.coef_ = np.asfortranarray(fitted.coef_)  # so that X @ coef_.T copies nothing
         self.intercept_ = fitted.intercept_
         return self
+
+    def footprint(self, shape: Shape) -> Footprint:
+        weights = shape.terms * (shape.classes if shape.classes > 2 else 1)
+        return dense_weights(weights, self._copies)
 
     def linear_form(self) -> LinearScores:
         return LinearScores.of(self.coef_, self.intercept_, logits=gives_probabilities(self))
@@ -106,11 +113,15 @@ class LinearSVM(RegularizedClassifier):
         "random_state": [SEED],
     }
     _candidates = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+    _copies = 7
     thread_safe = False  # liblinear shuffles with one random generator per process
 
     def __init__(self, C: float | str = "auto", random_state: int | None = None) -> None:
         super().__init__(C)
         self.random_state = random_state
+
+    def for_many_classes(self, multilabel: bool) -> ManyClassSVM:
+        return ManyClassSVM(self.C)
 
     def _estimator(self) -> LinearSVC:
         return LinearSVC(max_iter=10_000, random_state=self.random_state)
@@ -120,6 +131,7 @@ class MaxEnt(RegularizedClassifier):
     """scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty."""
 
     _candidates = (0.1, 1.0, 10.0, 100.0, 1000.0, 10_000.0, 100_000.0)
+    _copies = 14
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         scores = self.decision_function(X)

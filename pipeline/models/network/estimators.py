@@ -3,19 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from scipy.special import logsumexp, softmax
+from scipy.special import logit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from pipeline.groups import given_or_equal_rows
-from pipeline.models.network.layers import Initialisation, Layers
+from pipeline.models.footprint import Footprint, Shape
+from pipeline.models.network.layers import MOST_TRANSPOSED, Initialisation, Layers
 from pipeline.models.network.recipe import Recipe
 from pipeline.models.parameters import (
     BOOLEAN,
@@ -29,6 +31,7 @@ from pipeline.models.parameters import (
     whole,
 )
 from pipeline.models.protocol import Progress, no_progress
+from pipeline.models.scores import log_odds
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -56,6 +59,8 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         "min_epoch_steps": [whole(0)],
         "sampling_lambda": [real(0, 1, closed="both")],
         "skip_below": [real(0, 0.1, closed="both")],
+        "label_smoothing": [real(0, 0.5, closed="both")],
+        "final_epochs": [whole(0)],
         "shared": [BOOLEAN],
         "backend": [one_of("fast", "torch")],
         "device": [str],
@@ -86,18 +91,25 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         n_outputs = len(self.classes_) * (2 if self.multilabel_ else 1)
         layers = Layers([X.shape[1], *self.hidden, n_outputs], self._rectified)
         layers.initialise(self._initialisation, self.input_scale, rng)
+        if self.multilabel_ and n_outputs > MOST_TRANSPOSED:
+            # From even odds, so many wrong answers at once would silence the hidden units.
+            layers.biases[-1][1::2] = logit((targets.sum(axis=0) + 0.5) / (len(targets) + 1))
         groups = given_or_equal_rows(groups, X)
         result = train(self, layers, X * self.input_factor_, targets, groups, rng, progress)
         self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result
         return self
+
+    def footprint(self, shape: Shape) -> Footprint:
+        outputs = shape.classes * (2 if shape.multilabel else 1)
+        stored = 4.0 * sum(a * b for a, b in pairwise([shape.terms, *self.hidden, outputs]))
+        return Footprint(3 * stored + 30 * shape.entries + 8 * shape.rows * outputs, stored)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each class's log-odds; of two exclusive classes, only the second one's."""
         logits = self._logits(X)
         if self.multilabel_ or len(self.classes_) == 2:
             return logits[..., 1] - logits[..., 0]
-        others = [logsumexp(np.delete(logits, n, axis=1), axis=1) for n in range(logits.shape[1])]
-        return logits - np.column_stack(others)
+        return log_odds(logits)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Documents x classes. After a fit on a label matrix, rows need not sum to one."""

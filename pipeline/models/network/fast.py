@@ -26,8 +26,8 @@ def descend(
     if sgd.shrink < 1:
         span = sgd.batch_size * math.ceil(math.log(SMALLEST_SCALE, sgd.shrink))
     total = 0.0
+    settings = tuple(map(float, (sgd.rate, sgd.shrink, sgd.skip_below, sgd.smoothing)))
     for first in range(0, len(order), span):
-        settings = float(sgd.rate), float(sgd.shrink), float(sgd.skip_below)
         part = order[first : first + span]
         loss, scale = steps.run(net, rows, part, targets, _NO_LOGITS, *settings)
         total += loss
@@ -40,7 +40,7 @@ def logits(layers: Layers, X: csr_array) -> np.ndarray:
     """The output layer's sums. A row's result is the same to the bit in any company."""
     result = np.empty((X.shape[0], layers.sizes[-1]), dtype=np.float32)
     net, order = _network(layers, PREDICTION_BATCH), np.arange(X.shape[0], dtype=np.int64)
-    steps.run(net, _rows(X), order, _NO_TARGETS, result, 0.0, 1.0, 0.0)
+    steps.run(net, _rows(X), order, _NO_TARGETS, result, 0.0, 1.0, 0.0, 0.0)
     return result
 
 

@@ -135,7 +135,7 @@ def output_backward(
     live: ndarray,
     step: float,
 ) -> None:
-    """`dense_backward` for the transposed output layer."""
+    """`dense_backward` for a transposed output layer."""
     width = weights.shape[1]
     for output in range(len(weights)):
         for document in live:
@@ -155,8 +155,10 @@ def add_row(
 
 
 @kernel
-def softmax_error(logits: ndarray, targets: ndarray, deltas: ndarray) -> tuple[float, float]:
-    """One document's cross-entropy and largest output error; its gradient goes to `deltas`."""
+def softmax_error(
+    logits: ndarray, targets: ndarray, smoothing: float, deltas: ndarray
+) -> tuple[float, float]:
+    """One document's cross-entropy and largest output error; the errors go to `deltas`."""
     width = len(logits) // len(targets)
     loss = worst = 0.0
     for head in range(len(targets)):
@@ -167,7 +169,8 @@ def softmax_error(logits: ndarray, targets: ndarray, deltas: ndarray) -> tuple[f
         for output in range(first, first + width):
             total += math.exp(np.float64(logits[output] - top))
         for output in range(first, first + width):
-            error = math.exp(np.float64(logits[output] - top)) / total - (output == true)
+            target = (output == true) * (1 - smoothing) + smoothing / width
+            error = math.exp(np.float64(logits[output] - top)) / total - target
             deltas[output] = 0.0 if abs(error) < FLUSH else error
             worst = max(worst, abs(error))
         loss += math.log(total) + top - logits[true]

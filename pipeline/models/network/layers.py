@@ -8,6 +8,7 @@ import numpy as np
 
 LINE = 16  # floats in a cache line
 STRIP = 80  # floats handled at once: ten AVX2 registers, enough to hide a multiply-add's latency
+MOST_TRANSPOSED = 256  # outputs; more are laid out like a hidden layer, whose kernels are faster
 
 
 class Initialisation(NamedTuple):
@@ -29,8 +30,10 @@ class Layers:
     def __init__(self, sizes: Sequence[int], rectified: bool) -> None:
         self.sizes = np.array(sizes, dtype=np.int64)
         self.rectified = rectified
-        # The output layer is stored transposed: rows of two would be nearly all padding.
-        shapes = [*pairwise(sizes[:-1]), (sizes[-1], sizes[-2])]
+        # A narrow output layer is stored transposed: rows of two would be nearly all padding.
+        shapes, is_narrow = list(pairwise(sizes)), sizes[-1] <= MOST_TRANSPOSED
+        if is_narrow:
+            shapes[-1] = sizes[-1], sizes[-2]
         self.shapes = np.array([(rows, padded(columns)) for rows, columns in shapes], np.int64)
         self.starts = np.concatenate([[0], np.cumsum(self.shapes.prod(axis=1))])
         self.buffer = aligned_zeros(self.starts[-1])
@@ -41,7 +44,8 @@ class Layers:
             block.reshape(rows, -1)[:, :columns]
             for block, (rows, columns) in zip(self.blocks, shapes, strict=True)
         ]
-        self.weights[-1] = self.weights[-1].T
+        if is_narrow:
+            self.weights[-1] = self.weights[-1].T
         self.biases = [row[:size] for row, size in zip(self.bias_rows, sizes[1:], strict=True)]
 
     @classmethod
@@ -50,8 +54,7 @@ class Layers:
     ) -> "Layers":
         """A network with copies of the given weights and biases."""
         layers = cls([len(weights[0]), *map(len, biases)], rectified)
-        for view, values in zip(layers.weights + layers.biases, [*weights, *biases], strict=True):
-            view[...] = values
+        copy_into(layers.weights + layers.biases, [*weights, *biases])
         return layers
 
     def initialise(
@@ -69,6 +72,11 @@ class Layers:
             np.multiply(draws, np.float32(deviation * np.sqrt(12)), out=weights)
         for biases in self.biases[:-1]:
             biases[:] = gains.bias
+
+
+def copy_into(targets: Sequence[np.ndarray], sources: Sequence[np.ndarray]) -> None:
+    for target, source in zip(targets, sources, strict=True):
+        target[...] = source
 
 
 def padded(width: int) -> int:

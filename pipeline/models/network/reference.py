@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from scipy.sparse import csr_array
-from torch.nn.functional import cross_entropy, embedding_bag
+from torch.nn.functional import cross_entropy, embedding_bag, one_hot
 
 from pipeline.models.devices import require
 from pipeline.models.network.layers import Layers
@@ -39,11 +39,12 @@ def descend(
         for weight, bias in zip(weights[1:], biases[1:], strict=True):
             sums = activation(sums) @ weight + bias
         logits = sums.view(*true.shape, -1).transpose(1, 2)  # documents x classes x heads
-        losses = cross_entropy(logits, true, reduction="none")  # documents x heads
-        total += losses.detach().sum()
+        total += cross_entropy(logits.detach(), true, reduction="sum")
 
-        errors = -torch.expm1(-losses.detach())  # 1 - P(true class)
-        counted = errors.amax(dim=1) >= sgd.skip_below
+        wanted = one_hot(true, logits.shape[1]).transpose(1, 2) * (1 - sgd.smoothing)
+        wanted = wanted + sgd.smoothing / logits.shape[1]
+        losses = cross_entropy(logits, wanted, reduction="none")  # documents x heads
+        counted = (logits.detach().softmax(dim=1) - wanted).abs().amax(dim=(1, 2)) >= sgd.skip_below
         loss = (losses.sum(dim=1) * counted).mean()
         gradients = torch.autograd.grad(loss, weights + biases)
 

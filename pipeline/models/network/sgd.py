@@ -7,13 +7,14 @@ class Sgd(NamedTuple):
     """A step is `w -= rate * (gradient + weight_decay * w)`, on the batch's mean loss.
 
     Biases do not decay. A document has no gradient if every output probability is within
-    `skip_below` of its target.
+    `skip_below` of its target. `smoothing` is the part of a target that is spread over all outputs.
     """
 
     rate: float
     batch_size: int
     weight_decay: float = 0.0
     skip_below: float = 0.0
+    smoothing: float = 0.0
 
     @property
     def shrink(self) -> float:

@@ -14,6 +14,7 @@ from numpy import float32, ndarray
 from pipeline.models.jit import compiled
 from pipeline.models.network import kernels
 from pipeline.models.network.kernels import kernel
+from pipeline.models.network.layers import MOST_TRANSPOSED
 
 # Numba's cache notices edits to this file only. As a default argument, this digest of the
 # files it calls into becomes part of the cache's key.
@@ -58,6 +59,7 @@ def run(
     rate: float,
     shrink: float,
     skip_below: float,
+    smoothing: float,
     digest: str = _DIGEST,
 ) -> tuple[float, float]:
     """Pass the rows in `order` through the network, a batch at a time.
@@ -77,7 +79,7 @@ def run(
                 for output in range(n_outputs):
                     logits[row, output] = outputs[output]
             else:
-                row_loss, error = kernels.softmax_error(outputs, targets[row], deltas)
+                row_loss, error = kernels.softmax_error(outputs, targets[row], smoothing, deltas)
                 loss += row_loss
                 net.live[n_live] = document
                 n_live += error >= skip_below
@@ -100,7 +102,7 @@ def forward(net: Network, X: Rows, batch: ndarray, scale: float) -> None:
             for document, row in enumerate(batch):
                 span = slice(X.starts[row], X.starts[row + 1])
                 kernels.sparse_forward(weights, X.terms[span], X.values[span], sums, document)
-        elif layer < last:
+        elif layer < last or net.sizes[-1] > MOST_TRANSPOSED:
             inputs = net.outputs[layer - 1][: len(batch)]
             kernels.dense_forward(weights, inputs, sums, net.indices, net.values)
         else:
@@ -140,7 +142,7 @@ def backward(
 
         inputs, below = net.outputs[layer - 1], net.deltas[layer - 1]
         clear(below)
-        if layer < last:
+        if layer < last or net.sizes[-1] > MOST_TRANSPOSED:
             kernels.dense_backward(
                 weights, inputs, deltas, below, live, step, net.indices, net.values
             )

@@ -9,14 +9,14 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 from pipeline.models.network import fast
-from pipeline.models.network.layers import Layers
+from pipeline.models.network.layers import Layers, copy_into
 from pipeline.models.network.recipe import Recipe
 from pipeline.models.network.sampling import epoch_order, validation_split
 from pipeline.models.network.schedule import Schedule
-from pipeline.models.network.sgd import Sgd
 from pipeline.models.protocol import Progress
 
 DIVERGED_LOSS = 100.0  # mean cross-entropy; guessing among a thousand classes scores 7
+FINAL_RATE = 0.25  # of the first rate, at most
 
 
 class Trained(NamedTuple):
@@ -38,7 +38,7 @@ def train(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Trained:
-    """Train `layers` until the validation documents stop improving."""
+    """Train `layers` until the validation documents stop improving, then on all for a while."""
     classes = _strata(targets)
     training, validation = validation_split(classes, groups, settings.validation_fraction, rng)
     X_validation = X[validation]
@@ -46,39 +46,50 @@ def train(
     schedule = Schedule(settings.learning_rate, settings.patience)
     initial_norms = fast.l1_norms(layers) if settings.l1_rescale else None
     smallest_epoch = settings.min_epoch_steps * settings.batch_size
+    steps: list[int] = []  # of each epoch
 
-    weights = [np.empty(array.shape, np.float32) for array in layers.weights]
-    biases = [np.empty_like(array) for array in layers.biases]
-    history: list[dict[str, float]] = []
-    best_epoch = n_steps = 0
-    for epoch in range(1, settings.max_epochs + 1):
-        progress(epoch - 1, settings.max_epochs, "epochs at most")
-        sgd = Sgd(schedule.rate, settings.batch_size, settings.weight_decay, settings.skip_below)
-        drawn = epoch_order(classes[training], smallest_epoch, settings.sampling_lambda, rng)
-        train_loss = descend(layers, X, targets, training[drawn], sgd) / targets[drawn].size
-        n_steps += -(-len(drawn) // sgd.batch_size)
-        _check_finite(train_loss, epoch, sgd)
+    def run_epoch(rows: np.ndarray, rate: float) -> float:
+        progress(len(steps), settings.max_epochs + settings.final_epochs, "epochs at most")
+        order = rows[epoch_order(classes[rows], smallest_epoch, settings.sampling_lambda, rng)]
+        loss = descend(layers, X, targets, order, settings.sgd(rate))
+        loss /= len(order) * targets.shape[1]
+        steps.append(-(-len(order) // settings.batch_size))
+        _check_finite(loss, len(steps), rate)
         if initial_norms is not None:
             fast.rescale(layers, initial_norms / fast.l1_norms(layers))
+        return loss
 
+    current = layers.weights + layers.biases
+    best = [np.empty(array.shape, np.float32) for array in current]
+    history: list[dict[str, float]] = []
+    best_epoch = 0
+    for epoch in range(1, settings.max_epochs + 1):
+        train_loss = run_epoch(training, schedule.rate)
         error, loss = _score(fast.logits(layers, X_validation), targets[validation])
-        _check_finite(loss, epoch, sgd)
+        _check_finite(loss, epoch, schedule.rate)
         history.append(
             {
                 "epoch": epoch,
                 "train_loss": train_loss,
                 "validation_loss": loss,
                 "validation_error": error,
-                "learning_rate": sgd.rate,
+                "learning_rate": schedule.rate,
             }
         )
         if schedule.improved(error, loss):
             best_epoch = epoch
-            for kept, current in zip(weights + biases, layers.weights + layers.biases, strict=True):
-                kept[...] = current
+            copy_into(best, current)
         if schedule.finished:
             break
-    return Trained(weights, biases, history, best_epoch, n_steps)
+
+    if settings.final_epochs:
+        copy_into(current, best)
+        rate = min(history[best_epoch - 1]["learning_rate"], settings.learning_rate * FINAL_RATE)
+        for halvings in range(settings.final_epochs):
+            run_epoch(np.arange(len(targets)), rate / 2**halvings)
+        copy_into(best, current)
+    depth = len(layers.weights)
+    return Trained(best[:depth], best[depth:], history, best_epoch, sum(steps))
 
 
 def _back_end(settings: Recipe) -> Callable[..., float]:
@@ -93,8 +104,9 @@ def _strata(targets: np.ndarray) -> np.ndarray:
     """Each document's class or, with several heads, its rarest label from 1 (0 for none)."""
     if targets.shape[1] == 1:
         return targets[:, 0]
-    rarity = targets / np.maximum(targets.sum(axis=0), 1)
-    return np.where(targets.any(axis=1), rarity.argmax(axis=1) + 1, 0)
+    by_size = np.argsort(targets.sum(axis=0), kind="stable")
+    rarest = by_size[targets.astype(bool)[:, by_size].argmax(axis=1)]
+    return np.where(targets.any(axis=1), rarest + 1, 0)
 
 
 def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
@@ -105,9 +117,9 @@ def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
     return float((heads.argmax(axis=2) != targets).mean()), float(losses.mean())
 
 
-def _check_finite(loss: float, epoch: int, sgd: Sgd) -> None:
+def _check_finite(loss: float, epoch: int, rate: float) -> None:
     if not loss < DIVERGED_LOSS:  # written so that NaN fails too
         raise ValueError(
             f"The network diverged in epoch {epoch}: its loss is {loss:.3g}. "
-            f"Lower learning_rate (now {sgd.rate:g}) or input_scale."
+            f"Lower learning_rate (now {rate:g}) or input_scale."
         )

@@ -10,13 +10,21 @@ from sklearn.utils import check_random_state
 from pipeline.models.parameters import (
     SEED,
     Allowed,
+    one_of,
     real,
     whole,
 )
-from pipeline.models.stack.per_class import PerClassScorer, term_frequencies
+from pipeline.models.per_class import (
+    MOST_CLASSES_ON_ALL_ROWS,
+    PerClassScorer,
+    row_weights,
+    term_frequencies,
+)
 
 TERM_SHARE = 0.3  # of a class's terms, offered to each tree
 PRESENCE_SHARE = 0.5  # of those, tested for presence; the rest against a value seen in training
+# `auto`, as trees and their rate. Many classes are small ones, which fewer trees learn as well.
+FOR_FEW_CLASSES, FOR_MANY_CLASSES = (200, 0.2), (60, 0.4)
 
 
 class BoostedTerms(PerClassScorer):
@@ -28,18 +36,18 @@ class BoostedTerms(PerClassScorer):
     needs_libraries = ("numba",)
     allowed: ClassVar[Allowed] = {
         "n_terms": [whole(1)],
-        "n_trees": [whole(1)],
+        "n_trees": [one_of("auto"), whole(1)],
         "n_leaves": [whole(2)],
-        "learning_rate": [real(0, 1, closed="right")],
+        "learning_rate": [one_of("auto"), real(0, 1, closed="right")],
         "random_state": [SEED],
     }
 
     def __init__(
         self,
         n_terms: int = 400,
-        n_trees: int = 200,
+        n_trees: int | str = "auto",
         n_leaves: int = 6,
-        learning_rate: float = 0.2,
+        learning_rate: float | str = "auto",
         random_state: int | None = None,
     ) -> None:
         self.n_terms = n_terms
@@ -52,29 +60,38 @@ class BoostedTerms(PerClassScorer):
         from pipeline.models.stack.boosting import boost
 
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        is_few = len(members) <= MOST_CLASSES_ON_ALL_ROWS
+        n_trees, rate = FOR_FEW_CLASSES if is_few else FOR_MANY_CLASSES
+        n_trees = n_trees if self.n_trees == "auto" else int(self.n_trees)
+        rate = rate if self.learning_rate == "auto" else float(self.learning_rate)
         by_term = X.tocsc()
         sizes = members.sum(axis=1)
         # Half the prior's log-odds: from the whole, a small class's first steps overshoot.
         self.intercept_ = np.log((sizes + 0.5) / (X.shape[0] - sizes + 0.5)) / 2
         columns, forests = [], []
-        for number, (inside, outside) in enumerate(term_frequencies(X, members)):
+        by_class = zip(term_frequencies(X, members), row_weights(X, members), strict=True)
+        for number, ((inside, outside), stands_for) in enumerate(by_class):
             gains = information_gain(inside, outside, sizes[number], X.shape[0] - sizes[number])
             columns.append(_largest(gains, self.n_terms))
             chosen = by_term[:, columns[-1]]
-            rows = chosen.tocsr()
+            used = np.flatnonzero(stands_for)
+            rows = chosen.tocsr()[used]
             forests.append(
                 boost(
-                    *(rows.indptr, rows.indices, rows.data, chosen.T.toarray()),
-                    *(members[number], self.intercept_[number], self._cuts(chosen, random)),
-                    *(self.n_leaves, float(self.learning_rate), random),
+                    *(rows.indptr, rows.indices, rows.data, rows.T.toarray(order="C")),
+                    *(members[number, used], stands_for[used]),
+                    *(self.intercept_[number], self._cuts(chosen, n_trees, random)),
+                    *(self.n_leaves, rate, random),
                 )
             )
         self.columns_ = np.array(columns)  # (classes, terms)
         # Each of shape (classes, trees, nodes).
         self.terms_, self.children_, self.numbers_ = map(np.array, zip(*forests, strict=True))
 
-    def _cuts(self, chosen: sparse.csc_array, random: np.random.Generator) -> np.ndarray:
-        shape = (self.n_trees, chosen.shape[1])
+    def _cuts(
+        self, chosen: sparse.csc_array, n_trees: int, random: np.random.Generator
+    ) -> np.ndarray:
+        shape = (n_trees, chosen.shape[1])
         entries = chosen.indptr[:-1] + random.random(shape) * np.diff(chosen.indptr)
         seen = np.append(chosen.data, np.float32(0))[entries.astype(np.int64)]
         cuts = np.nextafter(seen.clip(min=0), np.float32(0))  # so that the value itself passes

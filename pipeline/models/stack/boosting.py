@@ -22,6 +22,7 @@ def boost(
     values: np.ndarray,
     by_term: np.ndarray,
     is_positive: np.ndarray,
+    stands_for: np.ndarray,
     prior: float,
     cuts: np.ndarray,
     leaves: int,
@@ -31,7 +32,7 @@ def boost(
     """Newton boosting of the logistic loss from the log-odds `prior`, a tree per row of `cuts`.
 
     `by_term` is the CSR matrix again, dense and transposed. `cuts[t, j]` is the one threshold
-    that tree t may try on column j.
+    that tree t may try on column j. A row counts `stands_for` times.
     """
     shape = (len(cuts), 2 * leaves - 1)
     terms, children = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
@@ -47,10 +48,11 @@ def boost(
         for row in range(rows):
             probability = 1 / (1 + np.exp(-scores[row]))
             error = is_positive[row] - probability
-            chance = min(1.0, abs(error) / SURE_ERROR)
+            weight = stands_for[row]
+            chance = min(1.0, weight * abs(error) / SURE_ERROR)
             if random.random() < chance:
-                moments[size, 0] = error / chance
-                moments[size, 1] = probability * (1 - probability) / chance
+                moments[size, 0] = weight * error / chance
+                moments[size, 1] = weight * probability * (1 - probability) / chance
                 for entry in range(starts[row], starts[row + 1]):
                     passed[end] = columns[entry]
                     end += values[entry] > cut[columns[entry]]

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import FitContext, Progress, abilities, count_rows
+from pipeline.models.protocol import FitContext, Progress, abilities, count_rows, for_classes
 from pipeline.models.scores import margins_of
 from pipeline.models.stack.views import make_view
 from pipeline.models.targets import learnable
@@ -128,8 +128,10 @@ class Member(BaseEstimator):
         self.learned_ = learnable(targets)
         self.estimator_ = None
         if self.learned_.any():
-            self.estimator_ = clone(estimator)
-            if self.multilabel and not abilities(estimator).fits_label_matrix:
+            self.estimator_ = for_classes(
+                clone(estimator), targets.shape[1], self.multilabel, n_jobs
+            )
+            if self.multilabel and not abilities(self.estimator_).fits_label_matrix:
                 self.estimator_ = OneVsRest(self.estimator_, n_jobs)
             y = targets[:, self.learned_]
             y = y.astype(np.int8) if self.multilabel else y.argmax(axis=1)

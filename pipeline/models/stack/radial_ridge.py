@@ -12,7 +12,7 @@ from pipeline.models.parameters import (
     POSITIVE,
     Allowed,
 )
-from pipeline.models.stack.per_class import PerClassScorer
+from pipeline.models.per_class import PerClassScorer
 
 SHARD = 6000  # documents; an exact fit takes time in their cube
 

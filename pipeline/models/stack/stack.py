@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from pipeline.folds import blocks_of_neighbours, held_out, make_folds
 from pipeline.groups import equal_keys, text_key
+from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.logit_classifier import LogitClassifier, as_texts, f1_threshold
 from pipeline.models.parameters import (
     SEED,
@@ -21,10 +22,12 @@ from pipeline.models.protocol import Progress, abilities, no_progress
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members
+from pipeline.models.stack.ngram_view import MAX_ENTRIES, MAX_WEIGHTS, PART_SIZE
 from pipeline.models.stack.soloist import find_soloist
 from pipeline.models.stack.views import make_view
 
 ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
+MOSTLY = 0.9
 
 
 class Stack(LogitClassifier):
@@ -71,7 +74,7 @@ class Stack(LogitClassifier):
         folds = held_out(fold_of, ENOUGH_HELD_OUT)
         self.members_ = Members(self.multilabel_, self.n_jobs or 1)
         scores = self.members_.fit_and_score_folds(
-            self._seeded_members(), texts, targets, groups, folds, progress
+            _worth_fitting(self._seeded_members(), texts), texts, targets, groups, folds, progress
         )
         truth = targets[np.concatenate([np.arange(0), *folds])]
         members = (self._members()[name]["estimator"] for name in self.members_.names)
@@ -80,7 +83,8 @@ class Stack(LogitClassifier):
         self.combiner_ = soloist or Combiner(self.multilabel_).fit(scores, truth, targets)
 
         shares = self.combiner_.member_shares().round(3).tolist()
-        self.chosen_ = {f"share_{n}": s for n, s in zip(self.members_.names, shares, strict=True)}
+        share_of = dict(zip(self.members_.names, shares, strict=True))
+        self.chosen_ = {f"share_{name}": share_of.get(name, 0.0) for name in self._members()}
         for view in self.members_.views_:
             self.chosen_ |= abilities(view).chosen_
         if self.multilabel_:
@@ -97,6 +101,13 @@ class Stack(LogitClassifier):
                 _check_member(member)
             except ValueError as error:
                 raise ValueError(f"members.{name}: {error}") from None
+
+    def footprint(self, shape: Shape) -> Footprint:
+        """Views and weights are capped, so what grows without end is rows times classes."""
+        members, entries = len(self._members()), min(4 * shape.entries, MAX_ENTRIES)
+        stored = members * min(8.0 * shape.classes * entries / 100, 8.0 * MAX_WEIGHTS)
+        scores = 20 * members * min(shape.rows, 2 * ENOUGH_HELD_OUT) + 8 * shape.rows
+        return Footprint(2 * stored + 20 * entries + scores * shape.classes, stored)
 
     def _members(self) -> dict[str, Any]:
         members = default_members() if self.members is None else self.members
@@ -125,6 +136,14 @@ class Stack(LogitClassifier):
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.combiner_.logits(self.members_.scores(X))
+
+
+def _worth_fitting(members: dict[str, Any], texts: list[str]) -> dict[str, Any]:
+    """A short text has no closing of its own, and other members already read the whole of it."""
+    is_short = np.mean([len(text) <= PART_SIZE for text in texts]) >= MOSTLY
+    others = {name: it for name, it in members.items() if it["input"].get("part") != "closing"}
+    reads_whole = any(it["input"].get("part", "all") == "all" for it in others.values())
+    return others if is_short and reads_whole else members
 
 
 def _groups(texts: list[str], given: np.ndarray | None) -> np.ndarray:

@@ -11,15 +11,15 @@ from pipeline.models.parameters import (
     real,
     whole,
 )
-from pipeline.models.stack.per_class import PerClassScorer, term_frequencies
+from pipeline.models.per_class import row_weights, term_frequencies
+from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
 
-TOLERANCE = 0.1
-NEGLIGIBLE_WEIGHT = 2e-3  # next to a margin of 1; dropping these makes the model much smaller
+MOST_WEIGHTS = 16_000_000  # in all; each class keeps its largest
 MIN_RATIO = 0.01  # a feature that every document has can still tell by its value
 SPARSE_VARIANCE = 0.3  # of the first fit's, since few terms are left to carry it
 
 
-class WeightedSVM(PerClassScorer):
+class WeightedSVM(SparseWeights):
     """One L2-loss SVM per class, on terms scaled by |r| ** `bayes_power`.
 
     r is the term's log-count ratio between the class and the rest. A class's documents cost
@@ -44,45 +44,35 @@ class WeightedSVM(PerClassScorer):
 
     def _fit(self, X: sparse.csr_array, members: np.ndarray) -> None:
         energy = np.bincount(X.indices, X.data**2, X.shape[1]).astype(np.float32)
-        columns, intercepts = [], []
-        for is_member, frequencies in zip(members, term_frequencies(X, members), strict=True):
-            weights, intercept = self._fit_class(X, is_member, frequencies, energy)
-            kept = np.flatnonzero(np.abs(weights) > NEGLIGIBLE_WEIGHT).astype(np.int32)
-            ends = np.array([0, len(kept)], dtype=np.int32)
-            columns.append(sparse.csc_array((weights[kept], kept, ends), (X.shape[1], 1)))
-            intercepts.append(intercept)
-        self.weights_ = sparse.hstack(columns, "csc").tocsr()  # (terms, classes)
-        self.intercept_ = np.array(intercepts)
+        fitted = []
+        for each in zip(
+            members, term_frequencies(X, members), row_weights(X, members), strict=True
+        ):
+            weights, intercept = self._fit_class(X, *each, energy)
+            fitted.append((sparse_column(weights, MOST_WEIGHTS // len(members)), intercept))
+        self._keep(fitted)
 
     def _fit_class(
         self,
         X: sparse.csr_array,
         is_member: np.ndarray,
         frequencies: tuple[np.ndarray, np.ndarray],
+        stands_for: np.ndarray,
         energy: np.ndarray,
     ) -> tuple[np.ndarray, float]:
-        from pipeline.models.stack.dual_descent import solve
-
-        size, others = is_member.sum(), (~is_member).sum()
-        if not size or not others:
-            return np.zeros_like(energy), 1.0 if size else -1.0
-        matrix = _unsigned(X.indptr), _unsigned(X.indices), X.data
-        signs = np.where(is_member, 1.0, -1.0)
-        costs = self.C * np.where(is_member, (others / size) ** self.balance, 1.0)
+        size, others = max(is_member.sum(), 1), (~is_member).sum()
+        costs = self.C * np.where(is_member, (others / size) ** self.balance, stands_for)
 
         def solve_with(variances: np.ndarray, share: float) -> tuple[np.ndarray, float]:
             # Keep the rows' mean squared length, so that C means the same under any scaling.
             variances *= share * energy.sum() / max((variances * energy).sum(), 1e-12)
-            return solve(*matrix, signs, costs, variances, TOLERANCE)
+            return solve_svm(X, is_member, costs, variances)
 
         ratios = np.abs(log_count_ratios(*frequencies)).clip(min=MIN_RATIO)
         weights, intercept = solve_with(ratios ** (2 * self.bayes_power), 1.0)
         for _ in range(self.sparse_rounds):
             weights, intercept = solve_with(np.abs(weights), SPARSE_VARIANCE)
         return weights, intercept
-
-    def _scores(self, X: sparse.csr_array) -> np.ndarray:
-        return (X @ self.weights_).toarray() + self.intercept_
 
 
 def log_count_ratios(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
@@ -93,7 +83,3 @@ def log_count_ratios(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
     """
     share = float((inside.sum() + 1) / (inside.sum() + outside.sum() + 2))
     return np.log((inside / share + 2) / (outside / (1 - share) + 2))
-
-
-def _unsigned(indices: np.ndarray) -> np.ndarray:
-    return indices.view(f"u{indices.itemsize}")

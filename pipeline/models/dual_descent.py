@@ -1,4 +1,4 @@
-"""The compiled solver behind `WeightedSVM`: coordinate descent on the dual of an L2-loss SVM.
+"""Compiled coordinate descent on the dual of an L2-loss SVM.
 
 liblinear solves the same problem, but it shares one random generator between threads, and it
 would need a rescaled copy of the matrix for every class.
@@ -24,12 +24,12 @@ def solve(
     """Minimise ½ Σⱼ wⱼ²/varianceⱼ + ½ b² + Σᵢ costᵢ max(0, 1 − signᵢ (w·xᵢ + b))² over w and b.
 
     The first three arguments are a CSR matrix, with unsigned indices so that numba need not
-    check them for negative values.
+    check them for negative values. A row with no cost is never read.
     """
-    rows = len(signs)
+    order = np.flatnonzero(costs)
+    rows = active = len(order)
     weights, bias = np.zeros(len(variances), dtype=np.float32), 0.0
-    duals, curvatures = np.zeros(rows), np.zeros(rows)
-    order, active = np.arange(rows), rows
+    duals, curvatures = np.zeros(len(signs)), np.zeros(len(signs))
     random = np.uint64(1)
 
     for _ in range(MAX_PASSES):

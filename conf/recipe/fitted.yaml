@@ -1,0 +1,8 @@
+# A vocabulary and training that fit the data. `fitted` is settled from the training side.
+top_terms: fitted
+all_terms: fitted
+pair_weight: 0.6
+shared: fitted
+max_epochs: fitted
+final_epochs: 2
+label_smoothing: fitted

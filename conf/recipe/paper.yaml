@@ -1,0 +1,8 @@
+# The rectifier paper's vocabulary and training, whatever the data. The papers' corpora use this.
+top_terms: 2000
+all_terms: null
+pair_weight: 1.0
+shared: false
+max_epochs: 30
+final_epochs: 0
+label_smoothing: 0.0

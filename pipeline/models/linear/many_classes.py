@@ -1,0 +1,78 @@
+"""The linear SVM for hundreds of classes, whose dense weights would not fit in memory."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import sparse
+
+from pipeline.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.groups import given_or_equal_rows
+from pipeline.models.footprint import Footprint, Shape
+from pipeline.models.parameters import POSITIVE, Allowed, one_of
+from pipeline.models.per_class import contenders
+from pipeline.models.protocol import Progress, no_progress
+from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
+
+CANDIDATES = (1.0, 0.3, 3.0, 0.1, 10.0)  # the earlier wins a tie
+CLASSES_TO_CHOOSE_ON = 100
+MOST_WEIGHTS = 30_000_000  # in all; each class keeps its largest
+
+
+class ManyClassSVM(SparseWeights):
+    """`LinearSVM`'s objective, with each class fitted to a sample of the other documents."""
+
+    allowed: ClassVar[Allowed] = {"C": [POSITIVE, one_of("auto")]}
+
+    def __init__(self, C: float | str = "auto", n_jobs: int = 1) -> None:
+        self.C = C
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> Self:
+        X, members = self._training_data(X, y)
+        self.chosen_ = {"C": self._choose_c(X, members, groups)} if self.C == "auto" else {}
+        fitted = []
+        for each in self._fit_classes(X, members, float(self.chosen_.get("C", self.C))):
+            fitted.append(each)
+            progress(len(fitted), len(members), "classes")
+        self._keep(fitted)
+        return self
+
+    def footprint(self, shape: Shape) -> Footprint:
+        stored = 8.0 * min(MOST_WEIGHTS, shape.classes * shape.terms)
+        return Footprint(3 * stored + 4 * shape.rows * shape.classes + 30 * shape.entries, stored)
+
+    def _fit_classes(
+        self, X: sparse.csr_array, members: np.ndarray, C: float
+    ) -> Iterator[tuple[sparse.csc_array, float]]:
+        variances = np.ones(X.shape[1], np.float32)
+
+        def fit(is_member: np.ndarray) -> tuple[sparse.csc_array, float]:
+            weights, intercept = solve_svm(X, is_member, C * contenders(X, is_member), variances)
+            return sparse_column(weights, MOST_WEIGHTS // len(self.classes_)), intercept
+
+        threads = Parallel(self.n_jobs, backend="threading", return_as="generator")
+        return threads(map(delayed(fit), members))
+
+    def _choose_c(
+        self, X: sparse.csr_array, members: np.ndarray, groups: np.ndarray | None
+    ) -> float:
+        """By the held-out F1 of some of the classes; of exclusive ones, that is the accuracy."""
+        fold_of = make_folds(members.T, given_or_equal_rows(groups, X), runs_of_neighbours())
+        if not (folds := held_out(fold_of, 1)):
+            return CANDIDATES[0]
+        some = members[:: len(members) // CLASSES_TO_CHOOSE_ON + 1]
+        rest = np.delete(np.arange(X.shape[0]), held := folds[0])
+        held = held if self.multilabel_ else held[some[:, held].any(axis=0)]
+        X_rest, X_held, true = X[rest], X[held], some[:, held].T
+
+        def merit(C: float) -> float:
+            self._keep(list(self._fit_classes(X_rest, some[:, rest], C)))
+            scores = self._scores(X_held)
+            said = scores > 0 if self.multilabel_ else scores == scores.max(axis=1, keepdims=True)
+            return (said & true).sum() / max(said.sum() + true.sum(), 1)
+
+        return max(CANDIDATES, key=merit)

@@ -1,0 +1,101 @@
+"""The stand-ins that `svm` and the Bayes models have for hundreds of classes."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logsumexp
+from sklearn.metrics import f1_score
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import LinearSVC
+
+from benchmarks.many_labels import documents
+from pipeline.classifier.describe import readable_forms
+from pipeline.classifier.storage import load_classifier, save_classifier
+from pipeline.corpora.document import Corpus, label_matrix
+from pipeline.models import LinearSVM, NaiveBayes, ThreeLayerBayes, sparse_svm
+from pipeline.models.per_class import contenders
+from pipeline.models.protocol import for_classes
+from pipeline.text.counts import count_terms
+from pipeline.text.features import Featurizer
+from tests.classifier.families import fit_corpus
+
+LABELS = 160
+
+
+@cache
+def corpus(multilabel):
+    return Corpus(documents(4000, LABELS, multilabel), multilabel)
+
+
+@cache
+def matrix(weighting, multilabel=False):
+    counts = count_terms(one.text.split() for one in corpus(multilabel).documents)
+    targets = corpus(multilabel).targets()
+    return Featurizer(weighting, min_df=3).fit(counts, targets).transform(counts), targets
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("name", ["svm", "bayes", "naive_bayes"])
+def test_one_model_learns_them_all_and_is_saved(name, multilabel, tmp_path):
+    train, test = map(corpus(multilabel).subset, (range(3600), range(3600, 4000)))
+    fitted = fit_corpus(name, train, *["model.n_hidden=2", "model.alpha=0.1"] * (name == "bayes"))
+    save_classifier(fitted, tmp_path)
+    assert not (tmp_path / "classes").exists()
+    loaded, texts = load_classifier(tmp_path), [one.text for one in test.documents]
+    assert_array_equal(loaded.scores(texts), fitted.scores(texts))
+    assert_allclose(loaded.scores(texts[3]), fitted.scores(texts)[3:4])
+    said = label_matrix(loaded.predict(texts), test.classes)
+    assert f1_score(test.targets(), said, average="micro") > 0.5
+    assert ("hidden_nodes.txt" in readable_forms(loaded)) == (name != "svm")
+
+
+def test_a_sample_stands_for_every_document_and_holds_all_of_the_class():
+    X, targets = matrix("tfidf")
+    stands_for = contenders(X, targets[:, 0])
+    assert (stands_for[targets[:, 0]] == 1).all()
+    assert stands_for.sum() == pytest.approx(len(targets))
+    assert np.count_nonzero(stands_for) < 0.6 * len(targets)
+
+
+def test_the_svm_scores_as_liblinear_does(monkeypatch):
+    monkeypatch.setattr(sparse_svm, "TOLERANCE", 0.01)
+    X, targets = matrix("tfidf")
+    y = targets.argmax(axis=1)
+    ours = for_classes(LinearSVM(C=1.0), LABELS, False, 2).fit(X[:3600], y[:3600])
+    theirs = LinearSVC(C=1.0).fit(X[:3600], y[:3600])
+    assert np.abs(ours.decision_function(X) - theirs.decision_function(X)).mean() < 0.03
+    assert np.mean(ours.predict(X[3600:]) == theirs.predict(X[3600:])) > 0.93
+
+
+def test_naive_bayes_stays_naive_bayes():
+    X, targets = matrix("counts")
+    y = targets.argmax(axis=1)
+    ours = for_classes(NaiveBayes(0.1), LABELS, False, 1).fit(X, y)
+    expected = MultinomialNB(alpha=0.1).fit(X.astype(float), y).predict_log_proba(X[:50])
+    assert_allclose(ours.predict_log_proba(X[:50]), expected, atol=1e-6)
+
+
+def test_many_label_bayes_is_the_plain_formula():
+    X, targets = matrix("counts", multilabel=True)
+    model = ThreeLayerBayes(2, 0.1, random_state=0).for_many_classes(True).fit(X, targets)
+    x, totals = X[[0]].toarray()[0].astype(float), X.astype(float).sum(axis=0) + 1
+    background, ratios = totals / totals.sum(), []
+    for nodes in model.nodes_:
+        counts = np.zeros((len(x), len(nodes["share"])))
+        counts[nodes["terms"]] = nodes["counts"].toarray()
+        counts += 0.1 * len(x) * background[:, None]
+        by_node = x @ np.log(counts / counts.sum(axis=0) / background[:, None])
+        ratios.append(logsumexp(by_node, b=nodes["share"]) / np.sqrt(x.sum() + 1))
+    sizes = np.log((targets.sum(axis=0) + 0.5) / (len(targets) + 1))
+    evidence = np.column_stack([ratios, np.subtract(ratios, max(ratios)), sizes, np.ones(LABELS)])
+    assert_allclose(model.predict_log_odds(X[[0]])[0], evidence @ model.slopes_, atol=1e-8)
+
+
+def test_a_subclass_and_a_few_classes_keep_their_own_fit():
+    class Mine(LinearSVM):
+        pass
+
+    assert type(for_classes(Mine(), 1000, True, 1)) is Mine
+    assert type(for_classes(LinearSVM(), 150, True, 1)) is LinearSVM
