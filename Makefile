@@ -19,7 +19,9 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist loadfile
+	@# The tests start hundreds of processes, and often wait for them: hence bytecode, and three.
+	$(BIN)/python -m compileall -q pipeline
+	$(BIN)/pytest -n 3 --dist loadfile
 
 # After changing pyproject.toml: install the change into .venv, then `make lock`.
 lock:

@@ -14,7 +14,7 @@ from pipeline.config.compose import Composer
 from pipeline.config.grid import quoted
 from pipeline.config.launching import is_hydras
 from pipeline.config.plan import Job, make_plan
-from pipeline.config.settings import Settings
+from pipeline.config.settings import FITTED, Settings
 from pipeline.digests import digest, files_digest
 from pipeline.disk import read_json, remove_folder, whole_folder, write_json
 from pipeline.errors import PipelineError
@@ -58,6 +58,7 @@ def write_settings() -> None:
     everything after any edit.
     """
     from pipeline.stages.checks import check_job, check_machine
+    from pipeline.stages.fitted import sizes
 
     files: dict[str, dict[str, Any]] = {}
     for model, job in _jobs().items():
@@ -69,6 +70,8 @@ def write_settings() -> None:
         del rest["tokenizer"]
         files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
         files[f"tfidf-{model}"]["sample_seed"] = settings.sample_seed
+        if settings.features.max_features == FITTED:
+            files[f"tfidf-{model}"]["sized_for"] = digest(sizes(settings))
         files[f"train-{model}"], files[f"evaluate-{model}"] = rest, {"name": settings.data_name}
         for stage in ("download", "tfidf", "train", "evaluate"):
             name = stage if stage in files else f"{stage}-{model}"

@@ -6,4 +6,4 @@ defaults:
 learn_from_pool:
   class_names: true    # each class's name is one more example of it, if the name is words
   em: true             # refine the guessed labels with EM for the three-layer model
-  max_features: 10000  # takes the place of the plain model's, if the pool is used
+  max_features: recipe.pool_terms  # in place of the plain model's, if the pool is used

@@ -1,6 +1,7 @@
 # A vocabulary and training that fit the data. `fitted` is settled from the training side.
 top_terms: fitted
 all_terms: fitted
+pool_terms: null
 pair_weight: 0.6
 shared: fitted
 max_epochs: fitted

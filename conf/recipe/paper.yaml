@@ -1,6 +1,7 @@
 # The rectifier paper's vocabulary and training, whatever the data. The papers' corpora use this.
 top_terms: 2000
 all_terms: null
+pool_terms: 10000
 pair_weight: 1.0
 shared: false
 max_epochs: 30

@@ -38,6 +38,9 @@ class Checkpoints:
         if self.clock:
             write_json(self.clock.file, self.clock.seconds())
 
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.folder.rglob("*") if file.is_file())
+
     def within(self, name: str) -> "Checkpoints":
         return Checkpoints(self._path(name), self.clock)
 

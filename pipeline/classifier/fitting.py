@@ -30,20 +30,23 @@ def fit_classifier(
     unlabelled: Any = None,
     checkpoints: Checkpoints | None = None,
     like: Classifier | None = None,
+    all_classes: int = 0,
 ) -> Classifier:
     """`corpus` is the training side alone, and `X` is its encoded input.
 
     Each `auto` setting takes the value that it has in `like`, so that their scores share a scale.
+    For the same reason, a fold gets the kind of estimator that suits `all_classes`.
     """
     classes, targets = corpus.classes, corpus.targets()
     if len(classes) < (1 if corpus.multilabel else 2):
         raise PipelineError(
             "The training documents have fewer than two classes. Check the label column."
         )
-    check_room(settings, shape_of(X, len(classes), corpus.multilabel), changes)
-    estimator = estimator_for(
-        settings, len(like.classes if like else classes), corpus.multilabel, changes
-    )
+    # A fit that is `like` another only judges that one, and is never saved.
+    saved = np.inf if like else checkpoints.size() if checkpoints else 0
+    check_room(settings, shape_of(X, len(classes), corpus.multilabel), changes, saved)
+    count = all_classes or len(like.classes if like else classes)
+    estimator = estimator_for(settings, count, corpus.multilabel, changes)
     if like and isinstance(estimator, OneVsRest):
         parts = dict(zip(like.classes, like.estimator.estimators_, strict=True))
         estimator.settled = [_settled(parts[name]) for name in classes]

@@ -52,8 +52,9 @@ class Fold:
         if self.settings.pool:
             return fit_taught(self.settings, self.rest, changes, self.pool, like=like)
         unlabelled = self.pool.model_input(self.featurizer) if self.pool else None
+        data = self.rest.corpus, self.featurizer, self.X
         return fit_classifier(
-            self.settings, self.rest.corpus, self.featurizer, self.X, changes, unlabelled, like=like
+            self.settings, *data, changes, unlabelled, like=like, all_classes=len(self.classes)
         )
 
     def predict(self, classifier: Classifier) -> HeldOut:

@@ -20,9 +20,12 @@ def shape_of(X: Any, classes: int, multilabel: bool) -> Shape:
     return Shape(X.shape[0], X.shape[1], X.size, classes, multilabel)
 
 
-def check_room(settings: Settings, shape: Shape, changes: dict[str, Any] | None = None) -> None:
+def check_room(
+    settings: Settings, shape: Shape, changes: dict[str, Any] | None = None, saved: float = 0
+) -> None:
+    """`saved` is how many bytes of the model need no more disk, as after an interruption."""
     folder = _nearest_folder(settings.output_dir)
-    room = Footprint(free_memory(), free_disk(folder))
+    room = Footprint(free_memory(), free_disk(folder) + saved)
 
     def need(settings: Settings, shape: Shape) -> Footprint:
         estimator = estimator_for(settings, shape.classes, shape.multilabel, changes)
@@ -39,7 +42,7 @@ def check_room(settings: Settings, shape: Shape, changes: dict[str, Any] | None 
     else:
         lack = f"{_size(needed.stored)} on disk, and {folder} has {_size(room.stored)} free"
     helpful = (typed for typed, *smaller in _smaller(settings, shape) if fits(need(*smaller)))
-    remedy = next(map("{} would fit.".format, helpful), "Make room, or try model=svm.")
+    remedy = next(map("{} would fit.".format, helpful), "Make room, or choose a smaller model.")
     raise PipelineError(
         f"model={settings.choices.model} would need about {lack}, for {shape.rows:,} documents "
         f"in {shape.classes:,} classes. {remedy}"

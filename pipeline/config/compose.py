@@ -116,8 +116,8 @@ class Composer:
         )
 
     def _apply_recipe(self, config: DictConfig) -> None:
-        recipe = cast(dict[str, Any], OmegaConf.to_container(config.recipe))
         paper = self._values("recipe", "paper")
+        recipe = paper | dict(config.get("recipe") or {})
         for key in ("model", "features"):
             if isinstance(node := config.get(key), DictConfig):
                 config[key] = with_recipe(OmegaConf.to_container(node), recipe, paper)

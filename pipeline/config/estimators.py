@@ -5,12 +5,15 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from pipeline.config.settings import FITTED, Settings
+from pipeline.config.settings import Settings, open_keys
 from pipeline.config.targets import allow_plugins, prepared
 from pipeline.errors import PipelineError
 from pipeline.models.parameters import check_before_fitting
 from pipeline.models.protocol import abilities, asks_for
 from pipeline.processes import count_cores
+
+# A user's class from before may inherit a network's file, and these keys with it.
+_SINCE_0_2 = {"final_epochs", "label_smoothing"}
 
 
 def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -> Any:
@@ -44,8 +47,12 @@ def reads_pool(settings: Settings) -> bool:
 
 def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
     # Until a value is settled, the class's default stands in, so that the rest can be checked.
-    arguments = {k: v for k, v in config.items() if not _is_ours(k, v) and v != FITTED}
+    unsettled = open_keys(config)
+    arguments = {k: v for k, v in config.items() if not _is_ours(k, v) and k not in unsettled}
     call = prepared(arguments, partial(_part, settings=settings))
+    for key in _SINCE_0_2 if call.keywords.keys() >= _SINCE_0_2 else ():
+        if not _takes(call.func, key):
+            del call.keywords[key]
     built = call()
     if isinstance(built, type):  # as hydra.utils.get_class gives
         return built
@@ -56,6 +63,11 @@ def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
         built.set_params(**{key: from_run[key] for key in accepted & from_run.keys()})
     check_before_fitting(built)
     return built
+
+
+def _takes(function: Any, key: str) -> bool:
+    arguments = signature(function).parameters.values()
+    return any(each.name == key or each.kind is each.VAR_KEYWORD for each in arguments)
 
 
 def _part(config: dict[str, Any], settings: Settings) -> Any:

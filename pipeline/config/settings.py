@@ -21,6 +21,7 @@ from pipeline.evaluation.metrics import check_ranking
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 FITTED = "fitted"  # a value that stages/fitted.py settles from the training side
 Fitted = Literal["fitted"]
+_FITTED_MODEL_KEYS = ("max_epochs", "label_smoothing", "shared")
 
 
 class Checked(BaseModel):
@@ -171,8 +172,8 @@ class Settings(Checked):
     @property
     def is_open(self) -> bool:
         """Whether any value is still to be settled from the training side."""
-        given = *vars(self.tokenizer).values(), self.features.max_features, *self.model.values()
-        return FITTED in given
+        of_text = *vars(self.tokenizer).values(), self.features.max_features
+        return FITTED in of_text or bool(open_keys(self.model))
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, as plain values laid out like the config."""
@@ -202,6 +203,10 @@ class Settings(Checked):
         for key in ("seed", "fold"):
             settings["split"].pop(key, None)
         return settings | {"choices": self.choices.model_dump()}
+
+
+def open_keys(model: dict[str, Any]) -> list[str]:
+    return [key for key in _FITTED_MODEL_KEYS if model.get(key) == FITTED]
 
 
 def _pool_settings(model: dict[str, Any]) -> PoolSettings | None:

@@ -31,9 +31,10 @@ def solve_svm(
     return solve(*matrix, np.where(is_member, 1.0, -1.0), costs, variances, TOLERANCE)
 
 
-def sparse_column(weights: np.ndarray, most: int) -> sparse.csc_array:
+def sparse_column(weights: np.ndarray, most: int, scale: float = 1.0) -> sparse.csc_array:
+    """The `most` largest weights at most. `scale` is below 1 where all weights are small."""
     sizes = np.abs(weights)
-    kept = np.flatnonzero(sizes > NEGLIGIBLE_WEIGHT).astype(np.int32)
+    kept = np.flatnonzero(sizes > NEGLIGIBLE_WEIGHT * scale).astype(np.int32)
     if len(kept) > most:
         kept = np.sort(kept[np.argsort(-sizes[kept], kind="stable")[:most]])
     ends = np.array([0, len(kept)], dtype=np.int32)

@@ -5,12 +5,15 @@ from typing import NamedTuple
 from pipeline.config.plan import Plan
 from pipeline.config.settings import Settings
 from pipeline.digests import digest
+from pipeline.models.protocol import MANY_CLASSES
 from pipeline.processes import count_cores
 
 WORDS_AN_ENCODER_READS = 200  # of each text
+WORDS_SURVEYED = 700_000  # at most, to settle the tokenizer
 START_SECONDS, SECONDS_PER_JOB = 8, 1.5
 SHORT_ENOUGH_FOR_MPNET = 300_000  # words; `encoder=auto` may then choose this slower one
 GPU_SPEED_UP = 10  # a guess
+MANY_FOR_THE_STACK = 30  # classes, above which its members learn from samples
 
 
 class Size(NamedTuple):
@@ -23,15 +26,18 @@ class Size(NamedTuple):
 
 
 def sweep_seconds(plan: Plan, sizes: dict[str, Size]) -> float:
-    seconds, encoded = 0.0, set[object]()
+    seconds, cached = 0.0, set[object]()
     for settings in (job.settings for job in plan.jobs):
         size = sizes[data := digest(settings.data)]
         work = _fit_seconds(settings, size)
-        if settings.choices.model in ("embed", "stack_embeddings") and data not in encoded:
-            encoded.add(data)  # later jobs find the vectors in the cache
+        if settings.is_open and (survey := (data, digest(settings.split))) not in cached:
+            cached.add(survey)
+            work += min(size.words, WORDS_SURVEYED) * 1e-5
+        if settings.choices.model in ("embed", "stack_embeddings") and data not in cached:
+            cached.add(data)  # later jobs find the vectors in the cache
             work += _encoding_seconds(size)
-        if settings.choices.model == "embed_semi" and (data, "pool") not in encoded:
-            encoded.add((data, "pool"))
+        if settings.choices.model == "embed_semi" and (data, "pool") not in cached:
+            cached.add((data, "pool"))
             work += _encoding_seconds(size) * size.unlabelled / size.documents
         trials = settings.tuning.trials * settings.tuning.folds if settings.tune else 0
         cores = count_cores(settings.n_jobs)
@@ -55,7 +61,12 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
     share = min(share, labelled / size.documents)
     documents, words = share * size.documents, share * size.words
     linear = size.classes * (words + 10 * documents) * 2e-7
-    stack = 1 + words * 1.2e-5 + size.classes * (words * 1.2e-6 + documents * 4e-5)
+    if size.classes > MANY_CLASSES:
+        linear /= 30
+    per_class = words * 1.2e-6 + documents * 4e-5
+    if size.classes > MANY_FOR_THE_STACK:
+        per_class = min(per_class, 0.1 + words * 1e-7)
+    stack = 1 + words * 1.2e-5 + size.classes * per_class
     head = 0.5 + min(documents, 3000) ** 2 * (documents + 10_000) * 3e-11
     tuning = 60 + share * size.encoded_words * 2e-3
     teaching = 3 + (size.unlabelled + size.documents) * 2e-3

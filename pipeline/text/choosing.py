@@ -18,7 +18,7 @@ from pipeline.text.tokenizer import Tokenizer
 FOR_SHORT_TEXTS = {"ngrams": 2, "stop_words": False, "digits": True}
 FOR_LONG_TEXTS = {"ngrams": 1, "stop_words": True, "digits": False}
 LONGEST_SHORT_TEXT = 30  # words, of the median text
-FEWEST_FOR_PAIRS = 500  # documents in the sample; among fewer, hardly any pair occurs twice
+FEWEST_FOR_PAIRS = 500  # documents; among fewer, hardly any pair occurs twice
 
 MOST_CLASSES, MOST_DOCUMENTS, MOST_CHARACTERS = 20, 6000, 4_000_000
 FOLDS, FEWEST_HELD_OUT = 3, 60
@@ -31,15 +31,18 @@ def choose_tokenizer(
     given: dict[str, Any], texts: list[str], targets: np.ndarray, groups: np.ndarray
 ) -> dict[str, Any]:
     """Values for the settings that are not `given`: language, ngrams, stop_words and digits."""
+    is_small = len(texts) < FEWEST_FOR_PAIRS
     rows, classes = _sample(texts, targets)
     texts, targets = [texts[row] for row in rows], targets[np.ix_(rows, classes)]
     words = list(map(Tokenizer().words, texts))
-    language = given["language"] if "language" in given else language_of(chain(*words))
+    # Whoever asks for stop words to go, in texts too terse to tell, gets the English ones.
+    fallback = "english" if given.get("stop_words") else None
+    language = given["language"] if "language" in given else language_of(chain(*words)) or fallback
     chosen: dict[str, Any] = {"language": language}
     start, other = FOR_SHORT_TEXTS, FOR_LONG_TEXTS
     if np.median([len(each) for each in words]) > LONGEST_SHORT_TEXT:
         start, other = other, start
-    if len(rows) < FEWEST_FOR_PAIRS:
+    if is_small:
         start, other = start | {"ngrams": 1}, other | {"ngrams": 2}
     chosen |= start
     open_keys = [key for key in start if key not in given]
@@ -81,7 +84,7 @@ def _merits(
             X = Featurizer(pair_weight=PAIR_WEIGHT).fit(training, targets[rest]).transform(counts)
             X_rest, X_held = X[rest].astype(np.float64), X[held]
             scores = np.column_stack([_margins(X_rest, y, X_held) for y in targets[rest].T])
-        if (targets.sum(axis=1) == 1).all():
+        if targets.shape[1] > 1 and (targets.sum(axis=1) == 1).all():
             leads = scores[true] - np.where(true, -np.inf, scores).max(axis=1)
         else:
             leads = np.where(true, scores, -scores).min(axis=1)

@@ -68,7 +68,7 @@ def test_it_learns_xor_of_words_with_a_readable_node_for_each_corner():
     assert corners >= {frozenset({"hot", "dry"}), frozenset({"cold", "wet"})}
 
 
-@pytest.mark.parametrize("shift", [0, 50])
+@pytest.mark.parametrize("shift", [0, 1e5])
 @pytest.mark.parametrize("shape", ["xor", "ring"])
 def test_it_learns_shapes_in_the_plane(shape, shift):
     corpus = generate_shape(shape)

@@ -1,6 +1,7 @@
 """Tiny classifiers of every family. As a script, saves the fixture of any family that has none."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from pipeline.classifier.stored_types import FORMAT_VERSION
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.disk import write_json
+from pipeline.models import protocol
 from pipeline.text.counts import count_terms
 from pipeline.text.tokenizer import Tokenizer
 from tests.support import tickets
@@ -19,6 +21,7 @@ SAVED = Path(__file__).parent / "saved"
 ENCODERS = ["embed", "finetune", "stack_embeddings"]  # tests/encoders holds these to the contract
 TAUGHT = ["bayes_semi", "drn_semi", "embed_semi"]  # their twins' classes; see tests/few_labels
 MODELS = [name for name in Composer().options("model") if name not in [*ENCODERS, *TAUGHT]]
+STAND_IN = "_many_classes"
 TEXTS = ["Please help, my invoice!", "urgent password problem", "parcel and invoice", "", "日本語"]
 
 
@@ -38,11 +41,21 @@ def fit_corpus(name, corpus, *overrides):
     return fit_classifier(settings, corpus, featurizer, dataset.model_input(featurizer))
 
 
+def fit_fixture(name, multilabel):
+    with patch.object(protocol, "MANY_CLASSES", 1 if name.endswith(STAND_IN) else 150):
+        return fit_tiny(name.removesuffix(STAND_IN), multilabel)
+
+
+def save_fixture(classifier, folder):
+    if not folder.exists():
+        save_classifier(classifier, folder)
+        scores = np.asarray(classifier.scores(TEXTS)).tolist()
+        write_json(folder / "expected.json", [TEXTS, classifier.predict(TEXTS), scores])
+
+
 if __name__ == "__main__":
+    current = SAVED / f"v{FORMAT_VERSION}"
     for number, name in enumerate(name for name in MODELS if not name.endswith("_ps")):
-        folder = SAVED / f"v{FORMAT_VERSION}" / name
-        if not folder.exists():
-            classifier = fit_tiny(name, multilabel=number % 2 == 0)
-            save_classifier(classifier, folder)
-            scores = np.asarray(classifier.scores(TEXTS)).tolist()
-            write_json(folder / "expected.json", [TEXTS, classifier.predict(TEXTS), scores])
+        save_fixture(fit_tiny(name, multilabel=number % 2 == 0), current / name)
+    for name in (f"svm{STAND_IN}", f"bayes{STAND_IN}"):
+        save_fixture(fit_fixture(name, multilabel=True), current / name)

@@ -69,6 +69,12 @@ def test_the_svm_scores_as_liblinear_does(monkeypatch):
     assert np.mean(ours.predict(X[3600:]) == theirs.predict(X[3600:])) > 0.93
 
 
+def test_a_small_c_still_leaves_every_class_its_terms():
+    X, targets = matrix("tfidf")
+    svm = for_classes(LinearSVM(C=0.0001), LABELS, False, 1).fit(X, targets.argmax(axis=1))
+    assert np.bincount(svm.weights_.indices, minlength=LABELS).min() > 20
+
+
 def test_naive_bayes_stays_naive_bayes():
     X, targets = matrix("counts")
     y = targets.argmax(axis=1)

@@ -45,6 +45,13 @@ def test_the_setting_that_it_names_would_fit(model, shape, memory, disk, said, f
         room.check_room(Composer().settings([f"model={model}", *typed]), shape)
 
 
+def test_what_an_interrupted_fit_saved_needs_no_more_disk(free):
+    free(1e12, 2e9)
+    room.check_room(Composer().settings([]), THOUSAND_LABELS, saved=15e9)
+    with pytest.raises(PipelineError, match="on disk"):
+        room.check_room(Composer().settings([]), THOUSAND_LABELS, saved=13e9)
+
+
 def test_every_fit_is_checked(free):
     free(1000, 1e12)
     with pytest.raises(PipelineError, match="Make room"):

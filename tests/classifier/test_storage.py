@@ -12,7 +12,7 @@ from pipeline.classifier.state import load_state, save_state
 from pipeline.classifier.storage import save_classifier
 from pipeline.disk import read_json
 from pipeline.models import NaiveBayes
-from tests.classifier.families import MODELS, SAVED, fit_tiny
+from tests.classifier.families import MODELS, SAVED, fit_fixture
 
 
 @pytest.mark.parametrize("folder", sorted(SAVED.glob("v*/*")), ids=lambda path: path.name)
@@ -127,6 +127,6 @@ def test_an_upgraded_model_has_the_attributes_of_a_new_one(folder, tmp_path):
     """If this fails, an attribute was added or renamed without an upgrade in stored_types.py."""
     old = pipeline.load_model(folder)
     save_classifier(old, tmp_path / "old")
-    save_classifier(fit_tiny(folder.name, old.multilabel), tmp_path / "new")
+    save_classifier(fit_fixture(folder.name, old.multilabel), tmp_path / "new")
     assert attributes_by_type(tmp_path / "old") == attributes_by_type(tmp_path / "new")
     assert "classifier" in attributes_by_type(tmp_path / "new")

@@ -119,11 +119,11 @@ def test_the_same_labels_in_any_order_stop_after_showing_the_documents(write, ti
 def test_what_was_read_and_erased_is_printed_before_a_later_error(project, write, capsys):
     path = write("a.csv", [("text", "label"), *((f"{400 + n}", "ab"[n % 2]) for n in range(20))])
     with pytest.raises(pipeline.PipelineError, match="no usable terms"):
-        pipeline.run("data=files", f"data.path={path}", "model=svm")
+        pipeline.run("data=files", f"data.path={path}", "model=svm", "tokenizer=words")
     said = capsys.readouterr().err
     assert '"401" -> b' in said
     assert 'Dropping digits empties 20 texts, such as "400". tokenizer.digits=true' in said
-    pipeline.run("data=files", f"data.path={path}", "model=svm", "tokenizer.digits=true")
+    pipeline.run("data=files", f"data.path={path}", "model=svm")
 
 
 def test_emoji_alone_are_learnt_and_explained(project):

@@ -106,13 +106,18 @@ def test_an_edit_makes_stale_only_the_stages_that_run_it(clone, file, stages):
 
 def test_editing_a_model_reruns_only_that_model(clone):
     before = tracked(clone)[0].info.run_id
-    edit(clone / "conf/model/drn.yaml", r"max_epochs: \d+", "max_epochs: 1")
+    edit(clone / "conf/model/drn.yaml", r"max_epochs: \S+", "max_epochs: 1")
     assert "max_epochs" in shell("dvc", "params", "diff", cwd=clone).stdout
     assert repro(clone) == {"settings", "train@drn", "evaluate@drn"}
     (first,) = (run for run in tracked(clone) if run.info.run_id == before)
     assert pipeline.load_model(artifacts(first) / "model").estimator.estimator.max_epochs > 1
 
-    edit(clone / "conf/tokenizer/words.yaml", "ngrams: 1", "ngrams: 2")
+    edit(clone / "conf/model/drn.yaml", r"shared: \S+", "shared: true")  # so it affords more terms
+    shell("dvc", "repro", "settings", cwd=clone)
+    assert stale(clone) == {"tfidf@drn", "train@drn"}
+    edit(clone / "conf/model/drn.yaml", "shared: true", "shared: recipe.shared")
+
+    edit(clone / "conf/tokenizer/fitted.yaml", "ngrams: fitted", "ngrams: 2")
     shell("dvc", "repro", "settings", cwd=clone)
     assert stale(clone) == {"tokenize", "train@drn", "train@naive_bayes"}
 

@@ -6,7 +6,9 @@ import pytest
 import yaml
 
 import pipeline
+from pipeline.classifier.teaching import _with_more_terms
 from pipeline.config.compose import Composer
+from pipeline.config.estimators import build_estimator
 from pipeline.stages.fitted import choices
 from pipeline.sweep.cache import cached_documents, settled
 from tests.support import artifacts, tickets, tracked, write_tickets
@@ -96,6 +98,23 @@ def test_many_labels_share_a_network_unless_it_samples(project):
     assert settle("data.label_separator=pipe")[1]["model.shared"] is True
     sampled = settle("data.label_separator=pipe", "model=drn_ps")[0]
     assert (sampled.model["shared"], sampled.features.max_features) == (False, 3000)
+    searched = "tune=true", "+model.search.sampling_lambda={low:0.0,high:1.0}"
+    assert settle("data.label_separator=pipe", *searched)[0].model["shared"] is False
+
+
+def test_a_typed_vocabulary_for_the_pool_wins(project):
+    write_tickets("tickets.csv", tickets(60))
+    for typed, terms in (([], 60_000), (["model.learn_from_pool.max_features=500"], 500)):
+        assert _with_more_terms(settle("model=drn_semi", *typed)[0]).features.max_features == terms
+
+
+def test_a_users_older_class_may_still_inherit_a_networks_file(project):
+    new = {"_target_", "input", "search", "final_epochs", "label_smoothing"}
+    keys = ", ".join(Composer().settings([]).model.keys() - new)
+    source = f"from pipeline.models import SigmoidNetwork as N\ndef make({keys}): return N()"
+    (project / "older_network.py").write_text(source)
+    settings = Composer(project).settings(["model._target_=older_network.make"])
+    assert build_estimator(settings).hidden == (3000,)
 
 
 def test_a_member_of_the_stack_is_not_left_open():

@@ -73,7 +73,8 @@ def test_only_the_libraries_that_a_model_uses_count():
         return stage_code("train", Composer().settings([f"model={model}"]))["libraries"].keys()
 
     assert {"numba", "torch", "numpy"} <= libraries("drn")
-    assert {"numba", "torch"}.isdisjoint(libraries("svm"))
+    assert {"numba", "torch"}.isdisjoint(libraries("naive_bayes"))
+    assert "torch" not in libraries("svm")
 
 
 class Tracer:

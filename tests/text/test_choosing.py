@@ -57,6 +57,12 @@ def test_long_texts_get_only_what_tells_their_classes_apart(signs, needed):
     assert chosen_for(signs, 40) == plain | needed
 
 
+def test_typed_stop_words_are_english_where_no_language_shows():
+    texts, targets = ["the bolt", "the nut"], np.eye(2, dtype=bool)
+    for given, language in (({}, None), ({"stop_words": True}, "english")):
+        assert choose_tokenizer(given, texts, targets, np.arange(2))["language"] == language
+
+
 def test_short_texts_keep_everything_unless_it_is_given():
     chosen = chosen_for(["who bites 404", "where bites 500"], 6, digits=False)
     assert chosen == {"language": "english", "ngrams": 2, "stop_words": False}

@@ -21,6 +21,7 @@ from pipeline.models.bayes.conditional_objective import Objective, Start
 from pipeline.models.bayes.em import Nodes, log_share
 from pipeline.models.bayes.gaussian import GaussianThreeLayerBayes
 from pipeline.models.bayes.multinomial import distinctive_terms
+from pipeline.models.bayes.normal import Points
 from pipeline.models.bayes.sum_of_products import NodePrior, ThreeLayerBayes
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
@@ -73,6 +74,9 @@ class ConditionalBayes(SparseClassifier):
         if len(self.classes_) < 2:
             raise ValueError("The training documents have only one class; at least two are needed.")
         are_points = (X.data < 0).any() or X.nnz > 0.9 * np.prod(X.shape)
+        # Far from zero, float32 would lose the points' spread.
+        self.origin_ = Points.centred(X).origin if are_points else None
+        X = self._centred(X)
         usual = NODES_FOR_POINTS if are_points else NODES_FOR_TEXT
         self.chosen_ = {"n_hidden": usual} if self.n_hidden == "auto" else {}
         n_hidden = int(self.chosen_.get("n_hidden", self.n_hidden))
@@ -123,9 +127,12 @@ class ConditionalBayes(SparseClassifier):
         return dict(zip(self.classes_.tolist(), listings, strict=True))
 
     def _logits(self, X: Any) -> np.ndarray:
-        X = self._rows_to_score(X).astype(np.float32)
+        X = self._centred(self._rows_to_score(X)).astype(np.float32)
         sums = X @ self.weights_.reshape(len(self.weights_), -1)
         return logsumexp(sums.reshape(-1, *self.biases_.shape) + self.biases_, axis=2)
+
+    def _centred(self, X: sparse.csr_array) -> sparse.csr_array:
+        return X if self.origin_ is None else Points(X, self.origin_).values
 
     def _nodes(self, documents: sparse.csr_array, label: int) -> Nodes:
         taken = softmax(documents @ self.weights_[:, label] + self.biases_[label], axis=1)

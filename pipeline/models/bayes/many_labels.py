@@ -35,15 +35,19 @@ class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
 
     fits_label_matrix = thread_safe = True
 
-    def __init__(self, model: Any) -> None:
+    def __init__(
+        self, model: Any, n_hidden: int | str = "auto", alpha: float | str = "auto"
+    ) -> None:
         self.model = model
+        self.n_hidden = n_hidden
+        self.alpha = alpha
 
     def fit(
         self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
     ) -> Self:
         X, y = self._rows(X, reset=True), np.asarray(y, dtype=bool)
         self.classes_ = np.arange(y.shape[1])
-        grid = {k: AUTO[k] if (v := getattr(self.model, k)) == "auto" else (v,) for k in AUTO}
+        grid = {k: AUTO[k] if (v := getattr(self, k)) == "auto" else (v,) for k in AUTO}
         fold_of = make_folds(y, given_or_equal_rows(groups, X), runs_of_neighbours())
         held = np.concatenate(held_out(fold_of, 1) or [np.arange(len(y))])
         rest = np.setdiff1d(np.arange(len(y)), held) if len(held) < len(y) else held

@@ -47,7 +47,7 @@ class ThreeLayerBayes(MultinomialThreeLayer):
         self.shrinkage = shrinkage
 
     def for_many_classes(self, multilabel: bool) -> BaseEstimator:
-        return ManyLabelBayes(self) if multilabel else self
+        return ManyLabelBayes(self, self.n_hidden, self.alpha) if multilabel else self
 
     def _mixture(
         self, X: sparse.csr_array, rows: np.ndarray, n_nodes: int, alpha: float

@@ -49,10 +49,11 @@ class ManyClassSVM(SparseWeights):
         self, X: sparse.csr_array, members: np.ndarray, C: float
     ) -> Iterator[tuple[sparse.csc_array, float]]:
         variances = np.ones(X.shape[1], np.float32)
+        most = MOST_WEIGHTS // len(self.classes_)
 
         def fit(is_member: np.ndarray) -> tuple[sparse.csc_array, float]:
             weights, intercept = solve_svm(X, is_member, C * contenders(X, is_member), variances)
-            return sparse_column(weights, MOST_WEIGHTS // len(self.classes_)), intercept
+            return sparse_column(weights, most, min(1, C / min(CANDIDATES))), intercept
 
         threads = Parallel(self.n_jobs, backend="threading", return_as="generator")
         return threads(map(delayed(fit), members))
