@@ -38,7 +38,8 @@ def as_a_file(settings: Settings, corpus: Corpus) -> Iterator[Refit]:
     with TemporaryDirectory() as scratch:
         write_csv(path := Path(scratch, "train.csv"), corpus.documents)
         reading = ["data=files", f"data.path={path}", "data.label_separator=pipe"]
-        place = {"data": Composer().settings(reading).data, "output_dir": Path(scratch)}
+        run = Composer().settings(reading)
+        place = {"data": run.data, "split": run.split, "output_dir": Path(scratch)}
         settings = settings.model_copy(update=place)
         settings, folders = settled(settings, cached_documents(settings))
         yield Refit(settings, {}, cached_counts(settings, folders))

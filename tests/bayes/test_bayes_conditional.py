@@ -37,13 +37,13 @@ def test_before_training_it_is_the_model_that_em_found():
 def test_the_objective_and_its_gradient_are_autograds():
     random, (X, y) = np.random.default_rng(0), xor_counts(50)
     weights, biases = random.normal(size=(30, 2, 3)).astype(np.float32), random.normal(size=(2, 3))
-    start = Start(weights, biases, random.random((30, 2), np.float32), np.arange(0, 180, 7), 0.2)
+    start = Start(weights, biases, random.random((30, 2), np.float32), np.arange(0, 180, 7))
     objective = Objective(X, y, start, C=5.0)
     moves = torch.tensor(random.normal(size=objective.size), requires_grad=True)
 
     shared, own, of_biases = moves.split([60, len(start.own), 6])
     w = torch.tensor(weights) + (shared.view(30, 2) * torch.tensor(start.spreads))[..., None]
-    w = w.flatten().index_add(0, torch.tensor(start.own), 0.2 * own).view(30, 2, 3)
+    w = w.flatten().index_add(0, torch.tensor(start.own), own).view(30, 2, 3)
     b = torch.tensor(biases) + BIAS_SPREAD * of_biases.view(2, 3)
     by_class = (torch.einsum("df,fch->dch", torch.tensor(X.toarray()), w) + b).logsumexp(dim=2)
     loss = torch.nn.functional.cross_entropy(by_class, torch.tensor(y), reduction="sum")

@@ -14,9 +14,10 @@ from benchmarks.many_labels import documents
 from pipeline.classifier.describe import readable_forms
 from pipeline.classifier.storage import load_classifier, save_classifier
 from pipeline.corpora.document import Corpus, label_matrix
-from pipeline.models import LinearSVM, NaiveBayes, ThreeLayerBayes, sparse_svm
+from pipeline.models import DeepRectifierNetwork, LinearSVM, NaiveBayes, ThreeLayerBayes, sparse_svm
 from pipeline.models.per_class import contenders
 from pipeline.models.protocol import for_classes
+from pipeline.models.scores import best_cut
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from tests.classifier.families import fit_corpus
@@ -67,6 +68,28 @@ def test_the_svm_scores_as_liblinear_does(monkeypatch):
     theirs = LinearSVC(C=1.0).fit(X[:3600], y[:3600])
     assert np.abs(ours.decision_function(X) - theirs.decision_function(X)).mean() < 0.03
     assert np.mean(ours.predict(X[3600:]) == theirs.predict(X[3600:])) > 0.93
+
+
+def test_the_best_cut_is_the_best_of_all_thresholds():
+    random = np.random.default_rng(0)
+    true = random.random((200, 30)) < 0.05
+    margins = (true + random.normal(-1, 0.5, true.shape)).round(1)
+    f1, cut = best_cut(margins, true)
+    assert f1 == pytest.approx(f1_score(true, margins > cut, average="micro"))
+    every = [f1_score(true, margins >= it, average="micro") for it in np.unique(margins)]
+    assert f1 == pytest.approx(max(every))
+
+
+def test_a_shared_network_gives_rare_labels_at_a_threshold_of_its_own():
+    X, targets = matrix("tfidf", multilabel=True)
+    network = DeepRectifierNetwork(hidden=[160], shared=True, max_epochs=6, random_state=0)
+    network.fit(X[:3600], targets[:3600])
+    at_even_odds = network.predict_proba(X[3600:]) > 0.5
+    own, plain = (
+        f1_score(targets[3600:], said, average="micro")
+        for said in (network.predict(X[3600:]), at_even_odds)
+    )
+    assert own > max(plain, 0.3)
 
 
 def test_a_small_c_still_leaves_every_class_its_terms():

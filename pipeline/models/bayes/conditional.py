@@ -31,7 +31,6 @@ from pipeline.models.sparse_classifier import SparseClassifier
 
 NODES_FOR_TEXT, NODES_FOR_POINTS = 3, 16
 SHRINKAGE, ADDED_VARIANCE = 0.5, 1e-3  # of the two models that EM fits
-OWN_SPREAD = 0.2  # how far a node's weight moves by itself, next to its class's
 RATIO_PSEUDO_COUNT, LEAST_RATIO = 0.3, 0.05
 EMPTY = -1e30  # the bias of a node with no documents
 
@@ -158,7 +157,7 @@ class ConditionalBayes(SparseClassifier):
             )
         weights *= self.trust
         biases = (self.trust * biases).clip(min=EMPTY)
-        return Start(weights, biases, _spreads(X, totals), np.flatnonzero(is_own), OWN_SPREAD)
+        return Start(weights, biases, _spreads(X, totals), np.flatnonzero(is_own))
 
     def _from_gaussians(self, X: sparse.csr_array, y: np.ndarray, n_hidden: int) -> Start:
         """With one variance for all nodes, the squares of x cancel and the scores are linear."""
@@ -173,7 +172,7 @@ class ConditionalBayes(SparseClassifier):
             biases[label, used] -= (mean**2 / variance).sum(axis=0) / 2
         spreads = np.ones(weights.shape[:2], np.float32)
         biases = (self.trust * biases).clip(min=EMPTY)
-        return Start(self.trust * weights, biases, spreads, np.arange(weights.size), 1.0)
+        return Start(self.trust * weights, biases, spreads, np.arange(weights.size))
 
 
 def _blank(em: Any) -> tuple[np.ndarray, np.ndarray]:

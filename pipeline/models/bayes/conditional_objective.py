@@ -16,7 +16,6 @@ class Start(NamedTuple):
     biases: np.ndarray  # (classes, nodes)
     spreads: np.ndarray  # (terms, classes): of the move that all of a class's nodes share
     own: np.ndarray  # flat positions in `weights` that also move by themselves
-    own_spread: float
 
 
 class Objective:
@@ -32,7 +31,7 @@ class Objective:
         start, (shared, own, of_biases) = self.start, np.split(moves, self.ends)
         shared = shared.reshape(start.spreads.shape).astype(np.float32) * start.spreads
         weights = start.weights + shared[..., None]
-        weights.reshape(-1)[start.own] += start.own_spread * own
+        weights.reshape(-1)[start.own] += own
         return weights, start.biases + BIAS_SPREAD * of_biases.reshape(start.biases.shape)
 
     def __call__(self, moves: np.ndarray) -> tuple[float, np.ndarray]:
@@ -51,7 +50,7 @@ class Objective:
         gradient = self.by_term @ errors.reshape(sums.shape).astype(np.float32)
         parts = (
             (gradient.reshape(weights.shape).sum(axis=2) * start.spreads).ravel(),
-            start.own_spread * gradient.ravel()[start.own],
+            gradient.ravel()[start.own],
             BIAS_SPREAD * errors.sum(axis=0).ravel(),
         )
         return loss, np.concatenate(parts) + moves / self.C

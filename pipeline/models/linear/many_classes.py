@@ -13,6 +13,7 @@ from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.parameters import POSITIVE, Allowed, one_of
 from pipeline.models.per_class import contenders
 from pipeline.models.protocol import Progress, no_progress
+from pipeline.models.scores import best_cut
 from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
 
 CANDIDATES = (1.0, 0.3, 3.0, 0.1, 10.0)  # the earlier wins a tie
@@ -33,12 +34,14 @@ class ManyClassSVM(SparseWeights):
         self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
     ) -> Self:
         X, members = self._training_data(X, y)
-        self.chosen_ = {"C": self._choose_c(X, members, groups)} if self.C == "auto" else {}
+        C, cut = self._validate(X, members, groups)
+        self.chosen_ = {"C": C} if self.C == "auto" else {}
         fitted = []
-        for each in self._fit_classes(X, members, float(self.chosen_.get("C", self.C))):
+        for each in self._fit_classes(X, members, C):
             fitted.append(each)
             progress(len(fitted), len(members), "classes")
         self._keep(fitted)
+        self.intercept_ -= cut
         return self
 
     def footprint(self, shape: Shape) -> Footprint:
@@ -58,22 +61,25 @@ class ManyClassSVM(SparseWeights):
         threads = Parallel(self.n_jobs, backend="threading", return_as="generator")
         return threads(map(delayed(fit), members))
 
-    def _choose_c(
+    def _validate(
         self, X: sparse.csr_array, members: np.ndarray, groups: np.ndarray | None
-    ) -> float:
-        """By the held-out F1 of some of the classes; of exclusive ones, that is the accuracy."""
+    ) -> tuple[float, float]:
+        """C, and the margin from which a label is given: at zero, rare ones would be missed."""
+        candidates = CANDIDATES if self.C == "auto" else (float(self.C),)
         fold_of = make_folds(members.T, given_or_equal_rows(groups, X), runs_of_neighbours())
         if not (folds := held_out(fold_of, 1)):
-            return CANDIDATES[0]
+            return candidates[0], 0.0
         some = members[:: len(members) // CLASSES_TO_CHOOSE_ON + 1]
         rest = np.delete(np.arange(X.shape[0]), held := folds[0])
         held = held if self.multilabel_ else held[some[:, held].any(axis=0)]
         X_rest, X_held, true = X[rest], X[held], some[:, held].T
 
-        def merit(C: float) -> float:
+        def trial(C: float) -> tuple[float, float, float]:
             self._keep(list(self._fit_classes(X_rest, some[:, rest], C)))
             scores = self._scores(X_held)
-            said = scores > 0 if self.multilabel_ else scores == scores.max(axis=1, keepdims=True)
-            return (said & true).sum() / max(said.sum() + true.sum(), 1)
+            if self.multilabel_:
+                return C, *best_cut(scores, true)
+            return C, true[np.arange(len(true)), scores.argmax(axis=1)].sum(), 0.0
 
-        return max(CANDIDATES, key=merit)
+        C, _, cut = max(map(trial, candidates), key=lambda result: result[1])
+        return C, cut

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from scipy.special import logit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from pipeline.groups import given_or_equal_rows
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.network.layers import MOST_TRANSPOSED, Initialisation, Layers
+from pipeline.models.network.layers import Initialisation, Layers
 from pipeline.models.network.recipe import Recipe
 from pipeline.models.parameters import (
     BOOLEAN,
@@ -31,7 +31,7 @@ from pipeline.models.parameters import (
     whole,
 )
 from pipeline.models.protocol import Progress, no_progress
-from pipeline.models.scores import log_odds
+from pipeline.models.scores import log_odds, own_threshold
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -76,7 +76,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
     ) -> Self:
         """Train on class labels or, if `shared`, also on a 0/1 matrix of documents x classes."""
-        from pipeline.models.network.training import train
+        from pipeline.models.network.training import has_many_heads, train
 
         self.check_parameters()
         X, y = validate_data(
@@ -91,12 +91,15 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         n_outputs = len(self.classes_) * (2 if self.multilabel_ else 1)
         layers = Layers([X.shape[1], *self.hidden, n_outputs], self._rectified)
         layers.initialise(self._initialisation, self.input_scale, rng)
-        if self.multilabel_ and n_outputs > MOST_TRANSPOSED:
+        if has_many_heads(targets):
             # From even odds, so many wrong answers at once would silence the hidden units.
             layers.biases[-1][1::2] = logit((targets.sum(axis=0) + 0.5) / (len(targets) + 1))
         groups = given_or_equal_rows(groups, X)
         result = train(self, layers, X * self.input_factor_, targets, groups, rng, progress)
-        self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result
+        self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result[:5]
+        self.__dict__.pop("chosen_", None)  # from an earlier fit
+        if result.cut:
+            self.chosen_ = {"threshold": float(expit(result.cut))}
         return self
 
     def footprint(self, shape: Shape) -> Footprint:
@@ -118,12 +121,11 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class or, after a fit on a label matrix, a 0/1 matrix."""
-        winners = self._logits(X).argmax(axis=-1)
-        return winners if self.multilabel_ else self.classes_[winners]
+        return self.labels_from_scores(self.predict_proba(X))
 
     def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
         if self.multilabel_:
-            return (probabilities > 0.5).astype(np.int64)
+            return (probabilities > own_threshold(self)).astype(np.int64)
         return self.classes_[probabilities.argmax(axis=1)]
 
     def _logits(self, X: Any) -> np.ndarray:

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
+from pipeline.models import scores
 from pipeline.models.network import fast
-from pipeline.models.network.layers import Layers, copy_into
+from pipeline.models.network.layers import MOST_TRANSPOSED, Layers, copy_into
 from pipeline.models.network.recipe import Recipe
 from pipeline.models.network.sampling import epoch_order, validation_split
 from pipeline.models.network.schedule import Schedule
@@ -27,6 +28,7 @@ class Trained(NamedTuple):
     history: list[dict[str, float]]
     best_epoch: int
     n_steps: int
+    cut: float  # the log-odds from which a label is given
 
 
 def train(
@@ -62,10 +64,10 @@ def train(
     current = layers.weights + layers.biases
     best = [np.empty(array.shape, np.float32) for array in current]
     history: list[dict[str, float]] = []
-    best_epoch = 0
+    best_epoch, best_cut = 0, 0.0
     for epoch in range(1, settings.max_epochs + 1):
         train_loss = run_epoch(training, schedule.rate)
-        error, loss = _score(fast.logits(layers, X_validation), targets[validation])
+        error, loss, cut = _score(fast.logits(layers, X_validation), targets[validation])
         _check_finite(loss, epoch, schedule.rate)
         history.append(
             {
@@ -77,7 +79,7 @@ def train(
             }
         )
         if schedule.improved(error, loss):
-            best_epoch = epoch
+            best_epoch, best_cut = epoch, cut
             copy_into(best, current)
         if schedule.finished:
             break
@@ -89,7 +91,11 @@ def train(
             run_epoch(np.arange(len(targets)), rate / 2**halvings)
         copy_into(best, current)
     depth = len(layers.weights)
-    return Trained(best[:depth], best[depth:], history, best_epoch, sum(steps))
+    return Trained(best[:depth], best[depth:], history, best_epoch, sum(steps), best_cut)
+
+
+def has_many_heads(targets: np.ndarray) -> bool:
+    return 2 * targets.shape[1] > MOST_TRANSPOSED
 
 
 def _back_end(settings: Recipe) -> Callable[..., float]:
@@ -109,12 +115,18 @@ def _strata(targets: np.ndarray) -> np.ndarray:
     return np.where(targets.any(axis=1), rarest + 1, 0)
 
 
-def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
-    """The error rate and mean cross-entropy, over documents and heads."""
+def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float, float]:
+    """The error rate and mean cross-entropy, over documents and heads, and the cut that it uses.
+
+    Among very many labels, giving none makes few errors. The error is then 1 − the best micro-F1.
+    """
     heads = logits.astype(np.float64).reshape(*targets.shape, -1)
     with np.errstate(invalid="ignore"):  # a diverged network gives NaN, which the caller reports
         losses = -np.take_along_axis(log_softmax(heads, axis=2), targets[..., None], axis=2)
-    return float((heads.argmax(axis=2) != targets).mean()), float(losses.mean())
+    if has_many_heads(targets) and np.isfinite(losses).all():
+        f1, cut = scores.best_cut(heads[..., 1] - heads[..., 0], targets)
+        return 1 - f1, float(losses.mean()), cut
+    return float((heads.argmax(axis=2) != targets).mean()), float(losses.mean()), 0.0
 
 
 def _check_finite(loss: float, epoch: int, rate: float) -> None:
