@@ -1,2 +1,2 @@
 name: reuters_top10
-code: fc9ebdfbf7ebb472
+code: 9d00c1d5b4f1605c

@@ -12,5 +12,6 @@ features:
   min_df: 1
   sublinear_tf: true
   chi2_power: 0.25
+  pair_weight: 1.0
 sample_seed: null
-code: b9ae4c26d92e01a5
+code: ba2d9b694ef571ce

@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 93229f4cc6587c05
+code: 793974b51d0286b8

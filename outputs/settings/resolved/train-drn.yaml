@@ -10,6 +10,8 @@ model:
   batch_size: 10
   weight_decay: 0.0001
   max_epochs: 30
+  final_epochs: 0
+  label_smoothing: 0.0
   patience: 2
   validation_fraction: 0.1
   min_epoch_steps: 300
@@ -20,4 +22,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 58f2da6e6071d49c
+code: 54fe031668518052
