@@ -61,7 +61,7 @@ def _smaller(settings: Settings, shape: Shape) -> Iterator[tuple[str, Any, Any]]
         yield f"features.max_features={terms}", settings, shape._replace(terms=terms)
     for rows in (each for each in ROUND_NUMBERS if each < shape.rows):
         fewer = shape._replace(rows=rows, entries=shape.entries * rows // shape.rows)
-        yield f"split.train_size={rows}", settings, fewer
+        yield f"A file of {rows:,} documents, or split.train_size={rows},", settings, fewer
 
 
 def _nearest_folder(path: Path) -> Path:

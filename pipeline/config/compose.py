@@ -21,6 +21,7 @@ from yaml import YAMLError, safe_load
 from pipeline.config.hydra_internals import config_loader
 from pipeline.config.launching import changed_settings
 from pipeline.config.recipe import with_recipe
+from pipeline.config.references import fix_referred
 from pipeline.config.settings import FITTED, FeatureSettings, Settings, describe_invalid, flatten
 from pipeline.errors import PipelineError
 from pipeline.sources import PACKAGE
@@ -118,9 +119,13 @@ class Composer:
     def _apply_recipe(self, config: DictConfig) -> None:
         paper = self._values("recipe", "paper")
         recipe = paper | dict(config.get("recipe") or {})
+        fixed = {"tokenizer": self._values("tokenizer", "words")}
         for key in ("model", "features"):
             if isinstance(node := config.get(key), DictConfig):
-                config[key] = with_recipe(OmegaConf.to_container(node), recipe, paper)
+                given = OmegaConf.to_container(node)
+                config[key] = with_recipe(given, recipe, paper)
+                fixed[key] = with_recipe(given, paper, paper)
+        fix_referred(config, fixed)
 
     def _values(self, group: str, name: str) -> dict[str, Any]:
         return safe_load((CONF / group / f"{name}.yaml").read_bytes())

@@ -9,6 +9,7 @@ import pipeline
 from pipeline.classifier.teaching import _with_more_terms
 from pipeline.config.compose import Composer
 from pipeline.config.estimators import build_estimator
+from pipeline.config.settings import flatten
 from pipeline.stages.fitted import choices
 from pipeline.sweep.cache import cached_documents, settled
 from tests.support import artifacts, tickets, tracked, write_tickets
@@ -115,6 +116,29 @@ def test_a_users_older_class_may_still_inherit_a_networks_file(project):
     (project / "older_network.py").write_text(source)
     settings = Composer(project).settings(["model._target_=older_network.make"])
     assert build_estimator(settings).hidden == (3000,)
+
+
+@pytest.mark.parametrize(
+    ("reference", "value", "still_fitted"),
+    [
+        ("${features.max_features}", 2000, "model.max_epochs"),
+        ("${model.input.max_features}", 2000, "model.max_epochs"),
+        ("${.max_epochs}", 30, "features.max_features"),
+        ("${..tokenizer.ngrams}", 1, "tokenizer.digits"),
+        ("${oc.select:model.max_epochs,5}", 30, "model.shared"),
+        ("terms_${features.max_features}_${tokenizer.digits}", "terms_2000_False", "model.shared"),
+    ],
+)
+def test_a_reference_to_a_setting_gets_its_value_of_0_1_0(reference, value, still_fitted):
+    settings = Composer().settings([*FILE, f"+model.own='{reference}'"])
+    assert settings.model["own"] == value
+    assert flatten(settings.resolved())[still_fitted] == "fitted"
+
+
+def test_a_reference_to_a_whole_group_fixes_all_of_it():
+    settings = Composer().settings([*FILE, "+model.a=${tokenizer}", "+model.b=${features}"])
+    assert settings.model["a"] == Composer().settings(["tokenizer=words"]).tokenizer.model_dump()
+    assert settings.model["b"]["max_features"] == settings.features.max_features == 2000
 
 
 def test_a_member_of_the_stack_is_not_left_open():
