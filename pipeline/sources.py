@@ -10,6 +10,7 @@ from pathlib import Path
 from pipeline.digests import digest, files_digest
 
 PACKAGE = Path(__file__).parent
+_version = cache(version)
 
 # The libraries whose version can change a number, by the name that they are imported under.
 LIBRARIES = {name: name for name in ("nltk", "numba", "numpy", "regex", "scipy", "torch")}
@@ -46,7 +47,7 @@ def source_digest(modules: Iterable[str]) -> str:
 
 def library_versions(modules: Iterable[str]) -> dict[str, str]:
     names = (LIBRARIES.get(name.partition(".")[0]) for name in reached(modules))
-    return {name: version(name) for name in set(names) if name}
+    return {name: _version(name) for name in set(names) if name}
 
 
 def reached(modules: Iterable[str]) -> set[str]:

@@ -8,6 +8,18 @@ import pytest
 from pipeline.processes import collect_garbage_rarely
 
 collect_garbage_rarely()
+# By default an idle thread spins, on a core that another test is waiting for.
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
+WHOLE_RUNS = {"config", "few_labels", "files", "production", "releases", "report", "runs"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_core_unless_asked(request):
+    """Starting workers takes longer than a small run. The models' own tests keep every core."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name in WHOLE_RUNS:
+            patch.setenv("LOKY_MAX_CPU_COUNT", "1")
+        yield
 
 
 @pytest.fixture(scope="session")

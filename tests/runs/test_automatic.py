@@ -59,6 +59,7 @@ def test_points_get_models_that_read_them(plan):
 
 
 def test_encoders_join_where_they_are_at_hand_and_affordable(plan, monkeypatch):
+    monkeypatch.setattr("pipeline.sweep.costs.count_cores", lambda _: 2)
     monkeypatch.setattr(opening, "why_no_encoders", lambda: None)
     assert plan()[0] == [*PLAIN, "embed", "stack_embeddings", "finetune"]
     monkeypatch.setattr(automatic, "MOST_SECONDS_TO_FINETUNE", 30)

@@ -83,7 +83,8 @@ def test_a_job_that_is_out_of_time_resumes_or_says_so(trouble, requeues):
         assert "ran out of time" in said
 
 
-def test_side_by_side_jobs_share_the_cores(project):
+def test_side_by_side_jobs_share_the_cores(project, monkeypatch):
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
     command("data=demo", "model=naive_bayes,majority", "n_jobs=2", "hydra/launcher=joblib")
     assert [run.data.params["n_jobs"] for run in tracked()] == ["1", "1"]
 

@@ -152,8 +152,9 @@ def test_shapes_pass_through_the_same_stages(project):
     assert len(pipeline.load_model().predict([[0.5, 0.5], [0.5, -0.5]])) == 2
 
 
-def test_the_main_job_on_real_reuters(mirror, project):
+def test_the_main_job_on_real_reuters(mirror, project, monkeypatch):
     """Bayes as shipped. The networks are narrow, to be quick; the docs have their full figures."""
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
     table = pipeline.run("model=drn,bayes", "model.hidden=[64,64,64]")
     assert table.micro_f1[0] >= 0.94
     assert table.micro_f1[1] >= 0.895
