@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 9d00c1d5b4f1605c
+code: 1e2906985c9c21d1
