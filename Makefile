@@ -21,7 +21,7 @@ test: install
 	$(BIN)/mypy
 	@# The tests start hundreds of processes, and often wait for them: hence bytecode, and three.
 	$(BIN)/python -m compileall -q pipeline
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 # After changing pyproject.toml: install the change into .venv, then `make lock`.
 lock:

@@ -11,6 +11,21 @@ collect_garbage_rarely()
 # By default an idle thread spins, on a core that another test is waiting for.
 os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
 WHOLE_RUNS = {"config", "few_labels", "files", "production", "releases", "report", "runs"}
+DRAWING = {"files", "report", "evaluation", "test_tracking.py", "test_own_data.py"}
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that no core is idle at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("releases", "runs"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_figures_unless_looked_at(request):
+    """They are a quarter of a small run's time. A command in its own process still draws them."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not DRAWING & {request.path.parent.name, request.path.name}:
+            patch.setattr("pipeline.evaluation.figures.draw_run", lambda *given: given[-1].mkdir())
+        yield
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -29,15 +29,9 @@ def run(*overrides):
     return pipeline.run("data=demo", "model=naive_bayes", "n_jobs=1", *overrides)
 
 
-@pytest.fixture
-def quick(project, monkeypatch):
-    monkeypatch.setattr("pipeline.evaluation.figures.draw_run", lambda *_: None)
-    return project
-
-
-def test_every_cached_file_heals(quick, capsys):
+def test_every_cached_file_heals(project, capsys):
     expected = run().micro_f1[0]
-    files = [file for file in quick.glob("outputs/cache/*/[!.]*/**/*") if file.is_file()]
+    files = [file for file in project.glob("outputs/cache/*/[!.]*/**/*") if file.is_file()]
     assert len(files) > 10
     for number, file in enumerate(files):
         [truncate, flip_a_bit, Path.unlink][number % 3](file)
@@ -62,7 +56,7 @@ def test_a_damaged_checkpoint_is_as_none(tmp_path):
         ("predictions.parquet", truncate),
     ],
 )
-def test_a_damaged_run_is_not_resumed(quick, name, damage, capsys):
+def test_a_damaged_run_is_not_resumed(project, name, damage, capsys):
     first = run().run_id[0]
     damage(artifacts(tracked()[0]) / name)
     again = run("resume=true").run_id[0]
@@ -72,12 +66,12 @@ def test_a_damaged_run_is_not_resumed(quick, name, damage, capsys):
     assert run("resume=true").run_id[0] == again
 
 
-def test_a_report_names_damaged_runs_and_goes_on(quick, capsys):
+def test_a_report_names_damaged_runs_and_goes_on(project, capsys):
     run("seed=0,1,2,3,4")
     runs = tracked()
     truncate(artifacts(runs[0]) / "predictions.parquet")
     truncate(artifacts(runs[1]) / "data_check.json")
-    mlflow.MlflowClient(f"sqlite:///{quick}/mlflow.db").delete_tag(runs[2].info.run_id, "variant")
+    mlflow.MlflowClient(f"sqlite:///{project}/mlflow.db").delete_tag(runs[2].info.run_id, "variant")
     capsys.readouterr()
     main(["report", "sweep=all"])
     said = capsys.readouterr().err
@@ -96,12 +90,12 @@ def leave_unlogged(*overrides):
 
 
 def test_sync_logs_to_the_store_of_the_sweep_and_passes_damaged_results(
-    quick, new_project, monkeypatch
+    project, new_project, monkeypatch
 ):
     elsewhere = f"sqlite:///{new_project()}/mlflow.db"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", elsewhere)
     leave_unlogged("seed=0,1", "keep_model=true")
-    truncate(min(quick.glob("outputs/runs/*/train/classifier/main/state.json")))
+    truncate(min(project.glob("outputs/runs/*/train/classifier/main/state.json")))
     with monkeypatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI")
         with pytest.raises(pipeline.PipelineError, match=r"is damaged.*resume=true"):
@@ -120,10 +114,10 @@ def test_a_link_into_a_cache_is_copied_as_its_content(tmp_path):
     assert (tmp_path / "copy/file").read_text() == "weights"
 
 
-def test_links_that_were_logged_earlier_become_files(quick):
+def test_links_that_were_logged_earlier_become_files(project):
     run()
     folder = artifacts(tracked()[0]) / "model/classifier"
-    cache = folder.rename(quick / "cache")
+    cache = folder.rename(project / "cache")
     shutil.copytree(cache, folder, copy_function=lambda file, link: Path(link).symlink_to(file))
     store._open_store.cache_clear()
     main(["sync"])
@@ -135,15 +129,15 @@ def test_links_that_were_logged_earlier_become_files(quick):
     ("name", "uri"),
     [("My%20Project", None), ("what? #1 ${x} é", None), ("a", "sqlite:///mlflow.db?timeout=60")],
 )
-def test_any_folder_holds_a_store(quick, name, uri, monkeypatch):
-    (folder := quick / name).mkdir()
-    (quick / "mlflow.db").rename(folder / "mlflow.db")
+def test_any_folder_holds_a_store(project, name, uri, monkeypatch):
+    (folder := project / name).mkdir()
+    (project / "mlflow.db").rename(folder / "mlflow.db")
     monkeypatch.chdir(folder)
     if uri:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     run()
     main(["report", "output=report.md"])
     assert pipeline.load_model().predict("oil barrel refinery") == [["energy"]]
-    assert [path.name for path in quick.iterdir()] == [name]
+    assert [path.name for path in project.iterdir()] == [name]
     names = {"mlflow.db", "mlflow.db.lock", "mlruns", "outputs", "report.md"}
     assert {path.name for path in folder.iterdir()} <= names

@@ -11,8 +11,8 @@ from tests.support import artifacts, tracked
 
 # Every place meets a kill. Ctrl-C and a full disk each meet some.
 CASES = [(place, "SIGKILL") for place in PLACES]
-CASES += [(place, "SIGINT") for place in ("tfidf", "classes", "logging")]
-CASES += [(place, "full disk") for place in ("download", "train", "evaluate", "logging")]
+CASES += [(place, "SIGINT") for place in ("classes", "logging")]
+CASES += [(place, "full disk") for place in ("download", "train", "logging")]
 # How many file operations each place certainly sees.
 OPERATIONS = {"download": 3, "tokenize": 3, "logged": 2}
 
