@@ -21,9 +21,9 @@ from pipeline.corpora.splits import holdout, official
 from pipeline.evaluation.coverage import widest_cut
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.score_quality import calibration_error
-from pipeline.production.finishing import Finished, finish
+from pipeline.production.calibrating import Finished, finish
+from pipeline.stages.cache import cached_documents
 from pipeline.stages.download import read_corpus
-from pipeline.sweep.cache import cached_documents
 
 CASES = [
     ("trec", "maxent", 600),

@@ -16,12 +16,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from benchmarks.inputs import as_a_file, sides
-from pipeline.classifier.dataset import raw_input
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus
+from pipeline.labelling.audit import suspects
 from pipeline.models.protocol import abilities
-from pipeline.production.audit import suspects
-from pipeline.production.refit import Refit
+from pipeline.stages.refit import Refit
+from pipeline.training.dataset import raw_input
 
 SHARE, SEEDS = 0.05, range(3)
 

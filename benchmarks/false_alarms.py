@@ -12,11 +12,11 @@ from joblib import Parallel, delayed
 
 from benchmarks.made_up_runs import made_up_run
 from benchmarks.made_up_tests import Families, MadeUpTest
-from pipeline.evaluation.bootstrap import LEVEL
-from pipeline.evaluation.designs import Analysis
 from pipeline.evaluation.metrics import group_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
+from pipeline.evaluation.statistics.bootstrap import LEVEL
+from pipeline.evaluation.statistics.designs import Analysis
 
 Rivals = tuple[list[Run], list[Run]]
 

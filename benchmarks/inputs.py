@@ -12,9 +12,9 @@ from scipy import sparse
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus, Document
-from pipeline.production.refit import Refit
+from pipeline.stages.cache import cached_counts, cached_documents, cached_features, settled
+from pipeline.stages.refit import Refit
 from pipeline.stages.tfidf import read_side
-from pipeline.sweep.cache import cached_counts, cached_documents, cached_features, settled
 
 
 def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:

@@ -18,8 +18,8 @@ from benchmarks.rival_models import spaced
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Document
 from pipeline.models.encoders.hub import MINILM
+from pipeline.stages.cache import cached_documents
 from pipeline.stages.download import read_corpus
-from pipeline.sweep.cache import cached_documents
 
 ITEMS, ITEMS_FOR_ENCODER, TRAINING = 100_000, 2000, 3000
 IMPORTS = (

@@ -13,12 +13,12 @@ import numpy as np
 from benchmarks.inputs import sides
 from benchmarks.rival_models import Rival, Setting, rivals
 from pipeline.config.compose import Composer
-from pipeline.config.estimators import build_estimator
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import VALIDATION_SHARE, holdout
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import overall_scores
+from pipeline.training.building import build_estimator
 
 HEADER = """\
 | Model | Micro-F1 | Macro-F1 | Fit and predict, s | Search, s | Chosen |

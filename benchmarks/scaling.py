@@ -19,8 +19,8 @@ import psutil
 from benchmarks import many_labels
 from benchmarks.inputs import write_csv
 from pipeline.config.compose import Composer
-from pipeline.disk import read_json
 from pipeline.stages import Folders
+from pipeline.stages.cache import Stage, cached_documents
 from pipeline.stages.download import download, read_corpus
 from pipeline.stages.evaluate import evaluate
 from pipeline.stages.fitted import fitted
@@ -28,7 +28,7 @@ from pipeline.stages.survey import survey
 from pipeline.stages.tfidf import tfidf
 from pipeline.stages.tokenize import tokenize
 from pipeline.stages.train import train
-from pipeline.sweep.cache import Stage, cached_documents
+from pipeline.utils.disk import read_json
 
 MODELS = ["svm", "bayes", "drn", "stack"]
 STAGES = (download, survey, tokenize, tfidf, train, evaluate)

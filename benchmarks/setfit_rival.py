@@ -16,10 +16,10 @@ import numpy as np
 
 import pipeline
 from benchmarks.inputs import sides
-from pipeline.classifier.dataset import raw_input
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus
 from pipeline.models.encoders.hub import MINILM
+from pipeline.training.dataset import raw_input
 
 SAMPLE = ["data=banking77", "split.per_class=5", "seed=0"]
 STEPS = 1150  # about a quarter of an hour on two cores

@@ -10,12 +10,12 @@ from scipy.special import log_expit, log_softmax
 
 from benchmarks.inputs import sides
 from pipeline.config.compose import Composer
-from pipeline.folds import blocks_of_neighbours, held_out, make_folds
 from pipeline.models.protocol import no_progress
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members
 from pipeline.models.stack.stack import ENOUGH_HELD_OUT
+from pipeline.splitting.folds import blocks_of_neighbours, held_out, make_folds
 
 CORPORA = ["reuters_top10", "r52", "newsgroups", "imdb", "trec", "banking77", "tweet_emotion"]
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.inputs import sides
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.dataset import Dataset, raw_input
-from pipeline.classifier.fitting import fit_dataset
-from pipeline.classifier.next_labels import worth_labelling
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import batches
 from pipeline.corpora.pool import new_texts
+from pipeline.labelling.active_learning import worth_labelling
+from pipeline.training.dataset import Dataset, raw_input
+from pipeline.training.fit import fit_dataset
 
 FIRST, BATCH = 200, 100
 SHOWN = (200, 500, 700, 900, 1200, 1500)

@@ -47,7 +47,7 @@ def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) 
 
 def load_model(run: str | Path = "latest") -> "Classifier":
     """The model in a folder, or that of a run: its id, `latest`, `best` or a model's name."""
-    from pipeline.classifier.storage import classifier_in, load_classifier
+    from pipeline.persistence.storage import classifier_in, load_classifier
 
     if folder := classifier_in(run):
         return load_classifier(folder)
@@ -94,7 +94,7 @@ def audit(run: str | Path = "best") -> "DataFrame":
     """Every labelled document of a run, with the likeliest wrong label first."""
     from pandas import DataFrame
 
-    from pipeline.production.audit import audit
+    from pipeline.labelling.audit import audit
 
     return DataFrame(audit(run))
 
@@ -106,7 +106,7 @@ def suggest(
     from pandas import DataFrame
 
     from pipeline.corpora import frames
-    from pipeline.production.suggest import suggest
+    from pipeline.labelling.suggest import suggest
 
     with TemporaryDirectory() as scratch:
         path = frames.save_frame(input, Path(scratch)) if frames.is_frame(input) else input

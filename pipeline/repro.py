@@ -15,22 +15,22 @@ from pipeline.config.grid import quoted
 from pipeline.config.launching import is_hydras
 from pipeline.config.plan import Job, make_plan
 from pipeline.config.settings import FITTED, Settings
-from pipeline.digests import digest, files_digest
-from pipeline.disk import read_json, remove_folder, whole_folder, write_json
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import OVERALL, metric_name
-from pipeline.sources import source_digest
 from pipeline.stages import Folders
-from pipeline.terminal import say
 from pipeline.tracking.address import probe, tracking_uri
+from pipeline.utils.digests import digest, files_digest
+from pipeline.utils.disk import read_json, remove_folder, whole_folder, write_json
+from pipeline.utils.sources import source_digest
+from pipeline.utils.terminal import say
 
 OUTPUTS = Path("outputs")
 STAGES = OUTPUTS / "dvc"
 SETTINGS = OUTPUTS / "settings"
 # Code that changes no score, and so no run's identity, but does shape a stage's files.
 ALSO_WRITTEN_BY = {
-    "train": ["pipeline.classifier.describe"],
-    "evaluate": ["pipeline.classifier.describe", "pipeline.evaluation.figures", "pipeline.repro"],
+    "train": ["pipeline.training.describe"],
+    "evaluate": ["pipeline.training.describe", "pipeline.report.figures", "pipeline.repro"],
 }
 
 

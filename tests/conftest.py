@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.processes import collect_garbage_rarely
+from pipeline.utils.processes import collect_garbage_rarely
 
 collect_garbage_rarely()
 # By default an idle thread spins, on a core that another test is waiting for.
@@ -24,7 +24,7 @@ def no_figures_unless_looked_at(request):
     """They are a quarter of a small run's time. A command in its own process still draws them."""
     with pytest.MonkeyPatch.context() as patch:
         if not DRAWING & {request.path.parent.name, request.path.name}:
-            patch.setattr("pipeline.evaluation.figures.draw_run", lambda *given: given[-1].mkdir())
+            patch.setattr("pipeline.report.figures.draw_run", lambda *given: given[-1].mkdir())
         yield
 
 

@@ -1,1 +1,1 @@
-"""A whole classifier, text in and labels out: fitting, tuning, saving and explaining it."""
+"""A fitted classifier: texts in, and labels, scores and explanations out."""

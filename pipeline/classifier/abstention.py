@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.classifier.familiarity import NearestTexts, SharedWords
+from pipeline.classifier.out_of_distribution import NearestTexts, SharedWords
 
 STRANGEST = 0.05  # this share of ordinary texts is unfamiliar enough to lower the confidence
 NEVER_ACCEPTED = 0.03  # of ordinary texts; the price of refusing those that are out of scope

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.corpora.document import Corpus
-from pipeline.groups import text_key
+from pipeline.splitting.groups import text_key
 
 
 @dataclass(eq=False)

@@ -9,8 +9,8 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pipeline.errors import EXPECTED, PipelineError, describe
-from pipeline.processes import collect_garbage_rarely
-from pipeline.terminal import say, survive_any_encoding
+from pipeline.utils.processes import collect_garbage_rarely
+from pipeline.utils.terminal import say, survive_any_encoding
 
 # Besides the default, which runs experiments.
 COMMANDS = ("audit", "suggest", "ship", "predict", "evaluate", "report", "init", "sync", "cache")

@@ -11,8 +11,8 @@ import orjson
 from pipeline.classifier.answers import Answers
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.document import Document
-from pipeline.disk import csv_cell
-from pipeline.terminal import printable
+from pipeline.utils.disk import csv_cell
+from pipeline.utils.terminal import printable
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from pipeline.commands import RUN_FORMS, Options, parse_options
 from pipeline.commands.output import Writing, checked_format, write_table
-from pipeline.terminal import say
+from pipeline.utils.terminal import say
 
 
 class _Auditing(Options):
@@ -19,7 +19,7 @@ def main(arguments: list[str]) -> None:
     options = parse_options(Audit, arguments)
     output_format = checked_format(options)
 
-    from pipeline.production.audit import audit
+    from pipeline.labelling.audit import audit
 
     write_table(audit(options.run), options.output, output_format)
     if options.output != "-":

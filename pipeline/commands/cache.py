@@ -10,10 +10,10 @@ from rich.filesize import decimal
 from rich.table import Table
 
 from pipeline.commands import Options, parse_options
-from pipeline.digests import DIGEST_GLOB
-from pipeline.disk import PARTIAL, remove_folder
-from pipeline.sweep.locks import unused
-from pipeline.terminal import console
+from pipeline.stages.locks import unused
+from pipeline.utils.digests import DIGEST_GLOB
+from pipeline.utils.disk import PARTIAL, remove_folder
+from pipeline.utils.terminal import console
 
 
 class Cache(Options):

@@ -10,12 +10,12 @@ from typing import Any, Literal, TextIO
 
 from pydantic import Field
 
-from pipeline.backups import is_ours, replacing
 from pipeline.commands import Options
-from pipeline.disk import csv_writer
 from pipeline.errors import PipelineError
-from pipeline.terminal import printable
 from pipeline.tracking.inputs import check_output
+from pipeline.utils.backups import is_ours, replacing
+from pipeline.utils.disk import csv_writer
+from pipeline.utils.terminal import printable
 
 _FORMAT_OF = {"": "csv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 

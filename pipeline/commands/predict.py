@@ -12,8 +12,8 @@ from pipeline.commands.output import Writing, checked_format, opened
 from pipeline.commands.reading import Reading
 from pipeline.corpora.document import BATCH_DOCUMENTS, Document, batches
 from pipeline.errors import PipelineError
-from pipeline.progress import progress_bar
-from pipeline.terminal import say
+from pipeline.utils.progress import progress_bar
+from pipeline.utils.terminal import say
 
 SWITCH_SECONDS = 0.0002  # by default, each array step would wait 5 ms for the reading thread
 

@@ -8,8 +8,8 @@ from pydantic import Field
 from pipeline.commands import Options, parse_options
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import RANKING
-from pipeline.terminal import say
 from pipeline.tracking.inputs import check_output
+from pipeline.utils.terminal import say
 
 if TYPE_CHECKING:
     from pipeline.evaluation.run import Run

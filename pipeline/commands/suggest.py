@@ -5,7 +5,7 @@ from pydantic import Field, PositiveInt
 from pipeline.commands import RUN_FORMS, Options, parse_options
 from pipeline.commands.output import Writing, checked_format, write_table
 from pipeline.commands.reading import Reading
-from pipeline.terminal import say
+from pipeline.utils.terminal import say
 
 
 class _Choosing(Options):
@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> None:
     options = parse_options(Suggest, arguments)
     output_format = checked_format(options, options.input)
 
-    from pipeline.production.suggest import suggest
+    from pipeline.labelling.suggest import suggest
 
     table = suggest(options.run, options.input, options.count, **options.reading())
     write_table(table, options.output, output_format)

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from pipeline.commands import Options, parse_options
 from pipeline.errors import PipelineError
-from pipeline.terminal import masked, say
 from pipeline.tracking.address import Destination, sqlite_file, tracking_uri
+from pipeline.utils.terminal import masked, say
 
 if TYPE_CHECKING:
     from pipeline.sweep.results import Results
@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
     if not output_dir.is_dir():
         raise PipelineError(f"{output_dir} does not exist. Give the sweep's output_dir.")
 
-    from pipeline.sweep.locks import exclusive
+    from pipeline.stages.locks import exclusive
     from pipeline.sweep.results import all_results
     from pipeline.tracking.store import open_store
 

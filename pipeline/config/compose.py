@@ -24,7 +24,7 @@ from pipeline.config.recipe import with_recipe
 from pipeline.config.references import fix_referred
 from pipeline.config.settings import FITTED, FeatureSettings, Settings, describe_invalid, flatten
 from pipeline.errors import PipelineError
-from pipeline.sources import PACKAGE
+from pipeline.utils.sources import PACKAGE
 
 # A wheel holds conf/ inside the package; a clone has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"

@@ -15,8 +15,8 @@ from pipeline.config.compose import GROUPS, Composer, UnknownKeyError
 from pipeline.config.grid import Grid, parse_grid, product
 from pipeline.config.launching import is_hydras, swept_params
 from pipeline.config.settings import Settings
-from pipeline.digests import digest
 from pipeline.errors import PipelineError
+from pipeline.utils.digests import digest
 
 _PLAIN_KEYS = ("model", "data", "split", "seed", "split.seed", "split.fold", "data.name")
 

@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from pipeline.config.compose import CONF, PROJECT_MARK
-from pipeline.disk import whole_file, whole_folder
 from pipeline.errors import PipelineError
-from pipeline.terminal import say
+from pipeline.utils.disk import whole_file, whole_folder
+from pipeline.utils.terminal import say
 
 GIT_IGNORED = [
     *("/mlflow.db*", "/mlruns/", "/mlartifacts/", "/dvc_plots/", "/report.html", "__pycache__/"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import Split
-from pipeline.groups import equal_keys, group_sizes, joined
+from pipeline.splitting.groups import equal_keys, group_sizes, joined
 
 TINY_CLASS = 2
 NAMES_SHOWN = 12

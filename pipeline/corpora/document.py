@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pipeline.groups import equal_keys, joined, text_key
+from pipeline.splitting.groups import equal_keys, joined, text_key
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 2000, 4_000_000
 

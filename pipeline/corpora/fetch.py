@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.backups import set_aside
 from pipeline.corpora.archive import DamagedArchiveError
 from pipeline.corpora.document import Corpus
-from pipeline.disk import PARTIAL, whole_file
 from pipeline.errors import PipelineError
-from pipeline.terminal import say
+from pipeline.utils.backups import set_aside
+from pipeline.utils.disk import PARTIAL, whole_file
+from pipeline.utils.terminal import say
 
 CONDA_TIMEOUT = 3600  # the package is 500 MB
 PAUSES = (2, 8)  # seconds before each further round of the publisher's addresses

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.corpora.files import names
-from pipeline.digests import LENGTH
-from pipeline.disk import whole_file
 from pipeline.errors import PipelineError
+from pipeline.utils.digests import LENGTH
+from pipeline.utils.disk import whole_file
 
 NAME = "DataFrame"
 _LISTS = (list, tuple, set, np.ndarray)

@@ -7,7 +7,7 @@ from hashlib import blake2b
 import numpy as np
 
 from pipeline.corpora.document import Document
-from pipeline.groups import text_key
+from pipeline.splitting.groups import text_key
 
 
 def apart_from(scored: Sequence[Document], pool: Sequence[Document], by_time: bool) -> np.ndarray:

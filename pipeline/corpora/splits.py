@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
-from pipeline.folds import make_folds, shuffled
+from pipeline.splitting.folds import make_folds, shuffled
 
 VALIDATION_SHARE = 0.2
 

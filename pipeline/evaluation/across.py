@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from pipeline.evaluation import grouping
-from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.metrics import find_metric
-from pipeline.evaluation.significance import ROUNDING, SHUFFLES
+from pipeline.evaluation.statistics.bootstrap import LEVEL
+from pipeline.evaluation.statistics.significance import ROUNDING, SHUFFLES
 
 Entries = dict[str, Entry]  # of one data set, by the model's label across all of them
 

@@ -8,11 +8,11 @@ from math import comb
 from statistics import fmean, stdev
 
 from pipeline.evaluation import grouping
-from pipeline.evaluation.bootstrap import LEVEL
-from pipeline.evaluation.designs import Analysis, Design, Interval
 from pipeline.evaluation.metrics import SCORE_METRICS, check_ranking, find_metric, headline_metric
 from pipeline.evaluation.run import Run
-from pipeline.evaluation.significance import holm
+from pipeline.evaluation.statistics.bootstrap import LEVEL
+from pipeline.evaluation.statistics.designs import Analysis, Design, Interval
+from pipeline.evaluation.statistics.significance import holm
 
 ALL_PAIRS_UP_TO = 20  # entries; beyond that only the leader's pairs are tested
 

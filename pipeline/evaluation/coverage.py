@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.evaluation.intervals import Evidence, score_bounds
+from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 
 # The chance that a bound lies above the truth. It is far under one in ten, because the best of many
 # thresholds is taken, and because a batch of new documents has its own luck too.

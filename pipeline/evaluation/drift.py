@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.comparison import Entry
 from pipeline.evaluation.metrics import RANKING, metric_name
-from pipeline.evaluation.significance import holm
+from pipeline.evaluation.statistics.bootstrap import LEVEL
+from pipeline.evaluation.statistics.significance import holm
 
 Bounded = tuple[float, float, float]  # a score, and the ends of its 95% interval
 Count = tuple[int, int]  # so many, of so many

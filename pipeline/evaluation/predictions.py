@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.corpora.document import label_lists, label_matrix
-from pipeline.disk import check_format, csv_writer
-from pipeline.groups import equal_keys, group_sizes, joined
-from pipeline.near_copies import near_copies
+from pipeline.splitting.groups import equal_keys, group_sizes, joined
+from pipeline.splitting.near_copies import near_copies
+from pipeline.utils.disk import check_format, csv_writer
 
 FORMAT_VERSION = 2
 EXCERPT_LENGTH = 400

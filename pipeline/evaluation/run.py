@@ -8,9 +8,9 @@ from typing import Any
 from pyarrow import ArrowException
 
 from pipeline.corpora.naming import data_name
-from pipeline.disk import read_json
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.predictions import Predictions
+from pipeline.utils.disk import read_json
 
 _TAGS = {"variant", "data_digest", "split_digest", "multilabel"}
 _PARAMS = {"model", "data", "split", "seed"}

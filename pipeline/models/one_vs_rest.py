@@ -23,8 +23,8 @@ from pipeline.models.protocol import (
     no_progress,
 )
 from pipeline.models.scores import gives_probabilities, margins_of, scores_and_labels, scores_of
-from pipeline.processes import exit_with_parent
-from pipeline.terminal import say
+from pipeline.utils.processes import exit_with_parent
+from pipeline.utils.terminal import say
 
 CERTAIN_MARGIN = 50.0
 

@@ -7,31 +7,31 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.storage import MANIFEST, classifier_in, load_classifier
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.files import check_files, read_checking_file
 from pipeline.corpora.files.table import listing
 from pipeline.corpora.naming import data_name
-from pipeline.digests import digest, files_digest
-from pipeline.disk import write_json
 from pipeline.errors import PipelineError
-from pipeline.evaluation import figures
 from pipeline.evaluation.comparison import compare
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.run import Run
-from pipeline.production.checkup import Baseline, Checkup
-from pipeline.production.recall import run_behind
+from pipeline.persistence.storage import MANIFEST, classifier_in, load_classifier
+from pipeline.production.drift_report import Baseline, Checkup
+from pipeline.report import figures
 from pipeline.report.printing import print_text
 from pipeline.report.single_run import print_class_scores
 from pipeline.stages.download import corpus_digest
 from pipeline.stages.record import origin_tags
-from pipeline.terminal import printable, say
+from pipeline.stages.restore import run_behind
 from pipeline.tracking.address import probe, tracking_uri
 from pipeline.tracking.choosing import find_model, find_run, ranking_metric
 from pipeline.tracking.reading import existing_store, fits_by_id
 from pipeline.tracking.record import Record
 from pipeline.tracking.store import check_writable, open_store
 from pipeline.tracking.writing import log_evaluation
+from pipeline.utils.digests import digest, files_digest
+from pipeline.utils.disk import write_json
+from pipeline.utils.terminal import printable, say
 
 LONGEST_TAG = 5000
 

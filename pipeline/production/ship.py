@@ -6,25 +6,25 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pipeline.classifier.storage import save_classifier
 from pipeline.config.settings import Settings
-from pipeline.disk import PARTIAL, is_as_sealed, sealed_folder
 from pipeline.errors import PipelineError
 from pipeline.evaluation.drift import Expected
-from pipeline.production.finishing import Finished, finish
-from pipeline.production.recall import has_changed, recalled, run_behind, tuned_values
-from pipeline.production.refit import Refit
-from pipeline.report import card
+from pipeline.persistence.storage import save_classifier
+from pipeline.production import model_card as card
+from pipeline.production.calibrating import Finished, finish
 from pipeline.report.printing import print_table, print_text
 from pipeline.stages.download import data_digest
 from pipeline.stages.record import logged_params, origin_tags
-from pipeline.terminal import printable, say
+from pipeline.stages.refit import Refit
+from pipeline.stages.restore import has_changed, recalled, run_behind, tuned_values
 from pipeline.tracking.choosing import Candidate, find_candidate
 from pipeline.tracking.reading import existing_store
 from pipeline.tracking.record import Record
 from pipeline.tracking.registry import Registration
 from pipeline.tracking.store import check_writable
 from pipeline.tracking.writing import log_shipment
+from pipeline.utils.disk import PARTIAL, is_as_sealed, sealed_folder
+from pipeline.utils.terminal import printable, say
 
 CARD = "MODEL_CARD.md"
 

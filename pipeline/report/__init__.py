@@ -1,7 +1,7 @@
 """Tables, plots and the HTML page, from tracked runs. Matplotlib and Jinja load on first use."""
 
 from pipeline.evaluation.comparison import Comparison, Entry, compare
-from pipeline.evaluation.designs import Interval
+from pipeline.evaluation.statistics.designs import Interval
 from pipeline.report.printing import print_comparisons, print_paper
 from pipeline.report.writing import plot_sweeps, write_report
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from pipeline.evaluation.across import Across, Ranking, across_data_sets
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.grouping import tell_apart
-from pipeline.evaluation.significance import ROUNDING
+from pipeline.evaluation.statistics.significance import ROUNDING
 from pipeline.report import wording
 from pipeline.report.layout import Bold, Section, Table
 from pipeline.report.verdict import BEHIND, single_run_warning, standing

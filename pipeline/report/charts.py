@@ -21,7 +21,7 @@ from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 from pipeline.report.trends import Trend
 from pipeline.report.wording import metric_title, shortened
-from pipeline.shortening import kept_apart
+from pipeline.utils.shortening import kept_apart
 
 COLOURS = [colormaps["tab10"](k) for k in range(10)]
 MARKERS = "os^Dv<>PXh"  # colour alone is lost in print

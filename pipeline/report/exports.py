@@ -4,14 +4,14 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from pipeline.disk import csv_writer
 from pipeline.evaluation.comparison import Comparison
 from pipeline.evaluation.metrics import metric_name
 from pipeline.report.layout import Section, Table
 from pipeline.report.papers.published import published_for
 from pipeline.report.verdict import standing
 from pipeline.report.wording import one_line
-from pipeline.terminal import printable
+from pipeline.utils.disk import csv_writer
+from pipeline.utils.terminal import printable
 
 CSV_HEADER = [
     *("comparison", "model", "runs", "metric", "class", "mean", "sd", "low", "high", "published"),

@@ -11,9 +11,9 @@ from pipeline.evaluation.curves import with_other
 from pipeline.evaluation.metrics import METRICS, PER_CLASS, Totals
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
-from pipeline.groups import text_key
 from pipeline.report.layout import Table
 from pipeline.report.wording import percent
+from pipeline.splitting.groups import text_key
 
 MOST_CLASSES = 20
 NONE, OTHER = "(none)", "(other)"

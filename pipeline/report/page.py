@@ -22,7 +22,7 @@ from pipeline.report.layout import Bold, Section
 from pipeline.report.rank_diagram import rank_diagram
 from pipeline.report.trends import find_trends
 from pipeline.report.verdict import caveats, verdict
-from pipeline.terminal import printable
+from pipeline.utils.terminal import printable
 
 # Leaderboards are always whole. These limits keep the rest small however many runs there are.
 DETAILED_COMPARISONS = 12

@@ -15,7 +15,7 @@ from pipeline.report.papers.sections import paper_sections
 from pipeline.report.tables import class_table, leaderboard
 from pipeline.report.verdict import caveats, verdict
 from pipeline.report.wording import one_line
-from pipeline.terminal import console
+from pipeline.utils.terminal import console
 
 LEADERBOARD_ROWS = 30
 CLASS_ROWS = 12

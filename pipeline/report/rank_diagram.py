@@ -2,7 +2,7 @@
 
 from pipeline.evaluation.across import Ranking
 from pipeline.report.charts import canvas, encoded
-from pipeline.shortening import kept_apart
+from pipeline.utils.shortening import kept_apart
 
 LABEL_LENGTH = 30
 ROW_INCHES, AXIS_INCHES = 0.24, 4

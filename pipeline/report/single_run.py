@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.corpora.check import data_warnings
-from pipeline.disk import read_json
 from pipeline.evaluation.metrics import METRICS, PER_CLASS, headline_metric, metric_name
 from pipeline.evaluation.run import Run
 from pipeline.report.layout import Table
 from pipeline.report.printing import print_table
 from pipeline.report.wording import percent
-from pipeline.terminal import say
+from pipeline.utils.disk import read_json
+from pipeline.utils.terminal import say
 
 LINE_OF_CLASSES = 160  # characters
 TABLE_LINES = 45  # for all of a sweep's jobs together

@@ -6,7 +6,7 @@ from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry, Pair
 from pipeline.evaluation.grouping import group_by
 from pipeline.evaluation.run import Run
-from pipeline.evaluation.significance import ROUNDING
+from pipeline.evaluation.statistics.significance import ROUNDING
 from pipeline.report import wording
 
 LEADS, LEVEL_WITH, BEHIND = "leads", "can't tell", "behind"

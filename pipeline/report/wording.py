@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pipeline.evaluation.comparison import Entry, Pair
 from pipeline.evaluation.metrics import find_metric
-from pipeline.terminal import printable
+from pipeline.utils.terminal import printable
 
 NAMES_SHOWN = 6
 GAP = ""  # a cell with nothing to show

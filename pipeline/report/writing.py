@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pipeline.backups import replacing
-from pipeline.disk import whole_file
 from pipeline.errors import PipelineError
 from pipeline.evaluation.comparison import Comparison, compare
 from pipeline.evaluation.grouping import distinct_fits
@@ -17,6 +15,8 @@ from pipeline.report.findings import checks_section
 from pipeline.report.papers.sections import paper_runs, paper_sections
 from pipeline.report.tables import comparison_section
 from pipeline.report.trends import find_trends
+from pipeline.utils.backups import replacing
+from pipeline.utils.disk import whole_file
 
 SUFFIXES = (".html", ".md", ".tex", ".csv")
 BEGIN, END = "<!-- generated: begin -->", "<!-- generated: end -->"

@@ -3,17 +3,17 @@
 from inspect import signature
 from pathlib import Path
 
-from pipeline.classifier.parts import configured_parts, needed_libraries
-from pipeline.config.estimators import build_estimator
-from pipeline.config.search import search_space
 from pipeline.config.settings import FITTED, Settings
 from pipeline.corpora.files import check_files, read_files
-from pipeline.disk import read_json
 from pipeline.errors import PipelineError
 from pipeline.models.protocol import abilities
+from pipeline.persistence.sub_estimators import configured_parts, needed_libraries
 from pipeline.stages.download import corpus_reader
 from pipeline.text.stop_words import stop_words_of
 from pipeline.text.tokenizer import load_stemmer
+from pipeline.training.building import build_estimator
+from pipeline.training.search_space import search_space
+from pipeline.utils.disk import read_json
 
 
 def check_job(settings: Settings) -> None:

@@ -13,10 +13,10 @@ from pipeline.config.settings import Settings
 from pipeline.config.targets import prepared
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.fetch import Archive, fetch_folder, read_archive
-from pipeline.digests import LENGTH
-from pipeline.disk import read_json, write_json
-from pipeline.groups import equal_keys
+from pipeline.splitting.groups import equal_keys
 from pipeline.stages import Folders
+from pipeline.utils.digests import LENGTH
+from pipeline.utils.disk import read_json, write_json
 
 _ABOUT = ("multilabel", "notes", "text_columns", "label_hints")
 _COLUMNS = pa.schema(

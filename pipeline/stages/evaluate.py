@@ -8,19 +8,19 @@ import numpy as np
 import yaml
 
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.dataset import raw_input
-from pipeline.classifier.describe import readable_forms
-from pipeline.classifier.storage import load_classifier
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
-from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
-from pipeline.evaluation import figures
 from pipeline.evaluation.metrics import RANKING, compute_metrics, group_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
 from pipeline.models.scores import gives_probabilities, own_threshold
+from pipeline.persistence.storage import load_classifier
+from pipeline.report import figures
 from pipeline.stages import Folders
 from pipeline.stages.tfidf import read_side, read_test_groups
+from pipeline.training.dataset import raw_input
+from pipeline.training.describe import readable_forms
+from pipeline.utils.disk import read_json, write_json
 
 
 def evaluate(settings: Settings, folders: Folders, out: Path) -> None:

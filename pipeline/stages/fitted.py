@@ -5,11 +5,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pipeline.classifier.estimator import estimator_for
 from pipeline.config.settings import FITTED, Settings, flatten, open_keys
-from pipeline.disk import read_json
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.protocol import abilities
+from pipeline.training.estimator import estimator_for
+from pipeline.utils.disk import read_json
 
 VOCABULARIES = [step * 10**power for power in (5, 4, 3) for step in (10, 8, 6, 5, 4, 3, 2)]
 MOST_STORED, MOST_MEMORY = 270e6, 1.5e9  # bytes that the vocabulary may add, on any machine

@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.classifier.parts import configured_parts, needed_libraries
-from pipeline.classifier.plugins import modules_used, plugin_digest
-from pipeline.config.estimators import build_estimator, reads_pool
 from pipeline.config.settings import Settings
 from pipeline.config.targets import targets_in
-from pipeline.digests import digest
-from pipeline.sources import library_versions, source_digest
+from pipeline.persistence.plugins import modules_used, plugin_digest
+from pipeline.persistence.sub_estimators import configured_parts, needed_libraries
 from pipeline.stages import download
+from pipeline.training.building import build_estimator, reads_pool
+from pipeline.utils.digests import digest
+from pipeline.utils.sources import library_versions, source_digest
 
 
 class Identity(NamedTuple):

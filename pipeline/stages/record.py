@@ -6,18 +6,18 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from pipeline.classifier.describe import per_class
 from pipeline.config.plan import Job
 from pipeline.config.settings import Settings, flatten
-from pipeline.digests import digest
-from pipeline.disk import read_json
-from pipeline.sources import LIBRARIES, PACKAGE
 from pipeline.stages import Folders
 from pipeline.stages.fitted import choices, fitted
 from pipeline.stages.identity import Identity
 from pipeline.stages.tfidf import read_rows
-from pipeline.terminal import masked, printable
 from pipeline.tracking.record import Record
+from pipeline.training.describe import per_class
+from pipeline.utils.digests import digest
+from pipeline.utils.disk import read_json
+from pipeline.utils.sources import LIBRARIES, PACKAGE
+from pipeline.utils.terminal import masked, printable
 
 
 def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:

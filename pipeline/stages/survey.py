@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from pipeline.config.settings import FITTED, Settings
-from pipeline.disk import write_json
 from pipeline.models.footprint import Shape
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
 from pipeline.stages.sides import narrowed, whole_split
 from pipeline.text.choosing import choose_tokenizer
+from pipeline.utils.disk import write_json
 
 
 def survey(settings: Settings, folders: Folders, out: Path) -> None:

@@ -6,18 +6,18 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from pipeline.classifier.dataset import Dataset, raw_input
-from pipeline.classifier.state import save_state
 from pipeline.config.settings import Settings
 from pipeline.corpora.check import check_data, overlaps
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.pool import anonymous, apart_from
-from pipeline.disk import read_json, write_json
-from pipeline.groups import group_sizes, joined
+from pipeline.persistence.state import save_state
+from pipeline.splitting.groups import group_sizes, joined
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus, read_unlabelled
 from pipeline.stages.sides import narrowed, whole_split
 from pipeline.stages.tokenize import read_counts
+from pipeline.training.dataset import Dataset, raw_input
+from pipeline.utils.disk import read_json, write_json
 
 
 def tfidf(settings: Settings, folders: Folders, out: Path) -> None:

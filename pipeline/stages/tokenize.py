@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from pipeline.config.settings import Settings
-from pipeline.disk import read_json, write_json
-from pipeline.near_copies import near_copies
-from pipeline.progress import counted
+from pipeline.splitting.near_copies import near_copies
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
 from pipeline.text.counts import Counts, count_terms
 from pipeline.text.erased import erased
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.utils.disk import read_json, write_json
+from pipeline.utils.progress import counted
 
 
 def tokenize(settings: Settings, folders: Folders, out: Path) -> None:

@@ -4,23 +4,23 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.classifier.checkpoints import Checkpoints, FitClock
-from pipeline.classifier.dataset import Dataset
-from pipeline.classifier.describe import training_record
-from pipeline.classifier.fitting import fit_classifier
 from pipeline.classifier.provenance import Provenance
-from pipeline.classifier.state import load_state
-from pipeline.classifier.storage import save_classifier
-from pipeline.classifier.teaching import fit_taught
-from pipeline.classifier.tuning import Tuning, tune
-from pipeline.config.estimators import reads_pool
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
-from pipeline.disk import write_json
+from pipeline.persistence.checkpoints import Checkpoints, FitClock
+from pipeline.persistence.state import load_state
+from pipeline.persistence.storage import save_classifier
 from pipeline.stages import Folders
 from pipeline.stages.tfidf import read_pool, read_rows, read_side
 from pipeline.stages.tokenize import read_counts
-from pipeline.terminal import say
+from pipeline.training.building import reads_pool
+from pipeline.training.dataset import Dataset
+from pipeline.training.describe import training_record
+from pipeline.training.fit import fit_classifier
+from pipeline.training.teaching import fit_taught
+from pipeline.training.tuning import Tuning, tune
+from pipeline.utils.disk import write_json
+from pipeline.utils.terminal import say
 
 
 def train(settings: Settings, folders: Folders, out: Path) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pipeline.config.compose import Composer
 from pipeline.config.grid import parse_grid
 from pipeline.config.plan import Plan, make_plan
-from pipeline.digests import digest
 from pipeline.sweep.costs import Size, in_words, sweep_seconds
 from pipeline.sweep.worker import InProcess
-from pipeline.terminal import say
+from pipeline.utils.digests import digest
+from pipeline.utils.terminal import say
 
 FEWEST_WITHOUT_FOLDS = 5000  # documents; 30% of these give intervals of about ±2 points
 MOST_SECONDS_TO_FINETUNE = 360
@@ -25,7 +25,7 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
     draft = make_plan(composer, [each for each in arguments if not each.startswith(later)])
     sources = {digest(job.settings.data): job.settings for job in draft.jobs}
     sizes: dict[str, Size] = {
-        key: worker.call("pipeline.sweep.opening:measure_data", settings)
+        key: worker.call("pipeline.sweep.preflight:measure_data", settings)
         for key, settings in sources.items()
     }
 
@@ -41,7 +41,7 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
         models = list(dict.fromkeys(job.settings.choices.model for job in draft.jobs))
         if any(each.data.get("numeric") for each in sources.values()):
             models = FOR_POINTS
-        elif reason := worker.call("pipeline.sweep.opening:why_no_encoders"):
+        elif reason := worker.call("pipeline.sweep.preflight:why_no_encoders"):
             left_out.append(f"Pretrained encoders are left out. {reason}")
         else:
             models += ENCODERS

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from pipeline.config.plan import Plan
 from pipeline.config.settings import Settings
-from pipeline.digests import digest
 from pipeline.models.protocol import MANY_CLASSES
-from pipeline.processes import count_cores
+from pipeline.utils.digests import digest
+from pipeline.utils.processes import count_cores
 
 WORDS_AN_ENCODER_READS = 200  # of each text
 WORDS_SURVEYED = 700_000  # at most, to settle the tokenizer

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from pipeline.config.plan import Job
 from pipeline.config.targets import allow_plugins
-from pipeline.digests import digest
-from pipeline.disk import remove_folder, whole_folder
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
 from pipeline.report.single_run import (
     CHOSEN,
@@ -19,18 +17,20 @@ from pipeline.report.single_run import (
     reading_lines,
 )
 from pipeline.stages import Folders
+from pipeline.stages.cache import cached_counts, cached_documents, cached_features, settled
 from pipeline.stages.checks import check_corpus, check_machine
 from pipeline.stages.evaluate import evaluate
 from pipeline.stages.fitted import choices
 from pipeline.stages.identity import identify_on
+from pipeline.stages.locks import exclusive, using
 from pipeline.stages.record import make_record
 from pipeline.stages.train import train
-from pipeline.sweep.cache import cached_counts, cached_documents, cached_features, settled
-from pipeline.sweep.locks import exclusive, using
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
-from pipeline.terminal import masked, say
 from pipeline.tracking.address import Destination
+from pipeline.utils.digests import digest
+from pipeline.utils.disk import remove_folder, whole_folder
+from pipeline.utils.terminal import masked, say
 
 # A corpus that failed once in a sweep is not fetched again for each of its jobs.
 _unreadable: dict[str, PipelineError] = {}

@@ -20,13 +20,13 @@ from pipeline.config.hydra_internals import launcher_context
 from pipeline.config.launching import needs_launcher
 from pipeline.config.plan import Job, Plan
 from pipeline.config.targets import allow_plugins
-from pipeline.disk import read_json, write_json
 from pipeline.errors import PipelineError
-from pipeline.processes import exit_with_parent
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.sweep.worker import InProcess, start_worker
-from pipeline.terminal import masked, say
 from pipeline.tracking.address import tracking_uri
+from pipeline.utils.disk import read_json, write_json
+from pipeline.utils.processes import exit_with_parent
+from pipeline.utils.terminal import masked, say
 
 LOCAL_LAUNCHERS = ("basic", "joblib", "submitit_local")
 OUT_OF_TIME = (
@@ -40,13 +40,14 @@ def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome
     config = _launcher_config(composer, plan)
     sweep = Sweep.of(plan, _chosen_folder(plan, config))
     runs_here = config is None or _launcher_name(config) in LOCAL_LAUNCHERS
-    worker.call("pipeline.sweep.opening:open_sweep", plan, sweep, runs_here)
+    worker.call("pipeline.sweep.preflight:open_sweep", plan, sweep, runs_here)
     if config is None:
         outcomes = [_attempt(worker, plan.jobs, number, sweep) for number in range(len(plan.jobs))]
     else:
-        worker.call("pipeline.sweep.opening:fetch_corpora", plan)  # compute nodes are often offline
+        # Compute nodes are often offline.
+        worker.call("pipeline.sweep.preflight:fetch_corpora", plan)
         outcomes = _launch(composer, plan, sweep, config)
-    worker.call("pipeline.sweep.closing:close_sweep", plan, sweep, outcomes)
+    worker.call("pipeline.sweep.summary:close_sweep", plan, sweep, outcomes)
     return outcomes
 
 

@@ -4,15 +4,15 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from pipeline.classifier.storage import verify_classifier
-from pipeline.digests import DIGEST_GLOB
-from pipeline.disk import check_format, read_json, remove_folder, write_json
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
+from pipeline.persistence.storage import verify_classifier
 from pipeline.stages import Folders
-from pipeline.terminal import say
 from pipeline.tracking.address import Destination
 from pipeline.tracking.record import FORMAT_VERSION, Record
+from pipeline.utils.digests import DIGEST_GLOB
+from pipeline.utils.disk import check_format, read_json, remove_folder, write_json
+from pipeline.utils.terminal import say
 
 
 @dataclass(frozen=True)

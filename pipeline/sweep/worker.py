@@ -15,8 +15,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pipeline.errors import EXPECTED, PipelineError, describe
-from pipeline.processes import collect_garbage_rarely, exit_with_parent
-from pipeline.terminal import survive_any_encoding
+from pipeline.utils.processes import collect_garbage_rarely, exit_with_parent
+from pipeline.utils.terminal import survive_any_encoding
 
 GRACE_SECONDS = 3
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from pipeline.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.stop_words import language_of

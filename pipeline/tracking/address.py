@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from pipeline.errors import PipelineError, TrackingError
-from pipeline.terminal import masked
+from pipeline.utils.terminal import masked
 
 PROBE_SECONDS = 4
 STORE_FILE = "mlflow.db"

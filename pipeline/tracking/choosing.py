@@ -7,9 +7,9 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation import grouping
 from pipeline.evaluation.comparison import Comparison, Entry, compare
 from pipeline.evaluation.run import Run
-from pipeline.terminal import say
 from pipeline.tracking.reading import FITS, as_run, find_fits
 from pipeline.tracking.store import FINISHED, Store, tracking_errors
+from pipeline.utils.terminal import say
 
 RUN_ID = re.compile("[0-9a-f]{32}")
 FORMS = "a run's id, `best`, `latest`, a model of the last sweep, models:/NAME@ALIAS or a folder"

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from pipeline.disk import whole_file
 from pipeline.tracking.address import sqlite_uri
+from pipeline.utils.disk import whole_file
 
 VIEWS = "mlflow.sharedViewState."  # the tags in which the UI keeps saved views
 VIEW_TAG = f"{VIEWS}leaderboard"

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline.backups import is_ours
 from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
 from pipeline.tracking.database import logged_values
+from pipeline.utils.backups import is_ours
 
 _PARAMS, _TAG = [f"data.{key}" for key in FILE_KEYS], "data_files"
 

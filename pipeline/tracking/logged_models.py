@@ -8,11 +8,11 @@ from typing import Any
 
 from mlflow.entities import Dataset, LoggedModelOutput, Metric
 
-from pipeline.disk import link_tree
 from pipeline.evaluation.metrics import OVERALL, SCORE_METRICS
 from pipeline.tracking.model import write_mlflow_model
 from pipeline.tracking.record import Record
 from pipeline.tracking.store import Store
+from pipeline.utils.disk import link_tree
 
 LONGEST_NAME = 200
 

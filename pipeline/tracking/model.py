@@ -13,11 +13,11 @@ from mlflow.types import ColSpec, DataType, Schema
 from mlflow.types.schema import Array
 
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.parts import needed_libraries
-from pipeline.classifier.plugins import copy_sources, modules_used
-from pipeline.classifier.storage import load_outline
-from pipeline.disk import link_tree
-from pipeline.sources import PACKAGE
+from pipeline.persistence.plugins import copy_sources, modules_used
+from pipeline.persistence.storage import load_outline
+from pipeline.persistence.sub_estimators import needed_libraries
+from pipeline.utils.disk import link_tree
+from pipeline.utils.sources import PACKAGE
 
 LOADER = "topicbench_loader"
 # What prediction imports. topicbench itself is bundled, since no registry has it.

@@ -6,12 +6,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from pipeline.classifier.storage import MANIFEST, verify_classifier
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
-from pipeline.terminal import say
+from pipeline.persistence.storage import MANIFEST, verify_classifier
 from pipeline.tracking.address import probe, sqlite_file, tracking_uri
 from pipeline.tracking.store import FINISHED, Store, open_store, tracking_errors
+from pipeline.utils.terminal import say
 
 FITS = (FINISHED, "tags.kind = 'fit'")
 

@@ -7,8 +7,8 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from pipeline.classifier.inputs import index_of, texts_in
-from pipeline.classifier.storage import load_classifier
 from pipeline.errors import PipelineError
+from pipeline.persistence.storage import load_classifier
 from pipeline.tracking.scoring_server import keep_requests_as_sent
 
 

@@ -18,13 +18,13 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
-from pipeline.disk import link_tree, whole_folder
 from pipeline.errors import PipelineError, TrackingError
-from pipeline.processes import is_alive
-from pipeline.terminal import masked
 from pipeline.tracking.address import experiment_name, probe, sqlite_file
 from pipeline.tracking.database import address_now, create_database, follow_move
 from pipeline.tracking.view import experiment_tags, how_to_view, save_sweep_view
+from pipeline.utils.disk import link_tree, whole_folder
+from pipeline.utils.processes import is_alive
+from pipeline.utils.terminal import masked
 
 PAGE_SIZE = 1000
 FINISHED = "attributes.status = 'FINISHED'"

@@ -14,9 +14,9 @@ from urllib.parse import urlencode
 from mlflow.exceptions import MlflowException
 
 from pipeline.evaluation.metrics import METRICS, OVERALL
-from pipeline.terminal import masked
 from pipeline.tracking.address import STORE_FILE, sqlite_file, sqlite_uri
 from pipeline.tracking.database import VIEW_TAG, VIEWS
+from pipeline.utils.terminal import masked
 
 SWEEP_VIEWS = 50
 LOCAL_UI = "http://127.0.0.1:5000"

@@ -8,14 +8,14 @@ from typing import Any
 
 from mlflow.entities import Metric, Param, RunTag
 
-from pipeline.digests import digest
-from pipeline.disk import PARTIAL
 from pipeline.evaluation.comparison import Entry
 from pipeline.evaluation.metrics import metric_name
 from pipeline.tracking.datasets import log_data
 from pipeline.tracking.logged_models import log_model
 from pipeline.tracking.record import Record
 from pipeline.tracking.store import FINISHED, Store, tracking_errors
+from pipeline.utils.digests import digest
+from pipeline.utils.disk import PARTIAL
 
 LONGEST_PARAM = 6000
 PARENT = "mlflow.parentRunId"

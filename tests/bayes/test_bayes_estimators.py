@@ -9,7 +9,6 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pipeline.folds import make_folds, runs_of_neighbours
 from pipeline.models import (
     GaussianNaiveBayes,
     GaussianThreeLayerBayes,
@@ -18,6 +17,7 @@ from pipeline.models import (
     ThreeLayerBayes,
 )
 from pipeline.models.bayes.multinomial import ALPHAS
+from pipeline.splitting.folds import make_folds, runs_of_neighbours
 
 MODELS = [
     NaiveBayes(),

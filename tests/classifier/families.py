@@ -5,16 +5,16 @@ from unittest.mock import patch
 
 import numpy as np
 
-from pipeline.classifier.dataset import Dataset
-from pipeline.classifier.fitting import fit_classifier
-from pipeline.classifier.storage import save_classifier
-from pipeline.classifier.stored_types import FORMAT_VERSION
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
-from pipeline.disk import write_json
 from pipeline.models import protocol
+from pipeline.persistence.storage import save_classifier
+from pipeline.persistence.stored_types import FORMAT_VERSION
 from pipeline.text.counts import count_terms
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.training.dataset import Dataset
+from pipeline.training.fit import fit_classifier
+from pipeline.utils.disk import write_json
 from tests.support import tickets
 
 SAVED = Path(__file__).parent / "saved"

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from pipeline.classifier.describe import readable_forms
-from pipeline.classifier.storage import load_classifier, save_classifier
 from pipeline.errors import PipelineError
+from pipeline.persistence.storage import load_classifier, save_classifier
+from pipeline.training.describe import readable_forms
 from tests.classifier.families import MODELS, TEXTS, fit_tiny
 from tests.support import KEYWORD, tickets
 

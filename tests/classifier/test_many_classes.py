@@ -11,15 +11,15 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from benchmarks.many_labels import documents
-from pipeline.classifier.describe import readable_forms
-from pipeline.classifier.storage import load_classifier, save_classifier
 from pipeline.corpora.document import Corpus, label_matrix
 from pipeline.models import DeepRectifierNetwork, LinearSVM, NaiveBayes, ThreeLayerBayes, sparse_svm
 from pipeline.models.per_class import contenders
 from pipeline.models.protocol import for_classes
 from pipeline.models.scores import best_cut
+from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
+from pipeline.training.describe import readable_forms
 from tests.classifier.families import fit_corpus
 
 LABELS = 160

@@ -11,10 +11,10 @@ from sklearn.dummy import DummyClassifier
 from threadpoolctl import threadpool_info
 
 import pipeline
-from pipeline import progress
 from pipeline.models import NaiveBayes
 from pipeline.models.protocol import Abilities, FitContext
 from pipeline.models.scores import scores_and_labels
+from pipeline.utils import progress
 from tests.support import ROOT, artifacts, tickets, tracked, write_tickets
 
 HEARD = []
@@ -73,7 +73,7 @@ class Talkative(Silent):
 
 @pytest.fixture
 def run(project, monkeypatch):
-    monkeypatch.setattr("pipeline.classifier.plugins._users_source", lambda name: None)
+    monkeypatch.setattr("pipeline.persistence.plugins._users_source", lambda name: None)
     (project / "own/model").mkdir(parents=True)
     write_tickets("tickets.csv", tickets(60) * 2)
     HEARD.clear()

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from pipeline import machine
-from pipeline.classifier import room
-from pipeline.classifier.estimator import estimator_for
-from pipeline.classifier.storage import save_classifier
 from pipeline.config.compose import Composer
 from pipeline.errors import PipelineError
 from pipeline.models.footprint import Shape
+from pipeline.persistence.storage import save_classifier
+from pipeline.training import resources as room
+from pipeline.training.estimator import estimator_for
+from pipeline.utils import machine
 from tests.classifier.families import fit_tiny
 
 THOUSAND_LABELS = Shape(rows=5000, terms=2000, entries=100_000, classes=1000, multilabel=True)

@@ -7,11 +7,11 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 
 import pipeline
-from pipeline.classifier import stored_types
-from pipeline.classifier.state import load_state, save_state
-from pipeline.classifier.storage import save_classifier
-from pipeline.disk import read_json
 from pipeline.models import NaiveBayes
+from pipeline.persistence import stored_types
+from pipeline.persistence.state import load_state, save_state
+from pipeline.persistence.storage import save_classifier
+from pipeline.utils.disk import read_json
 from tests.classifier.families import MODELS, SAVED, fit_fixture
 
 

@@ -11,9 +11,9 @@ from omegaconf import OmegaConf
 import pipeline
 from pipeline.config import targets
 from pipeline.config.compose import CONF, Composer
-from pipeline.config.estimators import build_estimator
 from pipeline.config.plan import make_plan
 from pipeline.stages.identity import identify
+from pipeline.training.building import build_estimator
 from tests.support import command, tracked
 
 CALLBACK = """

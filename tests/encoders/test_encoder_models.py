@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import pipeline
-from pipeline.classifier.checkpoints import Checkpoints
-from pipeline.classifier.state import load_state
-from pipeline.classifier.storage import load_classifier, save_classifier
-from pipeline.disk import read_json
 from pipeline.models import FineTunedEncoder, FrozenEncoder
 from pipeline.models.encoders import choosing, hub
 from pipeline.models.encoders.encoder import Encoder
+from pipeline.persistence.checkpoints import Checkpoints
+from pipeline.persistence.state import load_state
+from pipeline.persistence.storage import load_classifier, save_classifier
+from pipeline.utils.disk import read_json
 from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
 from tests.encoders.tiny import SAVED, settings_for, write_encoder
 from tests.support import KEYWORD, ROOT, artifacts, shell, tickets, tracked, write_tickets
@@ -158,7 +158,7 @@ def test_a_stack_that_release_0_1_0_saved_still_predicts(tiny, tmp_path):
         files.extractall(tmp_path, filter="data")
     script = f"""
 from pathlib import Path
-from pipeline.classifier.state import save_state
+from pipeline.persistence.state import save_state
 from pipeline.models.stack import RadialRidge, Stack
 view = {{"weighting": "embeddings", "encoder": {tiny!r}}}
 stack = Stack({{"own": {{"estimator": RadialRidge(), "input": view}}}}).fit(*{labelled()!r})
@@ -176,7 +176,7 @@ def test_a_shipped_model_places_a_text_by_its_vector_and_encodes_it_once(
     name, tiny, project, monkeypatch
 ):
     write_tickets("tickets.csv", tickets(120))
-    monkeypatch.setattr("pipeline.production.refit.FOLDS", 2)
+    monkeypatch.setattr("pipeline.stages.refit.FOLDS", 2)
     pipeline.run("data.path=tickets.csv", *settings_for(name, tiny), data="files", model=name)
     model = pipeline.ship(precision=0.8)
     assert model.abstention.familiarity.vectors.shape[0] == 120

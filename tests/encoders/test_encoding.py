@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from pipeline.config.compose import Composer
-from pipeline.config.estimators import build_estimator
 from pipeline.errors import PipelineError
 from pipeline.models.encoders import choosing, frozen, hub
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.view import EncoderView
+from pipeline.training.building import build_estimator
 from tests.encoders.tiny import write_encoder
 from tests.support import FILLER, tickets
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.classifier.storage import save_classifier
-from pipeline.classifier.stored_types import FORMAT_VERSION
-from pipeline.disk import write_json
+from pipeline.persistence.storage import save_classifier
+from pipeline.persistence.stored_types import FORMAT_VERSION
+from pipeline.utils.disk import write_json
 from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
 from tests.support import FILLER, KEYWORD
 

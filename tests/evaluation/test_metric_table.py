@@ -8,7 +8,7 @@ import pytest
 import pipeline
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.evaluation import metrics
-from pipeline.evaluation.tally import Tally
+from pipeline.evaluation.statistics.tally import Tally
 from pipeline.report import compare
 from pipeline.report.verdict import verdict
 

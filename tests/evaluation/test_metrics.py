@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from mlflow.utils.validation import _validate_metric_name
 from sklearn import metrics as reference
 
-from pipeline.disk import csv_writer
 from pipeline.evaluation import curves, metrics
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.thresholds import best_threshold
+from pipeline.utils.disk import csv_writer
 
 
 def made_up(seed, multilabel):

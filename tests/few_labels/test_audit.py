@@ -6,8 +6,8 @@ import pytest
 from scipy.special import softmax
 
 import pipeline
-from pipeline.classifier.held_out import HeldOut
-from pipeline.classifier.suspicion import chance_of_error
+from pipeline.labelling.label_quality import chance_of_error
+from pipeline.training.cross_validation import HeldOut
 from tests.support import KEYWORD, command, tickets, write_tickets
 
 SPOILED = range(5, 200, 20)

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.classifier.dataset import Dataset
-from pipeline.classifier.held_out import Fold
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.pool import apart_from
 from pipeline.corpora.splits import Split, few_per_class
 from pipeline.errors import PipelineError
+from pipeline.stages.cache import cached_counts, cached_documents, cached_features, settled
 from pipeline.stages.identity import identify_on
 from pipeline.stages.tfidf import read_pool, read_side
-from pipeline.sweep.cache import cached_counts, cached_documents, cached_features, settled
+from pipeline.training.cross_validation import Fold
+from pipeline.training.dataset import Dataset
 from tests.support import wordy_tickets, write_tickets
 
 

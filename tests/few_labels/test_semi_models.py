@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from pipeline.classifier import guessing
+from pipeline.training.self_training import pseudo_labels as guessing
 from tests.support import SMALL_NETWORK, tracked, wordy_tickets, write_tickets
 
 

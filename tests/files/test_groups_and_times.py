@@ -11,8 +11,8 @@ from pipeline.corpora.check import overlap_warnings, overlaps
 from pipeline.corpora.files import read_files
 from pipeline.corpora.splits import by_time, holdout, kfold
 from pipeline.errors import PipelineError
-from pipeline.groups import equal_keys
-from pipeline.near_copies import near_copies
+from pipeline.splitting.groups import equal_keys
+from pipeline.splitting.near_copies import near_copies
 from tests.support import tickets
 
 START = datetime(2023, 11, 2, 9, 30, tzinfo=UTC)

@@ -5,7 +5,8 @@ import tracemalloc
 import pandas as pd
 import pytest
 
-from pipeline.corpora.files import json_records, limits, source, stream_documents
+from pipeline.corpora.files import limits, stream_documents
+from pipeline.corpora.files.formats import json_records, source
 from pipeline.errors import PipelineError
 
 

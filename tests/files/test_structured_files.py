@@ -8,7 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pipeline.corpora.files import json_records, read_files
+from pipeline.corpora.files import read_files
+from pipeline.corpora.files.formats import json_records
 from pipeline.errors import PipelineError
 
 WEKA_EXAMPLES = Path("/usr/share/doc/weka/examples")

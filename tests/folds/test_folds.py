@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pipeline import folds
-from pipeline.folds import NEVER, held_out, make_folds
-from pipeline.groups import equal_keys, given_or_equal_rows, text_key
+from pipeline.splitting import folds
+from pipeline.splitting.folds import NEVER, held_out, make_folds
+from pipeline.splitting.groups import equal_keys, given_or_equal_rows, text_key
 
 RULES = {
     "shuffled": lambda: folds.shuffled([0.2] * 5, 0),

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pipeline import folds
 from pipeline.corpora.document import Corpus, Document
+from pipeline.splitting import folds
 from tests.classifier.families import MODELS, fit_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -9,17 +9,17 @@ import pytest
 
 import pipeline
 from pipeline.classifier.abstention import confidence_of
-from pipeline.classifier.dataset import Dataset
-from pipeline.classifier.familiarity import NearestTexts, SharedWords
-from pipeline.classifier.held_out import Fold
+from pipeline.classifier.out_of_distribution import NearestTexts, SharedWords
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.splits import Split
-from pipeline.disk import read_json
 from pipeline.models import LinearSVM
 from pipeline.models.linear_scores import linear_form_of
 from pipeline.text.counts import count_terms
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.training.cross_validation import Fold
+from pipeline.training.dataset import Dataset
+from pipeline.utils.disk import read_json
 from tests.classifier.families import TEXTS, fit_corpus
 from tests.support import tickets
 

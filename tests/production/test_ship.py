@@ -11,7 +11,7 @@ import pytest
 import pipeline
 from pipeline.__main__ import main
 from pipeline.evaluation.metrics import OVERALL
-from pipeline.production import refit
+from pipeline.stages import refit
 from pipeline.tracking.choosing import find_candidate
 from pipeline.tracking.reading import existing_store
 from tests.support import artifacts, shell, tickets, tracked, write_tickets

@@ -14,7 +14,7 @@ import pytest
 
 import pipeline
 from pipeline.__main__ import main
-from pipeline.disk import read_json
+from pipeline.utils.disk import read_json
 from tests.support import ROOT, artifacts, shell, tickets, tracked, write_tickets
 
 RELEASES = ["b110825"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.made_up_runs import Task, made_up_run
-from pipeline.terminal import console
+from pipeline.utils.terminal import console
 
 TOPICS = ["earn", "acq", "money-fx", "grain", "crude", "trade", "interest", "ship", "wheat", "corn"]
 

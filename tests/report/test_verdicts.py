@@ -6,7 +6,7 @@ from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.evaluation.comparison import compare
 from pipeline.report import print_comparisons
 from pipeline.report.verdict import caveats, verdict
-from pipeline.shortening import kept_apart
+from pipeline.utils.shortening import kept_apart
 
 
 @pytest.mark.parametrize(

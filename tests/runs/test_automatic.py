@@ -3,7 +3,8 @@ import pytest
 
 from pipeline.config.compose import Composer
 from pipeline.models.encoders import hub
-from pipeline.sweep import automatic, opening
+from pipeline.sweep import automatic
+from pipeline.sweep import preflight as opening
 from pipeline.sweep.worker import InProcess
 from tests.support import tickets, write_tickets
 

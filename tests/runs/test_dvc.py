@@ -91,7 +91,7 @@ def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
     [
         ("tickets.csv", {"watch@path"}),
         ("pipeline/report/page.py", set()),
-        ("pipeline/evaluation/figures.py", {"evaluate@drn", "evaluate@naive_bayes"}),
+        ("pipeline/report/figures.py", {"evaluate@drn", "evaluate@naive_bayes"}),
         ("pipeline/models/network/sgd.py", {"train@drn"}),
     ],
 )

@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 import pipeline
-from pipeline.classifier.teaching import _with_more_terms
 from pipeline.config.compose import Composer
-from pipeline.config.estimators import build_estimator
 from pipeline.config.settings import flatten
+from pipeline.stages.cache import cached_documents, settled
 from pipeline.stages.fitted import choices
-from pipeline.sweep.cache import cached_documents, settled
+from pipeline.training.building import build_estimator
+from pipeline.training.teaching import _with_more_terms
 from tests.support import artifacts, tickets, tracked, write_tickets
 
 FILE = ["data=files", "data.path=tickets.csv"]

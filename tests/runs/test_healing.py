@@ -8,10 +8,10 @@ import pytest
 
 import pipeline
 from pipeline.__main__ import main
-from pipeline.classifier.checkpoints import Checkpoints, FitClock
-from pipeline.disk import link_tree
 from pipeline.errors import TrackingError
+from pipeline.persistence.checkpoints import Checkpoints, FitClock
 from pipeline.tracking import store
+from pipeline.utils.disk import link_tree
 from tests.support import artifacts, tracked
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from pipeline import sources
-from pipeline.classifier.plugins import modules_used
 from pipeline.config.compose import Composer
-from pipeline.config.estimators import build_estimator
 from pipeline.config.targets import locate
+from pipeline.persistence.plugins import modules_used
 from pipeline.stages import Folders
 from pipeline.stages.identity import identify, stage_code
+from pipeline.training.building import build_estimator
+from pipeline.utils import sources
 from tests.classifier.families import MODELS, TEXTS, fit_tiny
 
 STAGES = ("download", "tokenize", "tfidf", "train", "evaluate")
@@ -53,9 +53,9 @@ def spoiled_by(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("files", "spoiled"),
     [
-        ("evaluation/figures.py evaluation/bootstrap.py report/page.py commands/run.py", ""),
-        ("models/new.py models/__init__.py classifier/stored_types.py", ""),
-        ("corpora/imdb.py corpora/files/arff.py", ""),
+        ("report/figures.py evaluation/statistics/bootstrap.py report/page.py commands/run.py", ""),
+        ("models/new.py models/__init__.py persistence/stored_types.py", ""),
+        ("corpora/imdb.py corpora/files/formats/arff.py", ""),
         ("corpora/reuters_sgml.py", "download"),  # runs follow the documents' content
         ("models/network/kernels.py", "drn"),
         ("models/bayes/base.py", "bayes stack"),

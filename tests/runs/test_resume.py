@@ -36,7 +36,7 @@ def unbroken(new_project):
 @pytest.fixture(scope="module")
 def processes():
     context = multiprocessing.get_context("forkserver")
-    modules = ("sweep.job", "sweep.closing", "sweep.launch", "models.network")
+    modules = ("sweep.job", "sweep.summary", "sweep.launch", "models.network")
     context.set_forkserver_preload([f"pipeline.{name}" for name in modules])
     return context
 

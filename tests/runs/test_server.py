@@ -10,7 +10,7 @@ import pytest
 import pipeline
 from pipeline.__main__ import main
 from pipeline.stages import evaluate as evaluate_stage
-from pipeline.terminal import masked
+from pipeline.utils.terminal import masked
 from tests.support import free_port, server, tickets, tracked, write_tickets
 
 SECRET = "s3cret-word"

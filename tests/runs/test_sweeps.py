@@ -11,7 +11,7 @@ import pytest
 
 from pipeline.__main__ import main
 from pipeline.errors import PipelineError
-from pipeline.processes import is_alive
+from pipeline.utils.processes import is_alive
 from tests.support import command, tracked, wait_until
 
 TROUBLE = """

@@ -91,7 +91,7 @@ def test_trials_are_ranked_by_the_metric(project, monkeypatch):
         micro, macro = next(scores)
         return {"micro_f1": micro, "macro_f1": macro, "accuracy": 0.0}
 
-    monkeypatch.setattr("pipeline.classifier.tuning.overall_scores", scripted)
+    monkeypatch.setattr("pipeline.training.tuning.overall_scores", scripted)
     pipeline.run(
         "tune=true", "tuning.trials=3", "metric=macro_f1", data="demo", model="naive_bayes"
     )

@@ -5,12 +5,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB
 
-from pipeline.classifier.state import load_state, save_state
 from pipeline.config.compose import Composer
-from pipeline.config.estimators import build_estimator
 from pipeline.models import DeepRectifierNetwork
 from pipeline.models.stack import Stack, WeightedSVM
 from pipeline.models.stack.default_members import default_members
+from pipeline.persistence.state import load_state, save_state
+from pipeline.training.building import build_estimator
 from tests.support import tickets
 
 TOPICS = [["oil", "barrel", "opec"], ["wheat", "crop", "harvest"], ["bank", "rate", "loan"]]

@@ -9,8 +9,8 @@ from scipy import stats
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.errors import PipelineError
 from pipeline.evaluation.comparison import compare
-from pipeline.evaluation.designs import Design
-from pipeline.evaluation.significance import holm
+from pipeline.evaluation.statistics.designs import Design
+from pipeline.evaluation.statistics.significance import holm
 
 
 @pytest.fixture

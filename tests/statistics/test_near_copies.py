@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from pipeline.groups import joined
-from pipeline.near_copies import near_copies
+from pipeline.splitting.groups import joined
+from pipeline.splitting.near_copies import near_copies
 
 FOOTER = " ".join(f"legal{k}" for k in range(150))
 

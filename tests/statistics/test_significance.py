@@ -8,12 +8,12 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from benchmarks.made_up_runs import Task, made_up_run
-from pipeline.evaluation import bootstrap as bootstrap_module
-from pipeline.evaluation.bootstrap import bootstrap
-from pipeline.evaluation.designs import Analysis
 from pipeline.evaluation.metrics import compute_metrics, is_metric, overall_scores
-from pipeline.evaluation.significance import corrected_t_test, holm, randomisation_test
-from pipeline.evaluation.tally import Tally
+from pipeline.evaluation.statistics import bootstrap as bootstrap_module
+from pipeline.evaluation.statistics.bootstrap import bootstrap
+from pipeline.evaluation.statistics.designs import Analysis
+from pipeline.evaluation.statistics.significance import corrected_t_test, holm, randomisation_test
+from pipeline.evaluation.statistics.tally import Tally
 
 METRICS = ["micro_f1", "macro_f1", "accuracy"]
 

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from pipeline.classifier.state import load_state, save_state
+from pipeline.persistence.state import load_state, save_state
 from pipeline.text import tokenizer as tokenizer_module
 from pipeline.text.choosing import choose_tokenizer
 from pipeline.text.stop_words import language_of

@@ -11,20 +11,25 @@ from typing import Any
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
-from pipeline.corpora.files.class_names import names_in_card
-from pipeline.corpora.files.columns import Layout, Side, find_layout
-from pipeline.corpora.files.folders import read_folder
-from pipeline.corpora.files.formats import check_mostly_sound, load_rows, naming, open_shards
-from pipeline.corpora.files.header import MOST_TITLE_ROWS
-from pipeline.corpora.files.judgements import JOINED, apply_answers, is_prodigy, join_rows
-from pipeline.corpora.files.label_columns import NoLabelsError, find_label_columns
-from pipeline.corpora.files.label_file import join_labels
-from pipeline.corpora.files.labels import Labels, read_labels
-from pipeline.corpora.files.nested import with_printed_responses
+from pipeline.corpora.files.columns.layout import Layout, Side, find_layout
+from pipeline.corpora.files.columns.origins import group_keys, likely_groups, with_origins
+from pipeline.corpora.files.formats.class_names import names_in_card
+from pipeline.corpora.files.formats.detection import (
+    check_mostly_sound,
+    load_rows,
+    naming,
+    open_shards,
+)
+from pipeline.corpora.files.formats.folders import read_folder
+from pipeline.corpora.files.formats.header import MOST_TITLE_ROWS
+from pipeline.corpora.files.formats.nested import with_printed_responses
+from pipeline.corpora.files.labels.columns import NoLabelsError, find_label_columns
+from pipeline.corpora.files.labels.judgements import JOINED, apply_answers, is_prodigy, join_rows
+from pipeline.corpora.files.labels.rows import Labels, read_labels
+from pipeline.corpora.files.layouts.label_file import join_labels
+from pipeline.corpora.files.layouts.sides import Piece
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.origins import group_keys, likely_groups, with_origins
 from pipeline.corpora.files.profile import Profile, profiles
-from pipeline.corpora.files.sides import Piece
 from pipeline.corpora.files.table import FileTable, Place, Row, as_text, listing
 from pipeline.corpora.files.unlabelled import rows_without_labels
 from pipeline.errors import PipelineError

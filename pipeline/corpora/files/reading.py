@@ -10,19 +10,19 @@ from typing import Any
 
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.columns import Side
-from pipeline.corpora.files.formats import naming
-from pipeline.corpora.files.label_columns import NoLabelsError
-from pipeline.corpora.files.label_file import label_file_beside
-from pipeline.corpora.files.labels import merge_spellings, spelling_key
+from pipeline.corpora.files.columns.layout import Side
+from pipeline.corpora.files.formats.detection import naming
+from pipeline.corpora.files.labels.columns import NoLabelsError
+from pipeline.corpora.files.labels.rows import merge_spellings, spelling_key
+from pipeline.corpora.files.layouts.label_file import label_file_beside
+from pipeline.corpora.files.layouts.sides import Piece, Sides, find_sides, refuse_several_sides
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.part import Part, read_part
 from pipeline.corpora.files.review import check_classes, doubts, examples
-from pipeline.corpora.files.sides import Piece, Sides, find_sides, refuse_several_sides
 from pipeline.corpora.files.table import listing
 from pipeline.corpora.files.unlabelled import read_those_beside, read_unlabelled
 from pipeline.errors import PipelineError
-from pipeline.terminal import say
+from pipeline.utils.terminal import say
 
 Columns = str | int | Sequence[str | int] | None
 

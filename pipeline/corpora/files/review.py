@@ -11,7 +11,7 @@ from pipeline.corpora.files import names
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import listing
 from pipeline.errors import PipelineError
-from pipeline.groups import text_key
+from pipeline.splitting.groups import text_key
 
 EXAMPLES = 3
 EXAMPLE_LENGTH = 70

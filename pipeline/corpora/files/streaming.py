@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.corpora.document import Document
-from pipeline.corpora.files.columns import find_layout
-from pipeline.corpora.files.formats import check_mostly_sound, naming, open_table
+from pipeline.corpora.files.columns.layout import find_layout
+from pipeline.corpora.files.formats.detection import check_mostly_sound, naming, open_table
+from pipeline.corpora.files.layouts.sides import refuse_several_sides
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.sides import refuse_several_sides
 from pipeline.corpora.files.table import FileTable
-from pipeline.terminal import printable
+from pipeline.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
 

@@ -8,13 +8,18 @@ from pathlib import Path
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
-from pipeline.corpora.files.columns import Layout, find_layout
-from pipeline.corpora.files.formats import check_mostly_sound, load_rows, naming, open_table
-from pipeline.corpora.files.judgements import UNANSWERED
-from pipeline.corpora.files.labels import UNLABELLED, Labels
+from pipeline.corpora.files.columns.layout import Layout, find_layout
+from pipeline.corpora.files.columns.origins import with_readable_origins
+from pipeline.corpora.files.formats.detection import (
+    check_mostly_sound,
+    load_rows,
+    naming,
+    open_table,
+)
+from pipeline.corpora.files.labels.judgements import UNANSWERED
+from pipeline.corpora.files.labels.rows import UNLABELLED, Labels
+from pipeline.corpora.files.layouts.sides import Sides, refuse_several_sides
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.origins import with_readable_origins
-from pipeline.corpora.files.sides import Sides, refuse_several_sides
 from pipeline.corpora.files.table import FileTable, Row, as_text
 from pipeline.errors import PipelineError
 

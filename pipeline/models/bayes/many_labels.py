@@ -15,8 +15,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from pipeline.folds import held_out, make_folds, runs_of_neighbours
-from pipeline.groups import given_or_equal_rows
 from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes, log_share
 from pipeline.models.bayes.multinomial import distinctive_terms
@@ -24,6 +22,8 @@ from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.logit_classifier import f1_threshold
 from pipeline.models.parameters import CheckedEstimator
 from pipeline.models.protocol import Progress, no_progress
+from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.groups import given_or_equal_rows
 
 AUTO: Candidates = {"n_hidden": (1, 4), "alpha": (0.1, 0.3, 0.03, 1.0, 0.01, 3.0)}
 MOST_HELD_OUT, BATCH = 2000, 1000  # documents

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pipeline.folds import held_out, make_folds, runs_of_neighbours
-from pipeline.groups import given_or_equal_rows
 from pipeline.models.protocol import Progress
+from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.groups import given_or_equal_rows
 
 ENOUGH_HELD_OUT = 3000  # documents; later folds are skipped
 MOST_SCORES = 2_000_000  # of a fold: its documents times the classes

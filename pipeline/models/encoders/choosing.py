@@ -11,7 +11,7 @@ from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.hub import E5, MINILM, MPNET, MULTILINGUAL
 from pipeline.models.targets import learnable
-from pipeline.terminal import say
+from pipeline.utils.terminal import say
 
 SAMPLE_TEXTS, SAMPLE_WORDS, FEWEST_TEXTS = 2000, 60_000, 500
 MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it takes eight times MiniLM's arithmetic

@@ -12,11 +12,11 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from pipeline.digests import digest
 from pipeline.models.encoders.backbone import Backbone
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.hub import unloadable
-from pipeline.processes import release_memory
+from pipeline.utils.digests import digest
+from pipeline.utils.processes import release_memory
 
 # Seven bits of the eight: processors without VNNI add pairs of products in 16 bits.
 LARGEST_WEIGHT = 63

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pipeline.groups import equal_keys, text_key
 from pipeline.models.encoders.choosing import affordable
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.view import EncoderView
 from pipeline.models.logit_classifier import LogitClassifier, as_texts
 from pipeline.models.parameters import Allowed
 from pipeline.models.protocol import Progress, no_progress
+from pipeline.splitting.groups import equal_keys, text_key
 
 
 class FrozenEncoder(LogitClassifier):

@@ -12,7 +12,7 @@ from pipeline.models.encoders.view import EncoderView, mention_long_texts, recal
 from pipeline.models.logit_classifier import LogitClassifier, as_texts
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
 from pipeline.models.protocol import Keeper, Progress, no_progress
-from pipeline.processes import release_memory
+from pipeline.utils.processes import release_memory
 
 MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.digests import digest
-from pipeline.disk import read_json, sealed_folder, still_sound, write_json
 from pipeline.models.encoders.encoder import Encoder, Reader
 from pipeline.models.encoders.hub import Source, locate
-from pipeline.sources import source_digest
+from pipeline.utils.digests import digest
+from pipeline.utils.disk import read_json, sealed_folder, still_sound, write_json
+from pipeline.utils.sources import source_digest
 
 
 def frozen_encoder(name: str, max_tokens: int) -> Encoder:

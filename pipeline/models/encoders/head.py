@@ -9,9 +9,9 @@ from scipy import linalg
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from pipeline.folds import held_out, make_folds, shuffled
 from pipeline.models.logit_classifier import LogitClassifier, f1_threshold
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, whole
+from pipeline.splitting.folds import held_out, make_folds, shuffled
 
 ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0)
 FOLDS, ENOUGH_HELD_OUT = 10, 2500

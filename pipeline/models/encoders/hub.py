@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.digests import files_digest
-from pipeline.terminal import say
+from pipeline.utils.digests import files_digest
+from pipeline.utils.terminal import say
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 E5 = "intfloat/e5-small-v2"

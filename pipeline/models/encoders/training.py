@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from pipeline.models.encoders.backbone import Backbone
 from pipeline.models.protocol import Keeper, Progress
-from pipeline.terminal import say
+from pipeline.utils.terminal import say
 
 SCALE = 15.0  # from a cosine to a logit
 USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 3, 10, 200

@@ -9,7 +9,7 @@ import numpy as np
 
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.protocol import Progress
-from pipeline.terminal import say
+from pipeline.utils.terminal import say
 
 
 def cached_vectors(

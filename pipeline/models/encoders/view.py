@@ -15,9 +15,9 @@ from pipeline.models.encoders.hub import check_encoder
 from pipeline.models.encoders.vector_cache import cached_vectors
 from pipeline.models.parameters import Allowed, CheckedEstimator, whole
 from pipeline.models.protocol import Progress, no_progress
-from pipeline.processes import count_cores
-from pipeline.progress import watched
-from pipeline.terminal import say
+from pipeline.utils.processes import count_cores
+from pipeline.utils.progress import watched
+from pipeline.utils.terminal import say
 
 MOST_MEASURED = 1000  # texts, to tell how many are cut
 FEWEST_CACHED = 20  # a lone request is not worth a write

@@ -7,14 +7,14 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
-from pipeline.folds import held_out, make_folds, runs_of_neighbours
-from pipeline.groups import given_or_equal_rows
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.parameters import POSITIVE, Allowed, one_of
 from pipeline.models.per_class import contenders
 from pipeline.models.protocol import Progress, no_progress
 from pipeline.models.scores import best_cut
 from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
+from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.groups import given_or_equal_rows
 
 CANDIDATES = (1.0, 0.3, 3.0, 0.1, 10.0)  # the earlier wins a tie
 CLASSES_TO_CHOOSE_ON = 100

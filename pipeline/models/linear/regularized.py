@@ -13,8 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from pipeline.folds import held_out, make_folds, runs_of_neighbours
-from pipeline.groups import given_or_equal_rows
 from pipeline.models.footprint import Footprint, Shape, dense_weights
 from pipeline.models.linear.base import LinearClassifier
 from pipeline.models.linear.many_classes import ManyClassSVM
@@ -26,6 +24,8 @@ from pipeline.models.parameters import (
     one_of,
 )
 from pipeline.models.scores import gives_probabilities
+from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.groups import given_or_equal_rows
 
 ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set

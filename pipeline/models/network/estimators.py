@@ -15,7 +15,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from pipeline.groups import given_or_equal_rows
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.network.layers import Initialisation, Layers
 from pipeline.models.network.recipe import Recipe
@@ -32,6 +31,7 @@ from pipeline.models.parameters import (
 )
 from pipeline.models.protocol import Progress, no_progress
 from pipeline.models.scores import log_odds, own_threshold
+from pipeline.splitting.groups import given_or_equal_rows
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.folds import NEVER, make_folds, sample
+from pipeline.splitting.folds import NEVER, make_folds, sample
 
 
 def class_probabilities(counts: np.ndarray, sampling_lambda: float) -> np.ndarray:

@@ -15,7 +15,7 @@ from pipeline.models.protocol import FitContext, Progress, abilities, count_rows
 from pipeline.models.scores import margins_of
 from pipeline.models.stack.views import make_view
 from pipeline.models.targets import learnable
-from pipeline.processes import count_cores
+from pipeline.utils.processes import count_cores
 
 FEWEST_FOR_THREADS = 100  # texts
 

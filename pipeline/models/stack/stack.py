@@ -8,8 +8,6 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
 
-from pipeline.folds import blocks_of_neighbours, held_out, make_folds
-from pipeline.groups import equal_keys, text_key
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.logit_classifier import LogitClassifier, as_texts, f1_threshold
 from pipeline.models.parameters import (
@@ -25,6 +23,8 @@ from pipeline.models.stack.members import Members
 from pipeline.models.stack.ngram_view import MAX_ENTRIES, MAX_WEIGHTS, PART_SIZE
 from pipeline.models.stack.soloist import find_soloist
 from pipeline.models.stack.views import make_view
+from pipeline.splitting.folds import blocks_of_neighbours, held_out, make_folds
+from pipeline.splitting.groups import equal_keys, text_key
 
 ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
 MOSTLY = 0.9

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.evaluation.bootstrap import LEVEL
 from pipeline.evaluation.comparison import Comparison, Entry, Pair, paired_tests
 from pipeline.evaluation.grouping import split_of
-from pipeline.evaluation.significance import t_test
+from pipeline.evaluation.statistics.bootstrap import LEVEL
+from pipeline.evaluation.statistics.significance import t_test
 from pipeline.report import wording
 from pipeline.report.layout import Table
 

@@ -1,0 +1,1 @@
+"""Which columns hold a document's text, id, group and time."""

@@ -1,0 +1,123 @@
+"""A folder per class and a file per document, perhaps below train/ and test/."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline.corpora.files import limits, names
+from pipeline.corpora.files.formats.encoding import is_binary
+from pipeline.corpora.files.formats.source import Source
+from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.table import FileTable, Row, listing
+from pipeline.errors import PipelineError
+
+SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini", re.IGNORECASE)
+ABOUT = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
+UNLABELLED = re.compile(r"unsup|unlabell?ed", re.IGNORECASE)
+SIDES = {side: re.compile(rf"(.*[-_ ])?{side}(ing)?", re.IGNORECASE) for side in ("train", "test")}
+NOT_TEXT = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0", b"PAR1")
+
+
+def side_folders(root: Path) -> tuple[Path, Path, list[str]] | None:
+    """The training folder, the test folder and the names beside them, if it is laid out so."""
+    entries = _entries(_unwrapped(root))
+    train, test = (
+        [entry for entry in entries if pattern.fullmatch(entry.name) and _folders(entry)]
+        for pattern in SIDES.values()
+    )
+    if len(train) != 1 or len(test) != 1:
+        return None
+    return train[0], test[0], [entry.name for entry in entries if entry not in train + test]
+
+
+def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -> FileTable:
+    """Ids are paths from `root`, which is the folder itself unless it is one side of a split."""
+    base = folder if settings.streaming else _unwrapped(folder)
+    entries = _entries(base)
+    if settings.streaming:
+        used = [entry for entry in entries if not ABOUT.fullmatch(entry.name)]
+    else:
+        used = _class_folders(base, settings)
+
+    def rows() -> Iterator[Row]:
+        for entry in used:
+            label = "" if UNLABELLED.fullmatch(entry.name) else _printable(entry.name)
+            for path in files_below(entry):
+                name = _printable(path.relative_to(root or folder).as_posix())
+                yield _row(path, name, label, settings)
+
+    table = FileTable("a folder per class", rows(), "file", has_columns=False)
+    if beside := sorted(entry.name for entry in set(entries) - set(used)):
+        table.notes.append(f"not used: {_printable(listing(beside))}")
+    return table
+
+
+def _class_folders(base: Path, settings: FileOptions) -> list[Path]:
+    folders = _folders(base)
+    if not folders:
+        found = listing(entry.name for entry in _entries(base)) or "nothing"
+        raise PipelineError(
+            f"it has no folder per class; it holds {found}. "
+            f"To read one file, name it with {settings.key('path')}."
+        )
+    splits = [*SIDES.values(), names.SIDE]
+    if all(any(split.fullmatch(folder.name) for split in splits) for folder in folders):
+        raise PipelineError(
+            f"{listing(folder.name for folder in folders)} look like parts of a split, not classes."
+            f" Name the parts to use with {settings.key('path')} and {settings.key('test_path')}."
+        )
+    return folders
+
+
+def _row(path: Path, name: str, label: str, settings: FileOptions) -> Row:
+    if not path.is_file():
+        return Row(name, {}, "not text")
+    source = Source(path, settings)
+    if source.head.startswith(NOT_TEXT) or is_binary(source.head):
+        return Row(name, {}, "not text")
+    try:
+        with source.text() as stream:
+            text = stream.read(limits.MAX_FIELD + 1)
+    except UnicodeError:
+        return Row(name, {}, f"not {source.encoding.name}")
+    if len(text) > limits.MAX_FIELD:
+        raise PipelineError(f"{name} is {limits.too_long()}")
+    is_usual = source.encoding.name == "utf-8" or settings.encoding
+    remark = "" if is_usual else f"read as {source.encoding.name}"
+    # As a tuple, a folder's name is never split into several labels.
+    labels = (label,) if label else ()
+    return Row(name, {"id": name, "text": text.strip(), "label": labels}, remark=remark)
+
+
+def files_below(path: Path, depth: int = 1) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif depth > limits.MAX_DEPTH:
+        raise limits.past_limit(limits.MAX_DEPTH, "levels of folders")
+    else:
+        for entry in _entries(path):
+            # A link to a folder above would never end.
+            if not (entry.is_symlink() and path.resolve().is_relative_to(entry.resolve())):
+                yield from files_below(entry, depth + 1)
+
+
+def _unwrapped(folder: Path) -> Path:
+    """Step into the lone outer folder that unpacking an archive leaves."""
+    inner = _folders(folder)
+    return inner[0] if len(inner) == 1 and len(_folders(inner[0])) > 1 else folder
+
+
+def _entries(folder: Path) -> list[Path]:
+    entries = (entry for entry in folder.iterdir() if not SYSTEM_FILE.fullmatch(entry.name))
+    return sorted(entries, key=lambda entry: entry.name)
+
+
+def _folders(folder: Path) -> list[Path]:
+    return [entry for entry in _entries(folder) if entry.is_dir()] if folder.is_dir() else []
+
+
+def _printable(name: str) -> str:
+    """File names are bytes, and not always UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

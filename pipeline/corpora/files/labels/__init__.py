@@ -1,0 +1,1 @@
+"""Which columns hold the labels, and what their cells mean."""

@@ -1,0 +1,203 @@
+"""The interval and the test that suit the way a set of runs was repeated."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.errors import PipelineError
+from pipeline.evaluation.grouping import group_by, is_set, is_subsample, split_of
+from pipeline.evaluation.metrics import OVERALL, find_metric, is_metric
+from pipeline.evaluation.run import Run
+from pipeline.evaluation.statistics.bootstrap import Draws, bootstrap
+from pipeline.evaluation.statistics.intervals import (
+    Evidence,
+    difference_error,
+    no_surer_than_perfect,
+    score_bounds,
+)
+from pipeline.evaluation.statistics.significance import (
+    Estimate,
+    corrected_t_test,
+    randomisation_test,
+    t_test,
+)
+from pipeline.evaluation.statistics.tally import Tally
+
+COSTS = ("fit_seconds", "sgd_steps")
+
+
+class Design(StrEnum):
+    ONE_SPLIT = "paired randomisation test and bootstrap of documents"
+    SEEDS = "bootstrap of seeds and documents"
+    SPLITS = "corrected resampled t-test"
+
+
+class Interval(NamedTuple):
+    """A mean, the standard deviation over runs (0 for one run), and a 95% interval."""
+
+    mean: float
+    sd: float
+    low: float
+    high: float
+
+
+class Analysis:
+    """Statistics on the runs of one protocol. Predictions are read once, and only if needed."""
+
+    def __init__(self, runs: Sequence[Run] = ()) -> None:
+        # Runs are paired by the same units, which format 1 could only guess from the texts.
+        self._knows_groups = {split_of(run): run for run in runs if "test_groups" in run.metrics}
+        self._units: dict[int, np.ndarray] = {}  # by test set
+        self._tallies: dict[str, Tally] = {}
+        self._test_sets: dict[str, int] = {}  # a hash of the test ids, by split
+        self._draws: dict[tuple[str, ...], Draws] = {}
+
+    def intervals(self, runs: Sequence[Run]) -> dict[str, Interval]:
+        """Every score and cost of one model's repeats."""
+        logged = [name for name in runs[0].metrics if all(name in run.metrics for run in runs)]
+        scores = list(filter(is_metric, logged))
+        if self._share_test_set(runs):
+            found = self._test_set_intervals(runs, scores)
+        else:
+            found = {name: _split_interval(runs, name) for name in scores}
+        return found | {name: _cost_interval(runs, name) for name in COSTS if name in logged}
+
+    def test(
+        self, first: Sequence[Run], second: Sequence[Run], metric: str
+    ) -> tuple[Design, Estimate] | None:
+        """First minus second, on the splits that both were run on. None if there are none."""
+        find_metric(metric)
+        first, second = _scoring(first, metric), _scoring(second, metric)
+        shared = set(map(split_of, first)) & set(map(split_of, second))
+        if not shared:
+            return None
+        first, second = (
+            [run for run in runs if split_of(run) in shared] for runs in (first, second)
+        )
+        if not self._share_test_set(first):
+            differences = _split_means(first, metric) - _split_means(second, metric)
+            # Scores move in steps of a document, so a few splits can agree exactly by luck.
+            least_sd = 0.5 / first[0].metrics["test_documents"]
+            overlap = _test_to_train(first) * _straddling([*first, *second])
+            return Design.SPLITS, corrected_t_test(differences, overlap, least_sd)
+
+        ours, theirs = self._distinct_tallies(first), self._distinct_tallies(second)
+        gap = self._bootstrap(first, metric) - self._bootstrap(second, metric)
+        found = t_test(
+            gap.estimate, *difference_error(gap, Evidence.of(ours + theirs, [metric])[metric])
+        )
+        found = found._replace(low=max(found.low, -1.0), high=min(found.high, 1.0))
+        if len(ours) == len(theirs) == 1:
+            return Design.ONE_SPLIT, found._replace(
+                p=randomisation_test(ours[0], theirs[0], metric)
+            )
+        return Design.SEEDS, found
+
+    def tally(self, run: Run) -> Tally:
+        if run.id not in self._tallies:
+            predictions = run.predictions()
+            ids = hash(frozenset(predictions.ids))
+            if self._test_sets.setdefault(split_of(run), ids) != ids:
+                raise PipelineError(
+                    f"Run {run.id} has other test documents than runs tagged with the same split, "
+                    "so they can't be paired. Delete it or filter it out."
+                )
+            if ids not in self._units:
+                witness = self._knows_groups.get(split_of(run), run)
+                said = predictions if predictions.groups is not None else witness.predictions()
+                self._units[ids] = (said if said.ids == predictions.ids else predictions).units()
+            self._tallies[run.id] = Tally.of(predictions, self._units[ids])
+        return self._tallies[run.id]
+
+    def _test_set_intervals(self, runs: Sequence[Run], metrics: list[str]) -> dict[str, Interval]:
+        tallies = self._distinct_tallies(runs)
+        drawn = [name for name in metrics if len(tallies) > 1 or not find_metric(name).trials]
+        draws = bootstrap(tallies, drawn) if drawn else {}
+        self._draws |= {_key(runs, name): draws[name] for name in OVERALL if name in draws}
+        found = {}
+        for name, evidence in Evidence.of(tallies, metrics).items():
+            mean = float(np.mean([tally.score(tally.totals, name) for tally in tallies]))
+            bounds = score_bounds(mean, evidence, draws.get(name))
+            found[name] = Interval(mean, _spread(runs, name), *bounds)
+        return found
+
+    def _share_test_set(self, runs: Sequence[Run]) -> bool:
+        """True of one split, and of several that differ only in their training sample."""
+        return all(self._test_set(run) == self._test_set(runs[0]) for run in runs)
+
+    def _test_set(self, run: Run) -> int:
+        if split_of(run) not in self._test_sets:
+            self.tally(run)
+        return self._test_sets[split_of(run)]
+
+    def _distinct_tallies(self, runs: Sequence[Run]) -> list[Tally]:
+        """A model that ignores its seed was run once, however many seeds it was given."""
+        first, *others = map(self.tally, runs)
+        varies = any((other.counts != first.counts).nnz for other in others)
+        return [first, *others] if varies else [first]
+
+    def _bootstrap(self, runs: Sequence[Run], metric: str) -> Draws:
+        key = _key(runs, metric)
+        if key not in self._draws:
+            self._draws[key] = bootstrap(self._distinct_tallies(runs), [metric])[metric]
+        return self._draws[key]
+
+
+def _key(runs: Sequence[Run], metric: str) -> tuple[str, ...]:
+    return metric, *(run.id for run in runs)
+
+
+def _scoring(runs: Sequence[Run], metric: str) -> Sequence[Run]:
+    """The runs whose test set holds the metric's class: the others' 0 is no measurement."""
+    return [run for run in runs if run.metrics.get(_support(metric)) != 0] or runs
+
+
+def _support(metric: str) -> str:
+    return f"support/{metric.partition('/')[2]}"
+
+
+def _split_means(runs: Sequence[Run], metric: str) -> np.ndarray:
+    """One value per split, in a fixed order. More seeds on a split are not more splits."""
+    splits = (group for _, group in sorted(group_by(runs, split_of).items()))
+    return np.array([sum(run.metrics[metric] for run in group) / len(group) for group in splits])
+
+
+def _test_to_train(runs: Sequence[Run]) -> float:
+    params = runs[0].params
+    if is_subsample(runs[0]):
+        # The overlap is that of the whole training side, however little of it is used.
+        if is_set(runs[0], "split.folds"):
+            return 1 / (int(params["split.folds"]) - 1)
+        if is_set(runs[0], "split.test_size"):
+            return float(params["split.test_size"]) / (1 - float(params["split.test_size"]))
+    test = sum(run.metrics["test_documents"] for run in runs)
+    return test / sum(run.metrics["train_documents"] for run in runs)
+
+
+def _spread(runs: Sequence[Run], metric: str) -> float:
+    return float(np.std([run.metrics[metric] for run in runs], ddof=1)) if len(runs) > 1 else 0.0
+
+
+def _straddling(runs: Sequence[Run]) -> float:
+    """Splits deal near-copies apart, and so understate by this factor how much the data is luck."""
+    return float(np.mean([run.metrics.get("copies_per_mistake", 1.0) for run in runs]))
+
+
+def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
+    runs = _scoring(runs, metric)
+    values = _split_means(runs, metric)
+    if len(values) == 1:  # a class so rare that one split alone tested it
+        return Interval(float(values[0]), _spread(runs, metric), 0.0, 1.0)
+    mean, low, high, _ = corrected_t_test(values, _test_to_train(runs) * _straddling(runs))
+    sizes = runs[0].metrics
+    independent = sizes.get("test_groups", sizes["test_documents"]) / sizes["test_documents"]
+    units = sizes.get(_support(metric), sizes["test_documents"]) * independent
+    return Interval(mean, _spread(runs, metric), *no_surer_than_perfect(low, high, units))
+
+
+def _cost_interval(runs: Sequence[Run], metric: str) -> Interval:
+    mean, sd = float(np.mean([run.metrics[metric] for run in runs])), _spread(runs, metric)
+    _, low, high, _ = t_test(mean, sd / len(runs) ** 0.5, len(runs) - 1)
+    return Interval(mean, sd, max(low, 0.0), high)

@@ -1,0 +1,1 @@
+"""Which labels are likely wrong, and which documents to label next."""

@@ -1,0 +1,1 @@
+"""Which documents belong together, and the folds that keep them so."""

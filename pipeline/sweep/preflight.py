@@ -1,0 +1,79 @@
+"""Before the first job: everything that can fail early does."""
+
+from contextlib import suppress
+
+from pipeline.config.plan import Plan
+from pipeline.config.settings import Settings
+from pipeline.errors import PipelineError
+from pipeline.report.single_run import reading_lines
+from pipeline.stages.cache import cached_documents
+from pipeline.stages.checks import check_corpus, check_job, check_machine
+from pipeline.stages.download import read_corpus, read_unlabelled
+from pipeline.stages.locks import using
+from pipeline.sweep.costs import WORDS_AN_ENCODER_READS, Size
+from pipeline.sweep.sweep import Sweep
+from pipeline.tracking.address import probe
+from pipeline.utils.digests import digest
+from pipeline.utils.terminal import say
+
+
+def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
+    for job in plan.jobs:
+        check_job(job.settings)
+        if runs_here:
+            check_machine(job.settings)
+    probe(sweep.uri)
+    _mention_crossed_files(plan)
+    for job in plan.jobs:
+        if job.settings.tuning.thresholds:
+            with using(job.settings.output_dir):
+                _check_corpus(job.settings)
+
+    from pipeline.tracking.store import check_writable, open_store
+
+    check_writable(sweep.uri)
+    open_store(sweep.uri).close_dead_runs()
+
+
+def _mention_crossed_files(plan: Plan) -> None:
+    pairs = {tuple(map(job.settings.data.get, ("path", "test_path"))) for job in plan.jobs}
+    trained, tested = (len(set(side)) for side in zip(*pairs, strict=True))
+    if min(trained, tested) > 1 and len(pairs) == trained * tested:
+        say("Each data.path meets every data.test_path. To pair them, list a data.name for each.")
+
+
+def _check_corpus(settings: Settings) -> None:
+    documents = cached_documents(settings).download
+    try:
+        check_corpus(settings, documents)
+    except PipelineError:
+        say(*reading_lines(documents))  # the labels may have been misread
+        raise
+
+
+def fetch_corpora(plan: Plan) -> None:
+    for settings in {digest(job.settings.data): job.settings for job in plan.jobs}.values():
+        with using(settings.output_dir), suppress(PipelineError):  # its jobs will report it
+            cached_documents(settings)
+
+
+def measure_data(settings: Settings) -> Size:
+    check_job(settings)
+    with using(settings.output_dir):
+        folder = cached_documents(settings).download
+        corpus, unlabelled = read_corpus(folder), len(read_unlabelled(folder))
+    lengths = [len(document.full_text.split()) for document in corpus.documents]
+    encoded = sum(min(length, WORDS_AN_ENCODER_READS) for length in lengths)
+    training = sum(document.side != "test" for document in corpus.documents) / len(lengths)
+    return Size(len(lengths), len(corpus.classes), sum(lengths), encoded, training, unlabelled)
+
+
+def why_no_encoders() -> str | None:
+    from pipeline.models.encoders.hub import MINILM, check_encoder, locate
+
+    try:
+        check_encoder(MINILM)
+        locate(MINILM)
+    except ValueError as error:
+        return f"{str(error).partition('. ')[0]}."
+    return None

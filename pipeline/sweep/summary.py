@@ -1,0 +1,103 @@
+"""After the last job: the side-by-side table, the verdict, plots and summary runs."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline import report
+from pipeline.config.plan import Plan
+from pipeline.errors import PipelineError, TrackingError
+from pipeline.evaluation.run import Run
+from pipeline.report.papers.published import PAPERS
+from pipeline.report.printing import print_text
+from pipeline.report.tables import has_repeats
+from pipeline.report.verdict import majority_baseline, single_run_warning, verdict
+from pipeline.report.writing import plot_ranks
+from pipeline.sweep.results import Results
+from pipeline.sweep.sweep import Outcome, Sweep
+from pipeline.tracking.reading import fits_by_id
+from pipeline.tracking.store import open_store
+from pipeline.tracking.writing import log_summary
+from pipeline.utils.terminal import say
+
+
+def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
+    """Raises, after showing what did finish, if any job failed."""
+    if runs := _finished_runs(sweep, outcomes):
+        comparisons = report.compare(runs, plan.jobs[0].settings.metric)
+        if len(outcomes) == 1:
+            print_text(" ".join(majority_baseline(comparisons[0])), "dim")
+            print_text(verdict(comparisons[0]), "bold")
+        else:
+            report.print_comparisons(comparisons)
+        if plan.experiment and plan.experiment in PAPERS:
+            report.print_paper(plan.experiment, runs)
+        for plot in report.plot_sweeps(runs, sweep.folder) + plot_ranks(comparisons, sweep.folder):
+            print_text(f"Plot: {plot}")
+        if all(outcome.run_id for outcome in outcomes if outcome.results):
+            _log_summaries(sweep, comparisons)
+        is_one_list = len(comparisons) == 1 and not has_repeats(comparisons[0].entries)
+        with suppress(TrackingError):
+            metric = comparisons[0].metric if is_one_list else None
+            print(open_store(sweep.uri).how_to_view(sweep.id, metric))
+        _print_next_step(comparisons, {outcome.run_id for outcome in outcomes})
+    _raise_failures(outcomes)
+
+
+def _print_next_step(comparisons: list[report.Comparison], logged: set[str | None]) -> None:
+    leaders = {one: one.leader.runs[0] for one in comparisons if one.leader.runs[0].id in logged}
+    if not leaders:
+        return
+    for one, run in leaders.items():
+        if len(logged) == 1:
+            print_text(f"Run id: {run.id}")
+        else:
+            where = f" on {one.title}" * (len(comparisons) > 1)
+            print_text(f"Leader{where}: {one.leader.label}, run {run.id}")
+    print("Next, for what to fix: python -m pipeline report output=report.html")
+    if len(comparisons) == 1 and run.tags.get("has_model") == "True":
+        print(f"To label new documents: python -m pipeline predict run={run.id} input=FILE")
+    which = "" if len(comparisons) == 1 else " run=ID"
+    print(f"To refit it on all documents, for production: python -m pipeline ship{which}")
+
+
+def _finished_runs(sweep: Sweep, outcomes: list[Outcome]) -> list[Run]:
+    runs = []
+    reachable = True
+    for outcome in outcomes:
+        if outcome.run_id and reachable:
+            try:
+                runs += fits_by_id(open_store(sweep.uri), [outcome.run_id])
+                continue
+            except TrackingError:
+                reachable = False
+        if outcome.results:
+            runs.append(Results(Path(outcome.results)).as_run())
+        elif outcome.run_id:
+            say(f"{outcome.name} is left out of the table: the store that holds it went away.")
+    return runs
+
+
+def _log_summaries(sweep: Sweep, comparisons: list[report.Comparison]) -> None:
+    with suppress(TrackingError):  # they can be made again from the runs, by resume=true
+        store = open_store(sweep.uri)
+        store.close_dead_runs()
+        for comparison in comparisons:
+            said = " ".join([verdict(comparison), *single_run_warning(comparison.pairs)])
+            for entry in reversed(comparison.entries):  # the UI lists the latest first
+                if len(entry.runs) > 1:
+                    log_summary(store, entry, sweep.id, said)
+
+
+def _raise_failures(outcomes: list[Outcome]) -> None:
+    failed = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.error:
+            failed[outcome.error].append(outcome.name)
+    if failed and len(outcomes) == 1:
+        raise PipelineError(outcomes[0].error)
+    if failed:
+        lines = [f"{sum(map(len, failed.values()))} of {len(outcomes)} jobs failed."]
+        for cause, names in failed.items():
+            lines += [*(f"  {name}" for name in names), f"    {cause}"]
+        raise PipelineError("\n".join([*lines, "resume=true repeats only what is unfinished."]))

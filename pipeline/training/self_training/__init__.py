@@ -1,0 +1,1 @@
+"""Learning from unlabelled documents. docs/guides/few-labels.md has the method."""

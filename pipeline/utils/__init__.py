@@ -1,0 +1,1 @@
+"""Disk, terminal, progress and processes: what every part needs."""
