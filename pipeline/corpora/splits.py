@@ -1,21 +1,12 @@
 """Ways to divide a corpus into training and test rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
-from pipeline.splitting.folds import make_folds, shuffled
+from pipeline.splitting.folds import Split, latest, make_folds, shuffled
 
 VALIDATION_SHARE = 0.2
-
-
-class Split(NamedTuple):
-    """Row numbers into a corpus. Only `per_category` repeats a row."""
-
-    train: np.ndarray
-    test: np.ndarray
 
 
 def holdout(corpus: Corpus, test_size: float = 0.3, seed: int = 0) -> Split:
@@ -56,21 +47,18 @@ def by_time(corpus: Corpus, test_size: float = 0.3) -> Split:
     an earlier document of a tested group, nor one without a time.
     """
     times = np.array([document.time for document in corpus.documents], dtype=float)
-    moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
+    moments = np.unique(times[~np.isnan(times)])
     if not len(moments):
         raise PipelineError("split=time needs dates. Name their column with data.time.")
     if len(moments) == 1:
         raise PipelineError("Every document has the same time. Set data.time to another column.")
-    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
-    last_trained = moments[np.abs(later - test_size).argmin()]
-    test, groups = np.flatnonzero(times > last_trained), corpus.groups()
-    train = np.flatnonzero((times <= last_trained) & ~np.isin(groups, groups[test]))
-    if not len(train):
+    split = latest(times, corpus.groups(), test_size)
+    if split is None:
         raise PipelineError(
             "split=time leaves nothing to train on: each earlier document shares its group or text "
             "with a test document. Lower split.test_size, or leave out data.group."
         )
-    return Split(train, test)
+    return split
 
 
 def latest_of_training(corpus: Corpus, split: Split, share: float) -> Split:

@@ -2,12 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 NEVER = -1  # the fold of a document that always stays in training
 RUNS_PER_CLASS = 25
+TIME_SHARES = (1 / 5, 1 / 4, 1 / 3)  # of what remains, so that each is a fifth of the whole
+# A fold is even while it misses its share by no more than a part of that share, or a few rows.
+SIZE_TOLERANCE, CLASS_TOLERANCE, FEW_ROWS = 0.1, 0.3, 4
+
+
+class Split(NamedTuple):
+    """Row numbers. Only `per_category` repeats a row."""
+
+    train: np.ndarray
+    test: np.ndarray
 
 
 class Grouped:
@@ -31,6 +42,46 @@ class Grouped:
         """Each group's rarest class."""
         return _rarest(self.counts, self.class_sizes)
 
+    @cached_property
+    def row_strata(self) -> np.ndarray:
+        """Each document's rarest class."""
+        return _rarest(self.labels, self.class_sizes)
+
+    def evened(self, fold_of: np.ndarray, folds: int) -> np.ndarray:
+        """The same folds, unless groups have made them uneven in size or in some class.
+
+        Then the groups are dealt again, the largest first. Each keeps its fold while that has
+        room, overall and in its classes, and otherwise joins the fold that is furthest behind.
+        """
+        if self._is_even(fold_of, folds):
+            return fold_of
+        counts = sparse.hstack([self.counts, sparse.csr_array(self.sizes[:, None])], format="csr")
+        totals = counts.sum(axis=0)
+        room, dealt = np.ceil(totals / folds), np.zeros((folds, len(totals)))
+        for group in np.argsort(-self.sizes, kind="stable"):
+            entries = slice(counts.indptr[group], counts.indptr[group + 1])
+            columns, rows = counts.indices[entries], counts.data[entries]
+            if (dealt[fold_of[group], columns] + rows > room[columns]).any():
+                fullness = dealt[:, columns] @ (rows / totals[columns])
+                # Ties go to the last fold, which is seldom held out, so a huge group is trained on.
+                fold_of[group] = folds - 1 - fullness[::-1].argmin()
+            dealt[fold_of[group], columns] += rows
+        return fold_of
+
+    def _is_even(self, fold_of: np.ndarray, folds: int) -> bool:
+        by_group = _one_hot(self.row_strata).T.tocsr() @ _one_hot(self.group_of)
+        by_fold = by_group @ np.eye(folds)[fold_of]  # (strata, folds)
+        # Groups can be blamed only for the rows that follow a group's first.
+        followers = np.bincount(np.delete(self.row_strata, self.first_rows), minlength=len(by_fold))
+        # A class that lies mostly in one group is as even as it can be.
+        unavoidable = np.maximum(by_group.max(axis=1).toarray() - 1, FEW_ROWS)
+        classes = np.minimum(_gap(by_fold), followers) <= np.maximum(
+            CLASS_TOLERANCE * by_fold.mean(axis=1), unavoidable
+        )
+        sizes = by_fold.sum(axis=0)
+        allowed = max(SIZE_TOLERANCE * sizes.mean(), FEW_ROWS)
+        return bool(classes.all() and min(_gap(sizes), followers.sum()) <= allowed)
+
     def sparing_classes(self, fold_of: np.ndarray) -> np.ndarray:
         """The same folds, less one group of any class that a single fold would take whole."""
         by_class = self.counts.tocsc()
@@ -41,6 +92,49 @@ class Grouped:
 
 
 Rule = Callable[[Grouped], np.ndarray]  # gives each group a fold
+
+
+def divide(
+    y: np.ndarray, groups: np.ndarray, rule: Rule, enough: int, times: np.ndarray | None = None
+) -> list[Split]:
+    """Folds of training rows, as many as it takes to hold out `enough` rows. There may be none.
+
+    With `times`, a number per row or NaN, the past predicts the future: the latest fifth is held
+    out, then the fifth before it, and then one more. `rule` serves where time gives no such fold.
+    """
+    if times is not None and (splits := _latest_in_turn(times, groups, enough)):
+        return splits
+    rows = np.arange(len(y))
+    tests = held_out(make_folds(y, groups, rule), enough)
+    return [Split(np.delete(rows, test), test) for test in tests]
+
+
+def latest(times: np.ndarray, groups: np.ndarray, share: float) -> Split | None:
+    """The latest `share` of the rows in test and the past in training, or None if either is empty.
+
+    Rows of one moment share a side. An earlier row of a tested group is on neither side, nor is a
+    row whose time is NaN.
+    """
+    moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
+    if len(moments) < 2:
+        return None
+    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
+    last_trained = moments[np.abs(later - share).argmin()]
+    test = np.flatnonzero(times > last_trained)
+    train = np.flatnonzero((times <= last_trained) & ~np.isin(groups, groups[test]))
+    return Split(train, test) if len(train) else None
+
+
+def _latest_in_turn(times: np.ndarray, groups: np.ndarray, enough: int) -> list[Split]:
+    remaining = np.array(times, dtype=float)
+    splits: list[Split] = []
+    for share in TIME_SHARES:
+        split = latest(remaining, groups, share)
+        if split is None or sum(len(one.test) for one in splits) >= enough:
+            break
+        splits.append(split)
+        remaining[split.test] = np.nan
+    return splits
 
 
 def make_folds(y: np.ndarray, groups: np.ndarray, rule: Rule) -> np.ndarray:
@@ -100,22 +194,25 @@ def runs_of_neighbours(folds: int = 5) -> Rule:
         for stratum, size in zip(*np.unique(grouped.strata, return_counts=True), strict=True):
             run = np.arange(size) * min(size, RUNS_PER_CLASS) // size
             fold_of[grouped.strata == stratum] = (run + stratum) % folds
-        return grouped.sparing_classes(fold_of)
+        return grouped.sparing_classes(grouped.evened(fold_of, folds))
 
     return deal
 
 
 def blocks_of_neighbours(folds: int) -> Rule:
-    """One long block from each class per fold, the latest first. A group follows its first row."""
+    """One long block from each class per fold, the latest first.
+
+    A group follows its first row, as long as that leaves the folds even.
+    """
 
     def deal(grouped: Grouped) -> np.ndarray:
-        strata = _rarest(grouped.labels, grouped.class_sizes)
+        strata = grouped.row_strata
         block_of = np.empty(len(strata), dtype=np.int64)
         for number, stratum in enumerate(np.unique(strata)):
             rows = np.flatnonzero(strata == stratum)
             first_block = number if len(rows) < folds else 0  # spreads the tiny classes
             block_of[rows] = (first_block + np.arange(len(rows)) * folds // len(rows)) % folds
-        return folds - 1 - block_of[grouped.first_rows]
+        return grouped.evened(folds - 1 - block_of[grouped.first_rows], folds)
 
     return deal
 
@@ -137,6 +234,11 @@ def sample(share: float, random: np.random.Generator) -> Rule:
         return grouped.sparing_classes(fold_of)
 
     return deal
+
+
+def _gap(by_fold: np.ndarray) -> np.ndarray:
+    """How far the worst fold is from an equal share."""
+    return np.abs(by_fold - by_fold.mean(axis=-1, keepdims=True)).max(axis=-1)
 
 
 def _label_matrix(y: np.ndarray) -> sparse.csr_array:
