@@ -12,10 +12,15 @@ collect_garbage_rarely()
 os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
 WHOLE_RUNS = {"config", "few_labels", "files", "production", "releases", "report", "runs"}
 DRAWING = {"files", "report", "evaluation", "test_tracking.py", "test_own_data.py"}
+# A test that uses one of these makes a whole run, starts a process or needs a real corpus.
+SLOW_FIXTURES = {"new_project", "mirror", "browser"}
 
 
 def pytest_collection_modifyitems(items):
-    """The slow files go first, so that no core is idle at the end."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    # The slow files go first, so that no core is idle at the end.
     items.sort(key=lambda item: item.path.parent.name not in ("releases", "runs"))
 
 

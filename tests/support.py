@@ -1,5 +1,6 @@
 """Small corpora, commands and loopback servers that several test files use."""
 
+import atexit
 import csv
 import os
 import random
@@ -9,11 +10,15 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import requests
+
+from tests import fork_server
 
 ROOT = Path(__file__).parents[1]
 SMALL_NETWORK = ["model.hidden=[24,24]", "model.max_epochs=4"]
@@ -53,8 +58,26 @@ def write_tickets(path, rows):
     return path
 
 
-def command(*arguments, check=True, **options):
-    return shell(sys.executable, "-m", "pipeline", *arguments, check=check, **options)
+@cache
+def quick_python():
+    """The path of a `python` that has the libraries imported already. See fork_server.py."""
+    if sys.platform != "linux":  # elsewhere, not every library survives a fork
+        return sys.executable
+    stack = ExitStack()
+    atexit.register(stack.close)
+    folder = stack.enter_context(TemporaryDirectory())
+    return str(stack.enter_context(fork_server.serving(Path(folder))))
+
+
+def with_quick_python():
+    """An environment in which a program that calls `python` gets the quick one."""
+    return os.environ | {"PATH": f"{Path(quick_python()).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def command(*arguments, cold=False, **options):
+    """`python -m pipeline` in a process of its own. Only a `cold` one imports its own libraries."""
+    python = sys.executable if cold else quick_python()
+    return shell(python, "-m", "pipeline", *arguments, **options)
 
 
 def shell(*arguments, check=True, **options):
