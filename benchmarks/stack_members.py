@@ -10,12 +10,12 @@ from scipy.special import log_expit, log_softmax
 
 from benchmarks.inputs import sides
 from pipeline.config.compose import Composer
-from pipeline.models.protocol import no_progress
+from pipeline.models.protocol import FitContext, no_progress
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members
 from pipeline.models.stack.stack import ENOUGH_HELD_OUT
-from pipeline.splitting.folds import blocks_of_neighbours, held_out, make_folds
+from pipeline.splitting.folds import blocks_of_neighbours, divide
 
 CORPORA = ["reuters_top10", "r52", "newsgroups", "imdb", "trec", "banking77", "tweet_emotion"]
 
@@ -36,11 +36,11 @@ def rises(data: str) -> list[float]:
     corpus, texts = sides(Composer().settings([f"data={data}", "model=stack"]))[0]
     targets, groups, members = corpus.targets(), corpus.groups(), default_members()
     members["trees"]["estimator"].set_params(random_state=0)
-    folds = held_out(make_folds(targets, groups, blocks_of_neighbours(5)), ENOUGH_HELD_OUT)
+    splits = divide(targets, groups, blocks_of_neighbours(5), ENOUGH_HELD_OUT)
     scores = Members(corpus.multilabel, -1).fit_and_score_folds(
-        members, texts, targets, groups, folds, no_progress
+        members, texts, targets, FitContext(groups), splits, no_progress
     )
-    true = targets[np.concatenate(folds)]
+    true = targets[np.concatenate([test for _, test in splits])]
     is_fair = ~(np.isnan(scores[..., 0]) & true).any(axis=1)
     whole, *without = (
         log_loss(np.delete(scores[is_fair], gone, 2), true[is_fair], targets, corpus.multilabel)

@@ -19,6 +19,7 @@ from pipeline.models.protocol import (
     Keeper,
     Progress,
     abilities,
+    best_params,
     count_rows,
     no_progress,
 )
@@ -51,6 +52,7 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         unlabelled: Any = None,
         progress: Progress = no_progress,
         checkpoints: Keeper | None = None,
+        times: np.ndarray | None = None,
     ) -> "OneVsRest":
         """Each finished column is kept in `checkpoints` under its number."""
         columns = np.asarray(y, dtype=np.int64).T
@@ -63,7 +65,7 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
                 fitted[number] = kept
                 continue
             own = checkpoints.within(f"unfinished-{number}") if checkpoints else None
-            context = FitContext(groups, unlabelled, checkpoints=own)
+            context = FitContext(groups, unlabelled, checkpoints=own, times=times)
             template = self.estimator
             if self.settled and self.settled[number]:
                 template = clone(template).set_params(**self.settled[number])
@@ -80,6 +82,15 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         self.estimators_ = [fitted[number] for number in range(len(columns))]
         self.classes_ = np.arange(len(columns))
         return self
+
+    def chosen_in_parts(self) -> dict[str, Any]:
+        """`settled`, with what each column's copy chose. Nothing if none of them had a choice."""
+        fitted = getattr(self, "estimators_", [])
+        chosen = [{} if isinstance(binary, bool) else best_params(binary) for binary in fitted]
+        if not any(chosen):
+            return {}
+        given = self.settled or [{}] * len(chosen)
+        return {"settled": [before | new for before, new in zip(given, chosen, strict=True)]}
 
     @available_if(lambda self: abilities(self.estimator).footprint)
     def footprint(self, shape: Shape) -> Footprint:

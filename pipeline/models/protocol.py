@@ -6,7 +6,7 @@ Its parameters `random_state`, `device` and `n_jobs` come from the run.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from inspect import signature
 from pathlib import Path
 from typing import Any, Protocol
@@ -54,6 +54,7 @@ class Abilities:
 
     # What it has to tell once fitted.
     chosen_: Mapping[str, Any] = field(default_factory=dict)  # what it settled for itself
+    chosen_in_parts: Callable[[], dict[str, Any]] | None = None  # `best_params` of inner copies
     history_: Sequence[Mapping[str, float]] = ()  # a row per epoch or iteration
     n_steps_: int = 0
     export_text: Callable[[list[str], list[str]], str] | None = None  # given terms and classes
@@ -69,6 +70,29 @@ def abilities(estimator: Any) -> Abilities:
     if _first_defined(estimator, "labels_from_scores", "predict") == "predict":
         del found["labels_from_scores"]  # it stands for the `predict` that a subclass replaced
     return Abilities(**{name: value for name, value in found.items() if value is not None})
+
+
+def best_params(fitted: Any) -> dict[str, Any]:
+    """Each parameter that was "auto" and that the model chose, by its path in `set_params`.
+
+    Parts that are fitted in place count too, such as a Pipeline's steps.
+    """
+    params = fitted.get_params()
+    parts = {"": fitted} | {f"{path}__": it for path, it in params.items() if _is_estimator(it)}
+    best = {}
+    for prefix, part in parts.items():
+        able = abilities(part)
+        for name, value in able.chosen_.items():
+            given = params.get(prefix + name)
+            if isinstance(given, str) and given == "auto":
+                best[prefix + name] = value.item() if isinstance(value, np.generic) else value
+        if able.chosen_in_parts:
+            best |= {prefix + path: value for path, value in able.chosen_in_parts().items()}
+    return best
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
 
 
 def for_classes(estimator: Any, classes: int, multilabel: bool, n_jobs: int) -> Any:
@@ -97,10 +121,23 @@ class FitContext:
     unlabelled: Any = None  # more rows like X, which have no labels
     progress: Progress | None = None
     checkpoints: Keeper | None = None
+    # After a split by time: a float per row, or NaN. Only earlier rows may predict a row.
+    times: np.ndarray | None = None
 
     def fit(self, estimator: Any, X: Any, y: np.ndarray) -> None:
-        wanted = {name: value for name, value in vars(self).items() if asks_for(estimator, name)}
-        estimator.fit(X, y, **{name: value for name, value in wanted.items() if value is not None})
+        estimator.fit(X, y, **self.arguments_for(estimator.fit))
+
+    def arguments_for(self, method: Callable) -> dict[str, Any]:
+        wanted = signature(method).parameters
+        return {name: it for name, it in vars(self).items() if name in wanted and it is not None}
+
+    def rows(self, rows: np.ndarray) -> "FitContext":
+        """For a fit to these rows alone."""
+        return replace(
+            self,
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
 
 
 def asks_for(estimator: Any, name: str) -> bool:

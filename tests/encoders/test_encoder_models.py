@@ -6,17 +6,23 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import pipeline
 from pipeline.models import FineTunedEncoder, FrozenEncoder
-from pipeline.models.encoders import choosing, hub
+from pipeline.models.encoders import KernelHead, choosing, hub
 from pipeline.models.encoders.encoder import Encoder
+from pipeline.models.encoders.frozen import frozen_encoder
+from pipeline.models.protocol import best_params
+from pipeline.models.stack import RadialRidge, Stack
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.persistence.state import load_state
 from pipeline.persistence.storage import load_classifier, save_classifier
+from pipeline.splitting import folds
 from pipeline.utils.disk import read_json
 from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
 from tests.encoders.tiny import SAVED, settings_for, write_encoder
@@ -203,3 +209,34 @@ def test_a_slow_encoder_reads_only_part_of_a_large_pool():
     texts = ["word " * 1000] * 5000
     assert choosing.affordable(hub.MINILM, texts, 200) == 5000
     assert choosing.affordable(hub.MPNET, texts, 200) == 3000
+
+
+@pytest.mark.parametrize("name", ["embed", "finetune", "stack"])
+def test_an_encoder_is_chosen_on_the_past_and_can_be_pinned(name, tiny, monkeypatch):
+    view = {"weighting": "embeddings"}
+    members = {"head": KernelHead(alpha=1.0), "ridge": RadialRidge()}
+    model, paths = {
+        "embed": (FrozenEncoder(alpha=1.0), ["encoder"]),
+        "finetune": (FineTunedEncoder("auto", 64, 1, 1e-4, precision="float32"), ["encoder"]),
+        "stack": (
+            Stack({key: {"estimator": it, "input": view} for key, it in members.items()}),
+            ["members__head__input__encoder", "members__ridge__input__encoder"],
+        ),
+    }[name]
+    source, made, split = hub.locate(tiny), [], folds.latest
+    monkeypatch.setattr(hub, "_snapshot", lambda *_: source.folder)
+    monkeypatch.setattr("pipeline.models.encoders.frozen._converted", converted_once(source))
+    monkeypatch.setattr(folds, "latest", lambda *given: made.append(1) or split(*given))
+    monkeypatch.setattr(folds, "make_folds", None)  # which only a split that ignores time calls
+    model.fit(*labelled(), groups=np.arange(64) // 2, times=np.arange(64.0))
+    assert made
+    best = hub.MINILM if name == "finetune" else hub.MPNET  # of equals, with so few texts
+    assert best_params(model) == dict.fromkeys(paths, best)
+    pinned = clone(model).set_params(**best_params(model)).get_params()
+    assert [pinned[path] for path in paths] == [best] * len(paths)
+
+
+def converted_once(source):
+    """The tiny encoder under every name."""
+    encoder = frozen_encoder(str(source.folder), 64)
+    return lambda named, _: replace(encoder, name=named.name)

@@ -1,6 +1,7 @@
 """What every Bayes model shares: input checks, `auto` settings, and prediction from P(F, c)."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
@@ -12,7 +13,6 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from pipeline.models.bayes.validation import Fold, validation_folds
 from pipeline.models.parameters import (
     POSITIVE,
     Allowed,
@@ -21,6 +21,11 @@ from pipeline.models.parameters import (
 )
 from pipeline.models.protocol import Progress, no_progress
 from pipeline.models.scores import log_odds
+from pipeline.splitting.folds import Split, divide, runs_of_neighbours
+from pipeline.splitting.groups import given_or_equal_rows
+
+ENOUGH_HELD_OUT = 3000  # documents; later folds are skipped
+MOST_SCORES = 2_000_000  # of a fold: its documents times the classes
 
 Choice = dict[str, Any]  # a value for each setting that may be `auto`
 Candidates = dict[str, tuple[Any, ...]]
@@ -51,7 +56,12 @@ class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
         """Each combination in the grid, with its joint log-likelihood of the held-out rows."""
 
     def fit(
-        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+        self,
+        X: Any,
+        y: Any,
+        groups: np.ndarray | None = None,
+        progress: Progress = no_progress,
+        times: np.ndarray | None = None,
     ) -> Self:
         self.check_parameters()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
@@ -63,22 +73,39 @@ class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
 
         given = {name: getattr(self, name) for name in self._auto}
         grid = {name: self._auto[name] if v == "auto" else (v,) for name, v in given.items()}
-        settings = self._choose(validation_folds(X, y, groups, progress), grid)
+        settings = {name: values[0] for name, values in grid.items()}
+        if any(len(values) > 1 for values in grid.values()):
+            groups = given_or_equal_rows(groups, X)
+            splits = divide(y, groups, runs_of_neighbours(), ENOUGH_HELD_OUT, times)
+            settings |= self._choose(X, y, splits, grid, progress)
         self.chosen_ = {name: settings[name] for name in given if given[name] == "auto"}
         self._fit(X, y, settings)
         return self
 
-    def _choose(self, folds: Iterator[Fold], grid: Candidates) -> Choice:
-        """The settings that classify the most held-out training documents correctly."""
-        correct: dict[tuple, int] = {}
-        if any(len(values) > 1 for values in grid.values()):
-            for fold in folds:
-                for settings, joint in self._trials(fold.X, fold.y, fold.held_out, grid):
-                    key = tuple(settings.items())
-                    correct[key] = correct.get(key, 0) + np.sum(joint.argmax(axis=1) == fold.truth)
-        if not correct:
-            return {name: values[0] for name, values in grid.items()}
-        return dict(max(correct, key=correct.__getitem__))
+    def _choose(
+        self,
+        X: sparse.csr_array,
+        y: np.ndarray,
+        splits: list[Split],
+        grid: Candidates,
+        progress: Progress,
+    ) -> Choice:
+        """The settings that classify the most held-out documents correctly, if any are held out."""
+        correct: Counter[tuple] = Counter()
+        for done, (train, test) in enumerate(splits):
+            progress(done, len(splits) + 1, "fits")  # the last is on every row
+            test = test[:: len(test) * len(self.classes_) // MOST_SCORES + 1]
+            # As in a real test, terms and classes that training never saw are unknown.
+            terms = np.flatnonzero(np.bincount(X[train].indices))
+            classes, numbers = np.unique(y[train], return_inverse=True)
+            if not len(terms):
+                continue
+            for settings, joint in self._trials(
+                X[train][:, terms], numbers, X[test][:, terms], grid
+            ):
+                correct[tuple(settings.items())] += np.sum(classes[joint.argmax(axis=1)] == y[test])
+        progress(len(splits), len(splits) + 1, "fits")
+        return dict(max(correct, key=correct.__getitem__, default=()))
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """log P(F, c), of shape (documents, classes)."""

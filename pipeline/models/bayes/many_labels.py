@@ -22,7 +22,7 @@ from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.logit_classifier import f1_threshold
 from pipeline.models.parameters import CheckedEstimator
 from pipeline.models.protocol import Progress, no_progress
-from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.folds import divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 
 AUTO: Candidates = {"n_hidden": (1, 4), "alpha": (0.1, 0.3, 0.03, 1.0, 0.01, 3.0)}
@@ -43,14 +43,18 @@ class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
         self.alpha = alpha
 
     def fit(
-        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+        self,
+        X: Any,
+        y: Any,
+        groups: np.ndarray | None = None,
+        progress: Progress = no_progress,
+        times: np.ndarray | None = None,
     ) -> Self:
         X, y = self._rows(X, reset=True), np.asarray(y, dtype=bool)
         self.classes_ = np.arange(y.shape[1])
         grid = {k: AUTO[k] if (v := getattr(self, k)) == "auto" else (v,) for k in AUTO}
-        fold_of = make_folds(y, given_or_equal_rows(groups, X), runs_of_neighbours())
-        held = np.concatenate(held_out(fold_of, 1) or [np.arange(len(y))])
-        rest = np.setdiff1d(np.arange(len(y)), held) if len(held) < len(y) else held
+        splits = divide(y, given_or_equal_rows(groups, X), runs_of_neighbours(), 1, times)
+        rest, held = splits[0] if splits else (np.arange(len(y)), np.arange(len(y)))
         held = held[:: len(held) // MOST_HELD_OUT + 1]
 
         trials = []

@@ -10,6 +10,7 @@ from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.hub import E5, MINILM, MPNET, MULTILINGUAL
+from pipeline.models.protocol import FitContext
 from pipeline.models.targets import learnable
 from pipeline.utils.terminal import say
 
@@ -27,6 +28,7 @@ def choose_encoder(
     max_tokens: int,
     vectors_of: Callable[[Encoder, list[str]], np.ndarray],
     may_be_large: bool,
+    context: FitContext,
 ) -> str:
     lengths = np.array([min(len(text.split()), max_tokens) for text in texts])
     rows = _sample(texts, lengths)
@@ -48,7 +50,9 @@ def choose_encoder(
         except ValueError as error:  # an offline machine may hold only some of them
             say(f"{str(error).partition('. ')[0]}. It is left out of the choice.")
             continue
-        losses[name] = KernelHead(landmarks=1000).fit(vectors, y).held_out_loss_
+        head = KernelHead(landmarks=1000)
+        context.rows(rows).fit(head, vectors, y)
+        losses[name] = head.held_out_loss_
         bar = NOT_CLEARLY_WORSE if name == MPNET and len(texts) < FEWEST_TEXTS else CLEARLY_BETTER
         best = name if losses[name] < bar * losses[best] else best
     tried = ", ".join(f"{name.partition('/')[2]} {loss:.3f}" for name, loss in losses.items())

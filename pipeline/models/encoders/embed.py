@@ -49,16 +49,17 @@ class FrozenEncoder(LogitClassifier):
         y: Any,
         groups: np.ndarray | None = None,
         progress: Progress = no_progress,
+        times: np.ndarray | None = None,
     ) -> Self:
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
         self.check_parameters()
         texts = as_texts(X)
         targets = self._read_targets(y, len(texts))
         self.view_ = self._part(EncoderView)
-        vectors = self.view_.fit_transform(texts, targets, progress)
+        vectors = self.view_.fit_transform(texts, targets, progress, groups, times)
         groups = equal_keys(map(text_key, texts)) if groups is None else groups
         y = targets if self.multilabel_ else targets.argmax(axis=1)
-        self.head_ = self._part(KernelHead).fit(vectors, y, groups)
+        self.head_ = self._part(KernelHead).fit(vectors, y, groups, times)
         self.chosen_ = self.view_.chosen_ | self.head_.chosen_
         if self.multilabel_:
             self.threshold_ = self.head_.threshold_

@@ -11,7 +11,7 @@ from pipeline.models.encoders.hub import check_encoder, locate
 from pipeline.models.encoders.view import EncoderView, mention_long_texts, recalled, threads_for
 from pipeline.models.logit_classifier import LogitClassifier, as_texts
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
-from pipeline.models.protocol import Keeper, Progress, no_progress
+from pipeline.models.protocol import FitContext, Keeper, Progress, no_progress
 from pipeline.utils.processes import release_memory
 
 MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
@@ -74,6 +74,8 @@ class FineTunedEncoder(LogitClassifier):
         y: Any,
         progress: Progress = no_progress,
         checkpoints: Keeper | None = None,
+        groups: np.ndarray | None = None,
+        times: np.ndarray | None = None,
     ) -> Self:
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
         self.check_parameters()
@@ -86,7 +88,8 @@ class FineTunedEncoder(LogitClassifier):
         from pipeline.models.encoders.training import CosineHead, Training, plan_recipe
 
         view = EncoderView(self.encoder, self.max_tokens, self.cache, self.n_jobs)
-        name = view.choose(texts, targets, progress, may_be_large=self.device != "cpu")
+        context = FitContext(groups, progress=progress, times=times)
+        name = view.choose(texts, targets, context, may_be_large=self.device != "cpu")
         frozen, rows = frozen_encoder(name, self.max_tokens), _some_of_each(targets)
         mention_long_texts(frozen.reader, texts)
         vectors = view.vectors(frozen, [texts[row] for row in rows], progress)

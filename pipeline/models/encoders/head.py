@@ -11,13 +11,15 @@ from scipy.special import expit, log_softmax
 
 from pipeline.models.logit_classifier import LogitClassifier, f1_threshold
 from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, whole
-from pipeline.splitting.folds import held_out, make_folds, shuffled
+from pipeline.splitting.folds import Split, divide, shuffled
 
 ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0)
 FOLDS, ENOUGH_HELD_OUT = 10, 2500
 USUAL_SLOPE = 10.0  # from a ridge score to a logit, before any evidence
 ROWS_AT_ONCE = 4000
 JITTER = 1e-3  # keeps the kernel of equal or near vectors invertible in 32 bits
+
+Sums = tuple[np.ndarray, np.ndarray]  # ΦᵀΦ and ΦᵀY, of the features Φ and the wanted scores Y
 
 
 class KernelHead(LogitClassifier):
@@ -46,7 +48,9 @@ class KernelHead(LogitClassifier):
         self.landmarks = landmarks
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: np.ndarray | None = None, times: np.ndarray | None = None
+    ) -> Self:
         self.check_parameters()
         X = np.asarray(X, dtype=np.float32)
         targets, seed = self._read_targets(y, len(X)), self.random_state or 0
@@ -60,38 +64,44 @@ class KernelHead(LogitClassifier):
         def features(rows: np.ndarray) -> np.ndarray:
             return linalg.solve_triangular(root, self._kernel(X[rows]).T, lower=True).T
 
-        sums = [np.zeros((len(root), size), np.float32) for size in (len(root), len(wanted.T))]
-        for rows in np.array_split(np.arange(len(X)), len(X) // ROWS_AT_ONCE + 1):
-            part = features(rows)
-            sums[0] += part.T @ part
-            sums[1] += part.T @ wanted[rows]
+        def sums_over(rows: np.ndarray) -> Sums:
+            gram = np.zeros((len(root), len(root)), np.float32)
+            right = np.zeros((len(root), wanted.shape[1]), np.float32)
+            for some in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1):
+                part = features(some)
+                gram += part.T @ part
+                right += part.T @ wanted[some]
+            return gram, right
 
+        gram, right = sums_over(np.arange(len(X)))
         groups = np.arange(len(X)) if groups is None else groups
-        folds = held_out(make_folds(targets, groups, shuffled([1] * FOLDS, seed)), ENOUGH_HELD_OUT)
-        parts = [(part := features(rows), part.T @ wanted[rows]) for rows in folds]
-        alpha = self._calibrate(sums, parts, targets, folds)
-        weights = _solve(sums[0], sums[1], alpha)
+        splits = divide(targets, groups, shuffled([1] * FOLDS, seed), ENOUGH_HELD_OUT, times)
+        folds = []
+        for train, test in splits:
+            part = features(test)
+            if len(train) + len(test) == len(X):  # taking a fold away is quicker than summing anew
+                folds.append((part, (gram - part.T @ part, right - part.T @ wanted[test])))
+            else:
+                folds.append((part, sums_over(train)))
+        weights = _solve(gram, right, self._calibrate(folds, splits, targets))
         self.weights_ = linalg.solve_triangular(root.T, weights).astype(np.float32)
         return self
 
     def _calibrate(
-        self,
-        sums: list[np.ndarray],
-        parts: list[tuple[np.ndarray, np.ndarray]],
-        targets: np.ndarray,
-        folds: list[np.ndarray],
+        self, folds: list[tuple[np.ndarray, Sums]], splits: list[Split], targets: np.ndarray
     ) -> float:
-        """Settles alpha, and the line from scores to logits, on what each fold's others predict."""
-        truth = targets[np.concatenate([np.arange(0), *folds])]
-        # A class that lies wholly in one fold says nothing about the others' scores.
-        unseen = [targets[rows] & (targets[rows].sum(0) == targets.sum(0)) for rows in folds]
+        """Settles alpha, and the line from scores to logits, on held-out scores.
+
+        A fold is its held-out rows' features, and the sums over its training rows.
+        """
+        truth = np.vstack([targets[:0], *(targets[test] for _, test in splits)])
+        # A class that a fold's training rows lack says nothing about the others' scores.
+        unseen = [targets[test] & ~targets[train].any(axis=0) for train, test in splits]
         is_fair = ~np.vstack([targets[:0], *unseen]).any(axis=1)
-        others = [(sums[0] - part.T @ part, sums[1] - right) for part, right in parts]
 
         @cache
         def trial(alpha: float) -> tuple[float, np.ndarray, np.ndarray]:
-            pairs = zip(parts, others, strict=True)
-            scores = [part @ _solve(*other, alpha) for (part, _), other in pairs]
+            scores = [part @ _solve(*sums, alpha) for part, sums in folds]
             fair = np.vstack([truth[:0], *scores])[is_fair] + self.shares_
             return *_fit_line(fair, truth[is_fair], self.multilabel_), fair
 
@@ -120,8 +130,8 @@ class KernelHead(LogitClassifier):
 def _sample(targets: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Rows at random, and of a small class more than its share."""
     rarity = (targets / targets.sum(axis=0) ** 0.5).max(axis=1).clip(min=len(targets) ** -0.5)
-    times = np.random.default_rng(seed).exponential(size=len(targets)) / rarity
-    return np.sort(np.argsort(times)[:count])
+    waits = np.random.default_rng(seed).exponential(size=len(targets)) / rarity
+    return np.sort(np.argsort(waits)[:count])
 
 
 def _ridged(matrix: np.ndarray, amount: float) -> np.ndarray:

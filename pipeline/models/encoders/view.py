@@ -14,7 +14,7 @@ from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder
 from pipeline.models.encoders.vector_cache import cached_vectors
 from pipeline.models.parameters import Allowed, CheckedEstimator, whole
-from pipeline.models.protocol import Progress, no_progress
+from pipeline.models.protocol import FitContext, Progress, no_progress
 from pipeline.utils.processes import count_cores
 from pipeline.utils.progress import watched
 from pipeline.utils.terminal import say
@@ -58,7 +58,7 @@ class EncoderView(CheckedEstimator):
         check_encoder(self.encoder)
 
     def choose(
-        self, texts: list[str], targets: np.ndarray, progress: Progress, may_be_large: bool = True
+        self, texts: list[str], targets: np.ndarray, context: FitContext, may_be_large: bool = True
     ) -> str:
         if self.cache:
             Path(self.cache).expanduser().mkdir(parents=True, exist_ok=True)
@@ -66,14 +66,20 @@ class EncoderView(CheckedEstimator):
             return self.encoder
 
         def vectors_of(encoder: Encoder, sample: list[str]) -> np.ndarray:
-            return self.vectors(encoder, sample, progress)
+            return self.vectors(encoder, sample, context.progress or no_progress)
 
-        return choose_encoder(texts, targets, self.max_tokens, vectors_of, may_be_large)
+        return choose_encoder(texts, targets, self.max_tokens, vectors_of, may_be_large, context)
 
     def fit_transform(
-        self, texts: list[str], targets: np.ndarray, progress: Progress = no_progress
+        self,
+        texts: list[str],
+        targets: np.ndarray,
+        progress: Progress = no_progress,
+        groups: np.ndarray | None = None,
+        times: np.ndarray | None = None,
     ) -> np.ndarray:
-        self.encoder_ = frozen_encoder(self.choose(texts, targets, progress), self.max_tokens)
+        name = self.choose(texts, targets, FitContext(groups, progress=progress, times=times))
+        self.encoder_ = frozen_encoder(name, self.max_tokens)
         self.chosen_ = {"encoder": self.encoder_.name, "revision": self.encoder_.revision}
         mention_long_texts(self.encoder_.reader, texts)
         return self.vectors(self.encoder_, texts, progress)

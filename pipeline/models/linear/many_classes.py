@@ -13,7 +13,7 @@ from pipeline.models.per_class import contenders
 from pipeline.models.protocol import Progress, no_progress
 from pipeline.models.scores import best_cut
 from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
-from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.folds import Split, divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 
 CANDIDATES = (1.0, 0.3, 3.0, 0.1, 10.0)  # the earlier wins a tie
@@ -31,10 +31,16 @@ class ManyClassSVM(SparseWeights):
         self.n_jobs = n_jobs
 
     def fit(
-        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+        self,
+        X: Any,
+        y: Any,
+        groups: np.ndarray | None = None,
+        progress: Progress = no_progress,
+        times: np.ndarray | None = None,
     ) -> Self:
         X, members = self._training_data(X, y)
-        C, cut = self._validate(X, members, groups)
+        splits = divide(members.T, given_or_equal_rows(groups, X), runs_of_neighbours(), 1, times)
+        C, cut = self._validate(X, members, splits)
         self.chosen_ = {"C": C} if self.C == "auto" else {}
         fitted = []
         for each in self._fit_classes(X, members, C):
@@ -62,15 +68,14 @@ class ManyClassSVM(SparseWeights):
         return threads(map(delayed(fit), members))
 
     def _validate(
-        self, X: sparse.csr_array, members: np.ndarray, groups: np.ndarray | None
+        self, X: sparse.csr_array, members: np.ndarray, splits: list[Split]
     ) -> tuple[float, float]:
         """C, and the margin from which a label is given: at zero, rare ones would be missed."""
         candidates = CANDIDATES if self.C == "auto" else (float(self.C),)
-        fold_of = make_folds(members.T, given_or_equal_rows(groups, X), runs_of_neighbours())
-        if not (folds := held_out(fold_of, 1)):
+        if not splits:
             return candidates[0], 0.0
         some = members[:: len(members) // CLASSES_TO_CHOOSE_ON + 1]
-        rest = np.delete(np.arange(X.shape[0]), held := folds[0])
+        rest, held = splits[0]
         held = held if self.multilabel_ else held[some[:, held].any(axis=0)]
         X_rest, X_held, true = X[rest], X[held], some[:, held].T
 

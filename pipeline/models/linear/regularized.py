@@ -24,7 +24,7 @@ from pipeline.models.parameters import (
     one_of,
 )
 from pipeline.models.scores import gives_probabilities
-from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.splitting.folds import divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 
 ENOUGH_HELD_OUT = 1000  # rows
@@ -43,14 +43,19 @@ class RegularizedClassifier(LinearClassifier):
     def __init__(self, C: float | str = "auto") -> None:
         self.C = C
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: np.ndarray | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: np.ndarray | None = None,
+        times: np.ndarray | None = None,
+    ) -> Self:
         rows, numbers = self._training_data(X, y)
         # Threaded BLAS sums in another order, which would change the coefficients' last digits.
         with threadpool_limits(1):
-            self.chosen_ = {"C": self._choose_c(rows, numbers, groups)} if self.C == "auto" else {}
-            fitted = (
-                self._estimator().set_params(C=self.chosen_.get("C", self.C)).fit(rows, numbers)
-            )
+            C = self._choose_c(rows, numbers, groups, times) if self.C == "auto" else self.C
+            fitted = self._estimator().set_params(C=C).fit(rows, numbers)
+        self.chosen_ = {"C": C} if self.C == "auto" else {}
         self.coef_ = np.asfortranarray(fitted.coef_)  # so that X @ coef_.T copies nothing
         self.intercept_ = fitted.intercept_
         return self
@@ -68,19 +73,27 @@ class RegularizedClassifier(LinearClassifier):
     def _scores(self, X: sparse.csr_array) -> np.ndarray:
         return X @ self.coef_.T + self.intercept_
 
-    def _choose_c(self, X: sparse.csr_array, y: np.ndarray, groups: np.ndarray | None) -> float:
+    def _choose_c(
+        self,
+        X: sparse.csr_array,
+        y: np.ndarray,
+        groups: np.ndarray | None,
+        times: np.ndarray | None,
+    ) -> float:
         """Walk up the candidates until the validation mistakes rise; if in vain, walk down."""
         stride = ceil(len(y) / MAX_SEARCH_ROWS)
         sample = np.sort(
             np.hstack([np.flatnonzero(y == label)[::stride] for label in np.unique(y)])
         )
-        fold_of = make_folds(
-            y[sample], given_or_equal_rows(groups, X)[sample], runs_of_neighbours()
-        )
+        groups = given_or_equal_rows(groups, X)[sample]
+        times = None if times is None else times[sample]
         # Each fold keeps its own estimator, which may start from its previous solution.
         folds = [
-            (np.delete(sample, held), sample[held], self._estimator())
-            for held in held_out(fold_of, ENOUGH_HELD_OUT)
+            (sample[train], sample[test], self._estimator())
+            for train, test in divide(
+                y[sample], groups, runs_of_neighbours(), ENOUGH_HELD_OUT, times
+            )
+            if np.ptp(y[sample[train]])  # the past may hold only one class
         ]
 
         @cache

@@ -73,7 +73,12 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         return self.shared
 
     def fit(
-        self, X: Any, y: Any, groups: np.ndarray | None = None, progress: Progress = no_progress
+        self,
+        X: Any,
+        y: Any,
+        groups: np.ndarray | None = None,
+        progress: Progress = no_progress,
+        times: np.ndarray | None = None,
     ) -> Self:
         """Train on class labels or, if `shared`, also on a 0/1 matrix of documents x classes."""
         from pipeline.models.network.training import has_many_heads, train
@@ -95,7 +100,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
             # From even odds, so many wrong answers at once would silence the hidden units.
             layers.biases[-1][1::2] = logit((targets.sum(axis=0) + 0.5) / (len(targets) + 1))
         groups = given_or_equal_rows(groups, X)
-        result = train(self, layers, X * self.input_factor_, targets, groups, rng, progress)
+        result = train(self, layers, X * self.input_factor_, targets, groups, times, rng, progress)
         self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result[:5]
         self.__dict__.pop("chosen_", None)  # from an earlier fit
         if result.cut:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.splitting.folds import NEVER, make_folds, sample
+from pipeline.splitting.folds import Split, divide, latest, sample
 
 
 def class_probabilities(counts: np.ndarray, sampling_lambda: float) -> np.ndarray:
@@ -34,12 +34,17 @@ def epoch_order(
 
 
 def validation_split(
-    classes: np.ndarray, groups: np.ndarray, fraction: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Training and validation positions: a random `fraction` of each class validates.
+    classes: np.ndarray,
+    groups: np.ndarray,
+    fraction: float,
+    rng: np.random.Generator,
+    times: np.ndarray | None = None,
+) -> Split:
+    """The latest `fraction` validates or, without `times`, a random `fraction` of each class.
 
-    Every class keeps a training document. If none can be spared, the training ones validate.
+    If no document can be spared, the training ones validate.
     """
-    fold_of = make_folds(classes, groups, sample(fraction, rng))
-    train, validation = np.flatnonzero(fold_of == NEVER), np.flatnonzero(fold_of != NEVER)
-    return train, validation if len(validation) else train
+    if fraction and times is not None and (split := latest(times, groups, fraction)):
+        return split
+    splits = divide(classes, groups, sample(fraction, rng), 1)
+    return splits[0] if splits else Split(np.arange(len(classes)), np.arange(len(classes)))

@@ -37,21 +37,28 @@ def train(
     X: csr_array,
     targets: np.ndarray,
     groups: np.ndarray,
+    times: np.ndarray | None,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Trained:
     """Train `layers` until the validation documents stop improving, then on all for a while."""
     classes = _strata(targets)
-    training, validation = validation_split(classes, groups, settings.validation_fraction, rng)
+    training, validation = validation_split(
+        classes, groups, settings.validation_fraction, rng, times
+    )
     X_validation = X[validation]
     descend = _back_end(settings)
     schedule = Schedule(settings.learning_rate, settings.patience)
     initial_norms = fast.l1_norms(layers) if settings.l1_rescale else None
     smallest_epoch = settings.min_epoch_steps * settings.batch_size
     steps: list[int] = []  # of each epoch
+    # The latest documents are the most like those to come, and may hold a class that is new. So
+    # once they have settled the schedule, it is run again on every document.
+    repeats = times is not None and len(training) < len(targets)
+    most_epochs = settings.max_epochs * (2 if repeats else 1) + settings.final_epochs
 
     def run_epoch(rows: np.ndarray, rate: float) -> float:
-        progress(len(steps), settings.max_epochs + settings.final_epochs, "epochs at most")
+        progress(len(steps), most_epochs, "epochs at most")
         order = rows[epoch_order(classes[rows], smallest_epoch, settings.sampling_lambda, rng)]
         loss = descend(layers, X, targets, order, settings.sgd(rate))
         loss /= len(order) * targets.shape[1]
@@ -84,11 +91,13 @@ def train(
         if schedule.finished:
             break
 
-    if settings.final_epochs:
+    rates = [row["learning_rate"] for row in history] if repeats else []
+    final_rate = min(history[best_epoch - 1]["learning_rate"], settings.learning_rate * FINAL_RATE)
+    rates += [final_rate / 2**halvings for halvings in range(settings.final_epochs)]
+    if rates:
         copy_into(current, best)
-        rate = min(history[best_epoch - 1]["learning_rate"], settings.learning_rate * FINAL_RATE)
-        for halvings in range(settings.final_epochs):
-            run_epoch(np.arange(len(targets)), rate / 2**halvings)
+        for rate in rates:
+            run_epoch(np.arange(len(targets)), rate)
         copy_into(best, current)
     depth = len(layers.weights)
     return Trained(best[:depth], best[depth:], history, best_epoch, sum(steps), best_cut)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from inspect import signature
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -11,10 +11,18 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import FitContext, Progress, abilities, count_rows, for_classes
+from pipeline.models.protocol import (
+    FitContext,
+    Progress,
+    abilities,
+    best_params,
+    count_rows,
+    for_classes,
+)
 from pipeline.models.scores import margins_of
 from pipeline.models.stack.views import make_view
 from pipeline.models.targets import learnable
+from pipeline.splitting.folds import Split
 from pipeline.utils.processes import count_cores
 
 FEWEST_FOR_THREADS = 100  # texts
@@ -32,8 +40,8 @@ class Members(BaseEstimator):
         members: Mapping[str, Any],
         texts: list[str],
         targets: np.ndarray,
-        groups: np.ndarray,
-        folds: list[np.ndarray],
+        context: FitContext,
+        splits: list[Split],
         progress: Progress,
     ) -> np.ndarray:
         """Fit on everything, and return the folds' scores from copies that did not see them."""
@@ -43,20 +51,15 @@ class Members(BaseEstimator):
         inputs = [dict(member["input"]) for member in members.values()]
         for settings in (each for i, each in enumerate(inputs) if each not in inputs[:i]):
             progress(len(held_out), len(members), "members")
-            self.views_.append(make_view(settings, self.n_jobs))
+            view = make_view(settings, self.n_jobs)
+            self.views_.append(view)
             self.fitted_.append({})
-            is_slow = "progress" in signature(self.views_[-1].fit_transform).parameters
-            slow = {"progress": progress} if is_slow else {}
-            X = self.views_[-1].fit_transform(texts, targets, **slow)
+            offered = replace(context, progress=progress).arguments_for(view.fit_transform)
+            X = view.fit_transform(texts, targets, **offered)
             for name, member in members.items():
                 if dict(member["input"]) == settings:
                     self.fitted_[-1][name], scores = self._cross_fit(
-                        member,
-                        texts if self.views_[-1].uses_labels else None,
-                        X,
-                        targets,
-                        groups,
-                        folds,
+                        member, texts if view.uses_labels else None, X, targets, context, splits
                     )
                     held_out.append(scores)
         return np.stack(held_out, axis=2)
@@ -85,33 +88,47 @@ class Members(BaseEstimator):
     def names(self) -> list[str]:
         return [name for members in self.fitted_ for name in members]
 
+    def chosen(self) -> dict[str, Any]:
+        """What each member and its view chose for themselves, by paths such as `NAME__input__KEY`.
+
+        A member that is fitted once per label has no one choice, and is left out.
+        """
+        chosen = {}
+        for view, members in zip(self.views_, self.fitted_, strict=True):
+            of_view = {f"input__{key}": value for key, value in best_params(view).items()}
+            for name, member in members.items():
+                is_one = not isinstance(member.estimator_, OneVsRest | None)
+                own = best_params(member.estimator_) if is_one else {}
+                chosen |= {f"{name}__{path}": value for path, value in (own | of_view).items()}
+        return chosen
+
     def _cross_fit(
         self,
         member: Mapping[str, Any],
         texts: list[str] | None,
         X: Any,
         targets: np.ndarray,
-        groups: np.ndarray,
-        folds: list[np.ndarray],
+        context: FitContext,
+        splits: list[Split],
     ) -> tuple["Member", np.ndarray]:
         """`texts` is given if the view learns from labels, so that each fold needs its own."""
         # Folds run side by side where threads are safe. Otherwise one-vs-rest spreads the classes.
         is_safe = abilities(member["estimator"]).thread_safe
         fold_jobs, class_jobs = (self.n_jobs, 1) if is_safe else (1, self.n_jobs)
 
-        def fit(X: Any, rows: np.ndarray | slice) -> Member:
-            fresh = Member(self.multilabel)
-            return fresh.fit(member["estimator"], X, targets[rows], groups[rows], class_jobs)
+        def fit(X: Any, targets: np.ndarray, context: FitContext) -> Member:
+            return Member(self.multilabel).fit(member["estimator"], X, targets, context, class_jobs)
 
-        def score_fold(rows: np.ndarray) -> np.ndarray:
-            rest = np.setdiff1d(np.arange(len(targets)), rows)
+        def score_fold(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             if texts is None:
-                return fit(_take(X, rest), rest).scores(_take(X, rows))
-            view = make_view(member["input"])
-            fitted = fit(view.fit_transform(_take(texts, rest), targets[rest]), rest)
-            return fitted.scores(view.transform(_take(texts, rows)))
+                X_train, X_test = _take(X, train), _take(X, test)
+            else:
+                view = make_view(member["input"])
+                X_train = view.fit_transform(_take(texts, train), targets[train])
+                X_test = view.transform(_take(texts, test))
+            return fit(X_train, targets[train], context.rows(train)).scores(X_test)
 
-        tasks = [delayed(fit)(X, slice(None)), *map(delayed(score_fold), folds)]
+        tasks = [delayed(fit)(X, targets, context), *(delayed(score_fold)(*it) for it in splits)]
         fitted, *scores = Parallel(fold_jobs, backend="threading")(tasks)
         return fitted, np.vstack([np.empty((0, targets.shape[1]), np.float32), *scores])
 
@@ -123,7 +140,7 @@ class Member(BaseEstimator):
         self.multilabel = multilabel
 
     def fit(
-        self, estimator: Any, X: Any, targets: np.ndarray, groups: np.ndarray, n_jobs: int
+        self, estimator: Any, X: Any, targets: np.ndarray, context: FitContext, n_jobs: int
     ) -> "Member":
         self.learned_ = learnable(targets)
         self.estimator_ = None
@@ -135,7 +152,7 @@ class Member(BaseEstimator):
                 self.estimator_ = OneVsRest(self.estimator_, n_jobs)
             y = targets[:, self.learned_]
             y = y.astype(np.int8) if self.multilabel else y.argmax(axis=1)
-            FitContext(groups).fit(self.estimator_, X, y)
+            context.fit(self.estimator_, X, y)
         return self
 
     def scores(self, X: Any) -> np.ndarray:

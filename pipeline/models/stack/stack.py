@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
@@ -16,14 +16,14 @@ from pipeline.models.parameters import (
     check_before_fitting,
     whole,
 )
-from pipeline.models.protocol import Progress, abilities, no_progress
+from pipeline.models.protocol import FitContext, Progress, abilities, no_progress
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members
 from pipeline.models.stack.ngram_view import MAX_ENTRIES, MAX_WEIGHTS, PART_SIZE
 from pipeline.models.stack.soloist import find_soloist
 from pipeline.models.stack.views import make_view
-from pipeline.splitting.folds import blocks_of_neighbours, held_out, make_folds
+from pipeline.splitting.folds import blocks_of_neighbours, divide
 from pipeline.splitting.groups import equal_keys, text_key
 
 ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
@@ -34,7 +34,8 @@ class Stack(LogitClassifier):
     """A stacked ensemble that takes a list of texts, each with its title as the first line.
 
     `members` maps a name to {"estimator": a classifier, "input": the settings of its view}, or to
-    a bare classifier, which gets tf-idf unless it takes text.
+    a bare classifier, which gets tf-idf unless it takes text. `set_params` reaches them by
+    paths such as `members__words__C` and `members__words__input__lead`.
     """
 
     allowed: ClassVar[Allowed] = {
@@ -62,6 +63,7 @@ class Stack(LogitClassifier):
         y: Any,
         groups: np.ndarray | None = None,
         progress: Progress = no_progress,
+        times: np.ndarray | None = None,
     ) -> "Stack":
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
         self.check_parameters()
@@ -70,13 +72,17 @@ class Stack(LogitClassifier):
 
         groups = _groups(texts, groups)
         # New documents will not share a date or an author with these, as neighbours often do.
-        fold_of = make_folds(targets, groups, blocks_of_neighbours(self.folds))
-        folds = held_out(fold_of, ENOUGH_HELD_OUT)
+        splits = divide(targets, groups, blocks_of_neighbours(self.folds), ENOUGH_HELD_OUT, times)
         self.members_ = Members(self.multilabel_, self.n_jobs or 1)
         scores = self.members_.fit_and_score_folds(
-            _worth_fitting(self._seeded_members(), texts), texts, targets, groups, folds, progress
+            _worth_fitting(self._seeded_members(), texts),
+            texts,
+            targets,
+            FitContext(groups, times=times),
+            splits,
+            progress,
         )
-        truth = targets[np.concatenate([np.arange(0), *folds])]
+        truth = np.vstack([targets[:0], *(targets[test] for _, test in splits)])
         members = (self._members()[name]["estimator"] for name in self.members_.names)
         calibrated = [isinstance(member, LogitClassifier) for member in members]
         soloist = find_soloist(scores, truth, targets, calibrated, self.multilabel_)
@@ -91,6 +97,33 @@ class Stack(LogitClassifier):
             self.threshold_ = f1_threshold(expit(self.combiner_.logits(scores)), truth)
             self.chosen_["threshold"] = self.threshold_
         return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep)
+        if deep and isinstance(self.members, Mapping | None):
+            for name, member in self._members().items():
+                if hasattr(member.get("estimator"), "get_params") and "input" in member:
+                    own = member["estimator"].get_params()
+                    own |= {f"input__{key}": value for key, value in member["input"].items()}
+                    params |= {f"members__{name}__{path}": value for path, value in own.items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        nested = {path: params.pop(path) for path in list(params) if path.startswith("members__")}
+        super().set_params(**params)
+        for path, value in nested.items():
+            members = self._members()
+            name, _, key = path.removeprefix("members__").partition("__")
+            if name not in members:
+                raise ValueError(f"{path} names no member. Choose one of {', '.join(members)}.")
+            self.members = members | {name: _changed(members[name], key, value)}
+        return self
+
+    def chosen_in_parts(self) -> dict[str, Any]:
+        chosen = self.members_.chosen() if hasattr(self, "members_") else {}
+        best, given = {f"members__{path}": it for path, it in chosen.items()}, self.get_params()
+        # A stand-in for many classes may have parameters that its member lacks.
+        return {path: it for path, it in best.items() if "__input__" in path or path in given}
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -155,6 +188,13 @@ def _groups(texts: list[str], given: np.ndarray | None) -> np.ndarray:
     blank = np.flatnonzero([not key for key in keys])
     groups[np.isin(groups, groups[blank])] = groups[blank[:1]]
     return groups
+
+
+def _changed(member: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
+    """A copy, since members may share their `input` or their estimator."""
+    if path.startswith("input__"):
+        return {**member, "input": {**member["input"], path.removeprefix("input__"): value}}
+    return {**member, "estimator": clone(member["estimator"]).set_params(**{path: value})}
 
 
 def _with_input(estimator: Any) -> dict[str, Any]:
