@@ -19,7 +19,7 @@ from benchmarks.inputs import as_a_file, sides
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus
 from pipeline.labelling.audit import suspects
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 from pipeline.stages.refit import Refit
 from pipeline.training.dataset import raw_input
 

@@ -15,11 +15,11 @@ import torch
 
 from benchmarks.inputs import features
 from pipeline.models import FineTunedEncoder
+from pipeline.models.base.protocol import no_progress
 from pipeline.models.encoders import hub
 from pipeline.models.encoders.backbone import Backbone
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.training import CosineHead, Training, plan_recipe
-from pipeline.models.protocol import no_progress
 
 ROUNDS = 3
 

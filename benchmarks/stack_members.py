@@ -10,7 +10,7 @@ from scipy.special import log_expit, log_softmax
 
 from benchmarks.inputs import sides
 from pipeline.config.compose import Composer
-from pipeline.models.protocol import FitContext, no_progress
+from pipeline.models.base.protocol import FitContext, no_progress
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members

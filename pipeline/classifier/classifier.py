@@ -15,8 +15,8 @@ from pipeline.classifier.lesson import Lesson
 from pipeline.classifier.provenance import Provenance
 from pipeline.corpora.document import label_lists
 from pipeline.errors import PipelineError
-from pipeline.models.protocol import abilities, count_rows
-from pipeline.models.scores import margins_of, scores_and_labels
+from pipeline.models.base.protocol import abilities, count_rows
+from pipeline.models.base.scores import margins_of, scores_and_labels
 from pipeline.text.features import Featurizer
 from pipeline.text.known_terms import features_of
 from pipeline.text.tokenizer import Tokenizer

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from pipeline.corpora.document import Corpus
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 from pipeline.text.counts import count_terms
 from pipeline.text.ngrams import runs
 from pipeline.text.pieces import PieceNumbers, ascii_table

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.document import Document, label_lists
-from pipeline.models.protocol import abilities
-from pipeline.models.scores import own_threshold
+from pipeline.models.base.protocol import abilities
+from pipeline.models.base.scores import own_threshold
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer

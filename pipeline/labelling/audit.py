@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.classifier.calibration import Calibration
 from pipeline.corpora.document import label_lists
 from pipeline.labelling.label_quality import chance_of_error
-from pipeline.models.scores import gives_probabilities
+from pipeline.models.base.scores import gives_probabilities
 from pipeline.stages.refit import Refit
 from pipeline.stages.restore import recalled, run_behind, tuned_values
 from pipeline.tracking.choosing import find_candidate

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from pipeline.models.sparse_classifier import SparseClassifier
+from pipeline.models.base.sparse_classifier import SparseClassifier
 
 
 class Majority(SparseClassifier):

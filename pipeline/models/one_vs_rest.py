@@ -12,18 +12,23 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
-from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.linear_scores import LinearScores, linear_form_of
-from pipeline.models.protocol import (
+from pipeline.models.base.linear_scores import LinearScores, linear_form_of
+from pipeline.models.base.protocol import (
+    CheckpointStore,
     FitContext,
-    Keeper,
     Progress,
     abilities,
     best_params,
     count_rows,
     no_progress,
 )
-from pipeline.models.scores import gives_probabilities, margins_of, scores_and_labels, scores_of
+from pipeline.models.base.scores import (
+    gives_probabilities,
+    margins_of,
+    scores_and_labels,
+    scores_of,
+)
+from pipeline.models.footprint import Footprint, Shape
 from pipeline.utils.processes import exit_with_parent
 from pipeline.utils.terminal import say
 
@@ -51,7 +56,7 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
         groups: np.ndarray | None = None,
         unlabelled: Any = None,
         progress: Progress = no_progress,
-        checkpoints: Keeper | None = None,
+        checkpoints: CheckpointStore | None = None,
         times: np.ndarray | None = None,
     ) -> "OneVsRest":
         """Each finished column is kept in `checkpoints` under its number."""

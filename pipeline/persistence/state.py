@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
 
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 from pipeline.persistence.stored_types import (
     FORMAT_VERSION,
     bring_up_to_date,

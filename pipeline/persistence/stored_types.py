@@ -34,7 +34,7 @@ PLACES = {
     "kernel_head": "pipeline.models.encoders.head:KernelHead",
     "lesson": "pipeline.classifier.lesson:Lesson",
     "libsvm": "pipeline.models.linear.pairwise:LibSVM",
-    "linear_scores": "pipeline.models.linear_scores:LinearScores",
+    "linear_scores": "pipeline.models.base.linear_scores:LinearScores",
     "linear_svm": "pipeline.models.linear.regularized:LinearSVM",
     "majority": "pipeline.models.majority:Majority",
     "many_class_svm": "pipeline.models.linear.many_classes:ManyClassSVM",

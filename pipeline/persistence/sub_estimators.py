@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from pipeline.errors import PipelineError
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 
 
 def configured_parts(value: Any) -> Iterator[Any]:

@@ -16,9 +16,9 @@ from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.out_of_distribution import fit_familiarity
 from pipeline.classifier.provenance import Provenance
 from pipeline.evaluation.coverage import Cut, find_cuts, widest_cut
+from pipeline.models.base.linear_scores import linear_form_of
+from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.encoders.view import EncoderView
-from pipeline.models.linear_scores import linear_form_of
-from pipeline.models.scores import gives_probabilities
 from pipeline.persistence.sub_estimators import held_objects
 from pipeline.stages.refit import Refit
 

@@ -14,7 +14,7 @@ from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.statistics.bootstrap import bootstrap
 from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 from pipeline.evaluation.statistics.tally import Tally
-from pipeline.models.scores import gives_probabilities
+from pipeline.models.base.scores import gives_probabilities
 from pipeline.report import findings
 from pipeline.splitting.groups import group_sizes, joined
 from pipeline.splitting.near_copies import near_copies

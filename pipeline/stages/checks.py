@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline.config.settings import FITTED, Settings
 from pipeline.corpora.files import check_files, read_files
 from pipeline.errors import PipelineError
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 from pipeline.persistence.sub_estimators import configured_parts, needed_libraries
 from pipeline.stages.download import corpus_reader
 from pipeline.text.stop_words import stop_words_of

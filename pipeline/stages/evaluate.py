@@ -13,7 +13,7 @@ from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import RANKING, compute_metrics, group_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
-from pipeline.models.scores import gives_probabilities, own_threshold
+from pipeline.models.base.scores import gives_probabilities, own_threshold
 from pipeline.persistence.storage import load_classifier
 from pipeline.report import figures
 from pipeline.stages import Folders

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config.settings import FITTED, Settings, flatten, open_keys
+from pipeline.models.base.protocol import abilities
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.protocol import abilities
 from pipeline.training.estimator import estimator_for
 from pipeline.utils.disk import read_json
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pipeline.config.plan import Plan
 from pipeline.config.settings import Settings
-from pipeline.models.protocol import MANY_CLASSES
+from pipeline.models.base.protocol import MANY_CLASSES
 from pipeline.utils.digests import digest
 from pipeline.utils.processes import count_cores
 

@@ -8,8 +8,8 @@ from typing import Any
 from pipeline.config.settings import Settings, open_keys
 from pipeline.config.targets import allow_plugins, prepared
 from pipeline.errors import PipelineError
-from pipeline.models.parameters import check_before_fitting
-from pipeline.models.protocol import abilities, asks_for
+from pipeline.models.base.parameters import check_before_fitting
+from pipeline.models.base.protocol import abilities, asks_for
 from pipeline.utils.processes import count_cores
 
 # A user's class from before may inherit a network's file, and these keys with it.

@@ -4,8 +4,8 @@ from typing import Any
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.evaluation.metrics import metric_name
+from pipeline.models.base.protocol import Abilities, abilities
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import Abilities, abilities
 
 TERMS_PER_NODE = 10
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pipeline.config.settings import Settings
+from pipeline.models.base.protocol import abilities, for_classes
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import abilities, for_classes
 from pipeline.training.building import build_estimator
 from pipeline.utils.processes import count_cores
 

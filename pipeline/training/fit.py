@@ -10,8 +10,8 @@ from pipeline.classifier.classifier import Classifier
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
+from pipeline.models.base.protocol import MANY_CLASSES, FitContext, abilities
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import MANY_CLASSES, FitContext, abilities
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer

@@ -6,8 +6,8 @@ from typing import Any
 
 from pipeline.config.settings import Settings
 from pipeline.errors import PipelineError
+from pipeline.models.base.protocol import abilities
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.protocol import abilities
 from pipeline.training.estimator import estimator_for
 from pipeline.utils.machine import free_disk, free_memory
 

@@ -15,7 +15,7 @@ from pipeline.classifier.lesson import Lesson
 from pipeline.config.settings import Settings
 from pipeline.corpora.pool import new_texts
 from pipeline.errors import PipelineError
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.splitting.folds import held_out, make_folds, shuffled
 from pipeline.training.dataset import Dataset, raw_input

@@ -24,8 +24,8 @@ INERT = frozenset(
         "errors utils.backups utils.digests utils.disk utils.machine utils.processes",
         "utils.progress utils.shortening utils.sources utils.terminal",
         # Settings and documents are digested by their values.
-        "config.hydra_internals config.settings config.targets corpora.fetch models.parameters",
-        "corpora.naming",
+        "config.hydra_internals config.settings config.targets corpora.fetch",
+        "corpora.naming models.base.parameters",
         # This only finds a class by its name, and the class's own module counts.
         "models",
         # A model comes back from the disk as it went in.

@@ -8,8 +8,8 @@ from sklearn.preprocessing import MinMaxScaler, normalize
 from sklearn.svm import SVC, LinearSVC
 
 from pipeline.models import SMO, LibSVM, LinearSVM, Majority, MaxEnt
+from pipeline.models.base.scores import scores_and_labels
 from pipeline.models.linear import chunking, pairwise, regularized
-from pipeline.models.scores import scores_and_labels
 
 
 def documents(size, n_classes, seed=0):

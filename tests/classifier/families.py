@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
-from pipeline.models import protocol
+from pipeline.models.base import protocol
 from pipeline.persistence.storage import save_classifier
 from pipeline.persistence.stored_types import FORMAT_VERSION
 from pipeline.text.counts import count_terms

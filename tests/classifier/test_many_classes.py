@@ -12,10 +12,11 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.many_labels import documents
 from pipeline.corpora.document import Corpus, label_matrix
-from pipeline.models import DeepRectifierNetwork, LinearSVM, NaiveBayes, ThreeLayerBayes, sparse_svm
-from pipeline.models.per_class import contenders
-from pipeline.models.protocol import for_classes
-from pipeline.models.scores import best_cut
+from pipeline.models import DeepRectifierNetwork, LinearSVM, NaiveBayes, ThreeLayerBayes
+from pipeline.models.base import sparse_svm
+from pipeline.models.base.per_class import contenders
+from pipeline.models.base.protocol import for_classes
+from pipeline.models.base.scores import best_cut
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer

@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
+from pipeline.models.base.scores import scores_of
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.scores import scores_of
 from pipeline.persistence.checkpoints import Checkpoints
 
 X, Y = make_multilabel_classification(80, n_classes=3, random_state=0)

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_info
 
 import pipeline
 from pipeline.models import NaiveBayes
-from pipeline.models.protocol import Abilities, FitContext
-from pipeline.models.scores import scores_and_labels
+from pipeline.models.base.protocol import Abilities, FitContext
+from pipeline.models.base.scores import scores_and_labels
 from pipeline.utils import progress
 from tests.support import ROOT, artifacts, tickets, tracked, write_tickets
 

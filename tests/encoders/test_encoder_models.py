@@ -14,10 +14,10 @@ from sklearn.base import clone
 
 import pipeline
 from pipeline.models import FineTunedEncoder, FrozenEncoder
+from pipeline.models.base.protocol import best_params
 from pipeline.models.encoders import KernelHead, choosing, hub
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
-from pipeline.models.protocol import best_params
 from pipeline.models.stack import RadialRidge, Stack
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.persistence.state import load_state

@@ -14,7 +14,7 @@ from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.splits import Split
 from pipeline.models import LinearSVM
-from pipeline.models.linear_scores import linear_form_of
+from pipeline.models.base.linear_scores import linear_form_of
 from pipeline.text.counts import count_terms
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.training.cross_validation import Fold

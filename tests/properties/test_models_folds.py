@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from pipeline import models
+from pipeline.models.base.protocol import FitContext, abilities, best_params
+from pipeline.models.base.scores import scores_of
 from pipeline.models.encoders import KernelHead
 from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import FitContext, abilities, best_params
-from pipeline.models.scores import scores_of
 from pipeline.splitting import folds
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

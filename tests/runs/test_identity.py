@@ -126,7 +126,7 @@ def test_all_of_a_stages_code_that_runs_is_followed(project):
         # Saving the featurizer asks whether it has hooks. The model that is evaluated
         # counts as the train stage's code.
         helpers = {
-            "tfidf": ["models.protocol"],
+            "tfidf": ["models.base.protocol"],
             "evaluate": ["models.one_vs_rest"],
         }
         assert missed - {f"pipeline.{name}" for name in helpers.get(stage, [])} <= sources.INERT, (

@@ -6,7 +6,7 @@ import pytest
 
 import pipeline
 from pipeline.corpora.demo import generate_demo
-from pipeline.models.scores import own_threshold
+from pipeline.models.base.scores import own_threshold
 from pipeline.text.features import Featurizer
 from tests.classifier.families import fit_tiny
 from tests.support import artifacts, tickets, tracked, write_tickets

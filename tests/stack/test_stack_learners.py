@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pipeline.models import sparse_svm
+from pipeline.models.base import sparse_svm
 from pipeline.models.stack import (
     BoostedTerms,
     RadialRidge,

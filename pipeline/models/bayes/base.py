@@ -13,14 +13,14 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     POSITIVE,
     Allowed,
     CheckedEstimator,
     one_of,
 )
-from pipeline.models.protocol import Progress, no_progress
-from pipeline.models.scores import log_odds
+from pipeline.models.base.protocol import Progress, no_progress
+from pipeline.models.base.scores import log_odds
 from pipeline.splitting.folds import Split, divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 

@@ -17,6 +17,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
+from pipeline.models.base.protocol import Progress, no_progress
+from pipeline.models.base.scores import log_odds
+from pipeline.models.base.sparse_classifier import SparseClassifier
 from pipeline.models.bayes.conditional_objective import Objective, Start
 from pipeline.models.bayes.em import Nodes, log_share
 from pipeline.models.bayes.gaussian import GaussianThreeLayerBayes
@@ -24,10 +28,6 @@ from pipeline.models.bayes.multinomial import distinctive_terms
 from pipeline.models.bayes.normal import Points
 from pipeline.models.bayes.sum_of_products import NodePrior, ThreeLayerBayes
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
-from pipeline.models.protocol import Progress, no_progress
-from pipeline.models.scores import log_odds
-from pipeline.models.sparse_classifier import SparseClassifier
 
 NODES_FOR_TEXT, NODES_FOR_POINTS = 3, 16
 SHRINKAGE, ADDED_VARIANCE = 0.5, 1e-3  # of the two models that EM fits

@@ -15,13 +15,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from pipeline.models.base.logit_classifier import f1_threshold
+from pipeline.models.base.parameters import CheckedEstimator
+from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes, log_share
 from pipeline.models.bayes.multinomial import distinctive_terms
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.logit_classifier import f1_threshold
-from pipeline.models.parameters import CheckedEstimator
-from pipeline.models.protocol import Progress, no_progress
 from pipeline.splitting.folds import divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 

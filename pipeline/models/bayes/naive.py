@@ -8,12 +8,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import MultinomialNB
 
+from pipeline.models.base.linear_scores import LinearScores
 from pipeline.models.bayes import multinomial, normal
 from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
 from pipeline.models.bayes.em import one_hot
 from pipeline.models.bayes.sum_of_products import ThreeLayerBayes
 from pipeline.models.footprint import Footprint, Shape, dense_weights
-from pipeline.models.linear_scores import LinearScores
 
 
 class TwoLayerClassifier(BayesClassifier):

@@ -7,15 +7,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from pipeline.models.base.parameters import (
+    Allowed,
+    real,
+)
 from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes, log_share, sum_over_nodes
 from pipeline.models.bayes.many_labels import ManyLabelBayes
 from pipeline.models.bayes.multinomial import ALPHAS, MultinomialThreeLayer, TermMixture
 from pipeline.models.bayes.seeding import group_documents
-from pipeline.models.parameters import (
-    Allowed,
-    real,
-)
 
 
 class ThreeLayerBayes(MultinomialThreeLayer):

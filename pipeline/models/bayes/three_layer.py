@@ -12,15 +12,15 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
-from pipeline.models.bayes.em import Mixture, Nodes, Restart, run_em
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     SEED,
     Allowed,
     one_of,
     real,
     whole,
 )
+from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
+from pipeline.models.bayes.em import Mixture, Nodes, Restart, run_em
 
 
 class ThreeLayerClassifier(BayesClassifier):

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from pipeline.models.c45.tree import LEAF, Tree
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     BOOLEAN,
     Allowed,
     real,
     whole,
 )
-from pipeline.models.sparse_classifier import SparseClassifier
+from pipeline.models.base.sparse_classifier import SparseClassifier
+from pipeline.models.c45.tree import LEAF, Tree
 
 
 class C45Tree(SparseClassifier):

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from pipeline.models.base.jit import compiled
 from pipeline.models.c45.routing import ROUNDING
 from pipeline.models.c45.splitting import ENTRY, Splitter
 from pipeline.models.c45.tree import LEAF, Tree
-from pipeline.models.jit import compiled
 
 
 def grow(X: sparse.csr_array, y: np.ndarray, min_leaf: int) -> Tree:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from pipeline.models.base.jit import compiled
 from pipeline.models.c45.tree import LEAF, Tree
-from pipeline.models.jit import compiled
 
 # Thresholds are training values, so a value that equals one but for rounding must not exceed it.
 ROUNDING = 1e-6

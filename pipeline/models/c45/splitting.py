@@ -7,7 +7,7 @@ counts are whole numbers, so T is a table, and moving a row across a cut changes
 import numpy as np
 from scipy.special import xlogy
 
-from pipeline.models.jit import compiled
+from pipeline.models.base.jit import compiled
 
 # A node's non-zero values, sorted by column and then by value.
 ENTRY = np.dtype([("column", np.int32), ("row", np.int32), ("value", np.float64)])

@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pipeline.models.base.logit_classifier import LogitClassifier, as_texts
+from pipeline.models.base.parameters import Allowed
+from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.encoders.choosing import affordable
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.view import EncoderView
-from pipeline.models.logit_classifier import LogitClassifier, as_texts
-from pipeline.models.parameters import Allowed
-from pipeline.models.protocol import Progress, no_progress
 from pipeline.splitting.groups import equal_keys, text_key
 
 

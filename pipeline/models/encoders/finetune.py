@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pipeline.models.base.logit_classifier import LogitClassifier, as_texts
+from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
+from pipeline.models.base.protocol import CheckpointStore, FitContext, Progress, no_progress
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder, locate
 from pipeline.models.encoders.view import EncoderView, mention_long_texts, recalled, threads_for
-from pipeline.models.logit_classifier import LogitClassifier, as_texts
-from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
-from pipeline.models.protocol import FitContext, Keeper, Progress, no_progress
 from pipeline.utils.processes import release_memory
 
 MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
@@ -64,7 +64,7 @@ class FineTunedEncoder(LogitClassifier):
 
     def check_device(self) -> None:
         if self.device != "cpu":
-            from pipeline.models.devices import require
+            from pipeline.models.base.devices import require
 
             require(self.device)
 
@@ -73,7 +73,7 @@ class FineTunedEncoder(LogitClassifier):
         X: Iterable[str],
         y: Any,
         progress: Progress = no_progress,
-        checkpoints: Keeper | None = None,
+        checkpoints: CheckpointStore | None = None,
         groups: np.ndarray | None = None,
         times: np.ndarray | None = None,
     ) -> Self:

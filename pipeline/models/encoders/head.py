@@ -9,8 +9,8 @@ from scipy import linalg
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from pipeline.models.logit_classifier import LogitClassifier, f1_threshold
-from pipeline.models.parameters import POSITIVE, SEED, Allowed, one_of, whole
+from pipeline.models.base.logit_classifier import LogitClassifier, f1_threshold
+from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of, whole
 from pipeline.splitting.folds import Split, divide, shuffled
 
 ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0)

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 
+from pipeline.models.base.protocol import CheckpointStore, Progress
 from pipeline.models.encoders.backbone import Backbone
-from pipeline.models.protocol import Keeper, Progress
 from pipeline.utils.terminal import say
 
 SCALE = 15.0  # from a cosine to a logit
@@ -103,7 +103,9 @@ class Training:
         self.trained = [*groups[0], *groups[1]]
         self.optimiser = torch.optim.AdamW([{"params": group} for group in groups], fused=True)
 
-    def run(self, progress: Progress, checkpoints: Keeper | None) -> list[dict[str, float]]:
+    def run(
+        self, progress: Progress, checkpoints: CheckpointStore | None
+    ) -> list[dict[str, float]]:
         """Trains to the end, from the checkpoint if there is one. Returns each epoch's loss."""
         losses = self._restore(checkpoints.get("training") if checkpoints else None)
         started = kept_at = time.monotonic()

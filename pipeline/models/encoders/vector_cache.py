@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.models.base.protocol import Progress
 from pipeline.models.encoders.encoder import Encoder
-from pipeline.models.protocol import Progress
 from pipeline.utils.terminal import say
 
 

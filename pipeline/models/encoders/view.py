@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pipeline.models.base.parameters import Allowed, CheckedEstimator, whole
+from pipeline.models.base.protocol import FitContext, Progress, no_progress
 from pipeline.models.encoders.choosing import choose_encoder
 from pipeline.models.encoders.encoder import Encoder, Reader
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder
 from pipeline.models.encoders.vector_cache import cached_vectors
-from pipeline.models.parameters import Allowed, CheckedEstimator, whole
-from pipeline.models.protocol import FitContext, Progress, no_progress
 from pipeline.utils.processes import count_cores
 from pipeline.utils.progress import watched
 from pipeline.utils.terminal import say

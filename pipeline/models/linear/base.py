@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from pipeline.models.sparse_classifier import SparseClassifier
+from pipeline.models.base.sparse_classifier import SparseClassifier
 
 
 class LinearClassifier(SparseClassifier):

@@ -7,12 +7,12 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
+from pipeline.models.base.parameters import POSITIVE, Allowed, one_of
+from pipeline.models.base.per_class import contenders
+from pipeline.models.base.protocol import Progress, no_progress
+from pipeline.models.base.scores import best_cut
+from pipeline.models.base.sparse_svm import SparseWeights, solve_svm, sparse_column
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.parameters import POSITIVE, Allowed, one_of
-from pipeline.models.per_class import contenders
-from pipeline.models.protocol import Progress, no_progress
-from pipeline.models.scores import best_cut
-from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
 from pipeline.splitting.folds import Split, divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 

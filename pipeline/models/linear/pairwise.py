@@ -7,15 +7,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from pipeline.models.footprint import Footprint, Shape, dense_weights
-from pipeline.models.linear.base import LinearClassifier
-from pipeline.models.linear.chunking import fit_svm
-from pipeline.models.linear_scores import LinearScores
-from pipeline.models.parameters import (
+from pipeline.models.base.linear_scores import LinearScores
+from pipeline.models.base.parameters import (
     POSITIVE,
     Allowed,
 )
-from pipeline.models.protocol import Progress, no_progress
+from pipeline.models.base.protocol import Progress, no_progress
+from pipeline.models.footprint import Footprint, Shape, dense_weights
+from pipeline.models.linear.base import LinearClassifier
+from pipeline.models.linear.chunking import fit_svm
 
 MARGINS_PER_BATCH = 2**22
 

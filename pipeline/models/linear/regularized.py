@@ -13,17 +13,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from pipeline.models.footprint import Footprint, Shape, dense_weights
-from pipeline.models.linear.base import LinearClassifier
-from pipeline.models.linear.many_classes import ManyClassSVM
-from pipeline.models.linear_scores import LinearScores
-from pipeline.models.parameters import (
+from pipeline.models.base.linear_scores import LinearScores
+from pipeline.models.base.parameters import (
     POSITIVE,
     SEED,
     Allowed,
     one_of,
 )
-from pipeline.models.scores import gives_probabilities
+from pipeline.models.base.scores import gives_probabilities
+from pipeline.models.footprint import Footprint, Shape, dense_weights
+from pipeline.models.linear.base import LinearClassifier
+from pipeline.models.linear.many_classes import ManyClassSVM
 from pipeline.splitting.folds import divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
 

@@ -15,10 +15,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.network.layers import Initialisation, Layers
-from pipeline.models.network.recipe import Recipe
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     BOOLEAN,
     POSITIVE,
     SEED,
@@ -29,8 +26,11 @@ from pipeline.models.parameters import (
     real,
     whole,
 )
-from pipeline.models.protocol import Progress, no_progress
-from pipeline.models.scores import log_odds, own_threshold
+from pipeline.models.base.protocol import Progress, no_progress
+from pipeline.models.base.scores import log_odds, own_threshold
+from pipeline.models.footprint import Footprint, Shape
+from pipeline.models.network.layers import Initialisation, Layers
+from pipeline.models.network.recipe import Recipe
 from pipeline.splitting.groups import given_or_equal_rows
 
 
@@ -189,7 +189,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
 
     def check_device(self) -> None:
         if self.device != "cpu":
-            from pipeline.models.devices import require
+            from pipeline.models.base.devices import require
 
             require(self.device)
 

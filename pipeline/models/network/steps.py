@@ -11,7 +11,7 @@ from typing import NamedTuple
 from numba import njit
 from numpy import float32, ndarray
 
-from pipeline.models.jit import compiled
+from pipeline.models.base.jit import compiled
 from pipeline.models.network import kernels
 from pipeline.models.network.kernels import kernel
 from pipeline.models.network.layers import MOST_TRANSPOSED

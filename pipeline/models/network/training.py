@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from pipeline.models import scores
+from pipeline.models.base import scores
+from pipeline.models.base.protocol import Progress
 from pipeline.models.network import fast
 from pipeline.models.network.layers import MOST_TRANSPOSED, Layers, copy_into
 from pipeline.models.network.recipe import Recipe
 from pipeline.models.network.sampling import epoch_order, validation_split
 from pipeline.models.network.schedule import Schedule
-from pipeline.models.protocol import Progress
 
 DIVERGED_LOSS = 100.0  # mean cross-entropy; guessing among a thousand classes scores 7
 FINAL_RATE = 0.25  # of the first rate, at most

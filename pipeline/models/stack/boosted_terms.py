@@ -7,14 +7,14 @@ from scipy import sparse
 from scipy.special import xlogy
 from sklearn.utils import check_random_state
 
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     SEED,
     Allowed,
     one_of,
     real,
     whole,
 )
-from pipeline.models.per_class import (
+from pipeline.models.base.per_class import (
     MOST_CLASSES_ON_ALL_ROWS,
     PerClassScorer,
     row_weights,

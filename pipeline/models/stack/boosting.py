@@ -7,7 +7,7 @@ children (0), and its number is its score.
 
 import numpy as np
 
-from pipeline.models.jit import compiled
+from pipeline.models.base.jit import compiled
 
 SURE_ERROR = 0.05  # rows with a smaller error are sampled in proportion to it
 PENALTY = 1.0  # L2, on leaf scores

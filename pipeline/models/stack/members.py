@@ -10,8 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 
-from pipeline.models.one_vs_rest import OneVsRest
-from pipeline.models.protocol import (
+from pipeline.models.base.protocol import (
     FitContext,
     Progress,
     abilities,
@@ -19,9 +18,10 @@ from pipeline.models.protocol import (
     count_rows,
     for_classes,
 )
-from pipeline.models.scores import margins_of
+from pipeline.models.base.scores import margins_of
+from pipeline.models.base.targets import learnable
+from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.models.stack.views import make_view
-from pipeline.models.targets import learnable
 from pipeline.splitting.folds import Split
 from pipeline.utils.processes import count_cores
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     BOOLEAN,
     POSITIVE,
     Allowed,

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
 
-from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.logit_classifier import LogitClassifier, as_texts, f1_threshold
-from pipeline.models.parameters import (
+from pipeline.models.base.logit_classifier import LogitClassifier, as_texts, f1_threshold
+from pipeline.models.base.parameters import (
     SEED,
     Allowed,
     check_before_fitting,
     whole,
 )
-from pipeline.models.protocol import FitContext, Progress, abilities, no_progress
+from pipeline.models.base.protocol import FitContext, Progress, abilities, no_progress
+from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.stack.combiner import Combiner
 from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members

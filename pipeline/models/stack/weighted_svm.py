@@ -5,14 +5,14 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     POSITIVE,
     Allowed,
     real,
     whole,
 )
-from pipeline.models.per_class import row_weights, term_frequencies
-from pipeline.models.sparse_svm import SparseWeights, solve_svm, sparse_column
+from pipeline.models.base.per_class import row_weights, term_frequencies
+from pipeline.models.base.sparse_svm import SparseWeights, solve_svm, sparse_column
 
 MOST_WEIGHTS = 16_000_000  # in all; each class keeps its largest
 MIN_RATIO = 0.01  # a feature that every document has can still tell by its value

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.config.settings import PoolSettings, Settings
 from pipeline.corpora.document import Corpus, Document, label_matrix
-from pipeline.models.protocol import TextVectors
+from pipeline.models.base.protocol import TextVectors
 from pipeline.text.features import Featurizer
 from pipeline.training.dataset import Dataset
 from pipeline.training.self_training import em

@@ -9,9 +9,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pipeline.models.parameters import CheckedEstimator
-from pipeline.models.scores import log_odds
-from pipeline.models.targets import learnable, read_targets
+from pipeline.models.base.parameters import CheckedEstimator
+from pipeline.models.base.scores import log_odds
+from pipeline.models.base.targets import learnable, read_targets
 
 CERTAIN = 30.0  # the log-odds of a label that every training document has
 BATCH = 2000  # documents scored at once

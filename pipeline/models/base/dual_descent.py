@@ -6,7 +6,7 @@ would need a rescaled copy of the matrix for every class.
 
 import numpy as np
 
-from pipeline.models.jit import compiled
+from pipeline.models.base.jit import compiled
 
 MAX_PASSES = 200
 

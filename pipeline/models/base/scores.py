@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 
 _ALMOST_CERTAIN = 1 - 1e-15
 

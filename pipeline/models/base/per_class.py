@@ -10,10 +10,10 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     CheckedEstimator,
 )
-from pipeline.models.targets import read_targets
+from pipeline.models.base.targets import read_targets
 
 FEWEST_CONTENDERS, CONTENDERS_PER_MEMBER = 1000, 5
 MOST_CLASSES_ON_ALL_ROWS = 30

@@ -103,14 +103,14 @@ def for_classes(estimator: Any, classes: int, multilabel: bool, n_jobs: int) -> 
     return stand_in.set_params(n_jobs=n_jobs) if "n_jobs" in stand_in.get_params() else stand_in
 
 
-class Keeper(Protocol):
+class CheckpointStore(Protocol):
     """Holds values across an interruption, for a fit with the same settings, data and code."""
 
     def get(self, name: str) -> Any: ...  # None if nothing was kept
 
     def keep(self, name: str, value: Any) -> None: ...
 
-    def within(self, name: str) -> "Keeper": ...  # a separate one, for a part of the model
+    def within(self, name: str) -> "CheckpointStore": ...  # a separate one, for a part of the model
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class FitContext:
     groups: np.ndarray | None = None  # a number per row; equal ones must share a fold
     unlabelled: Any = None  # more rows like X, which have no labels
     progress: Progress | None = None
-    checkpoints: Keeper | None = None
+    checkpoints: CheckpointStore | None = None
     # After a split by time: a float per row, or NaN. Only earlier rows may predict a row.
     times: np.ndarray | None = None
 

@@ -59,5 +59,5 @@ class Linear(Protocol):
 
 def linear_form_of(estimator: object) -> LinearScores | None:
     """None unless the model is linear, and ours: a user's subclass may score in its own way."""
-    is_ours = type(estimator).__module__.startswith(f"{__package__}.")
+    is_ours = type(estimator).__module__.startswith("pipeline.models.")
     return estimator.linear_form() if is_ours and isinstance(estimator, Linear) else None

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from sklearn.base import BaseEstimator
 from sklearn.utils._param_validation import Interval, StrOptions, validate_parameter_constraints
 
-from pipeline.models.protocol import abilities
+from pipeline.models.base.protocol import abilities
 
 Allowed = dict[str, list[Any]]  # per parameter, the kinds of value that it may have
 

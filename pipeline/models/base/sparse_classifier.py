@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pipeline.models.parameters import (
+from pipeline.models.base.parameters import (
     CheckedEstimator,
 )
 

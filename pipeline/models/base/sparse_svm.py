@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.per_class import PerClassScorer
+from pipeline.models.base.per_class import PerClassScorer
 
 TOLERANCE = 0.1
 NEGLIGIBLE_WEIGHT = 2e-3  # next to a margin of 1; dropping these makes the model much smaller
@@ -23,7 +23,7 @@ def solve_svm(
     X: sparse.csr_array, is_member: np.ndarray, costs: np.ndarray, variances: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """One class's weights and intercept. `dual_descent.solve` states the problem."""
-    from pipeline.models.dual_descent import solve
+    from pipeline.models.base.dual_descent import solve
 
     if is_member.all() or not is_member.any():
         return np.zeros_like(variances), 1.0 if is_member.any() else -1.0
