@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,7 @@ from pipeline.utils.disk import PARTIAL, whole_file
 from pipeline.utils.terminal import say
 
 CONDA_TIMEOUT = 3600  # the package is 500 MB
-PAUSES = (2, 8)  # seconds before each further round of the publisher's addresses
+RETRIES = 2  # at each of the publisher's addresses
 
 
 @dataclass(frozen=True)
@@ -115,25 +114,20 @@ def _from_publisher(archive: Archive, cache: Path, timeout: float, failures: lis
     from requests import HTTPError, RequestException
 
     pooch.get_logger().setLevel("WARNING")
-    worth_trying = list(archive.urls)
-    for pause in (0, *PAUSES):
-        if pause and worth_trying:
-            say(f"That failed: {failures[-1]}. Trying again in {pause} seconds.")
-            time.sleep(pause)
-        for url in worth_trying.copy():
-            say(f"Downloading {url}")
-            downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout)
-            try:
-                pooch.retrieve(url, archive.checksum, archive.file, cache, downloader=downloader)
-                return True
-            except HTTPError as error:
-                failures.append(f"the publisher answered {(status := error.response.status_code)}")
-                if status < 500 and status not in (408, 429):
-                    worth_trying.remove(url)
-            except RequestException:
-                failures.append("the publisher can't be reached")
-            except ValueError:
-                failures.append("the download was damaged: its checksum is not the published one")
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout)
+    registry = {archive.file: archive.checksum}
+    for url in archive.urls:
+        say(f"Downloading {url}")
+        publisher = pooch.Pooch(cache, "", registry, {archive.file: url}, retry_if_failed=RETRIES)
+        try:
+            publisher.fetch(archive.file, downloader=downloader)
+            return True
+        except HTTPError as error:
+            failures.append(f"the publisher answered {error.response.status_code}")
+        except RequestException:
+            failures.append("the publisher can't be reached")
+        except ValueError:
+            failures.append("the download was damaged: its checksum is not the published one")
     return False
 
 

@@ -5,6 +5,7 @@ import zipfile
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -39,7 +40,7 @@ def archive(tmp_path, monkeypatch):
     monkeypatch.setenv("PIPELINE_MIRROR", str(tmp_path / "mirror"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setattr("nltk.data.path", [str(tmp_path / "nltk")])
-    monkeypatch.setattr("pipeline.corpora.fetch.PAUSES", (0.01, 0.01))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setattr(Publisher, "outages", [])
     file = tmp_path / "publisher/toy.zip"
     with zipfile.ZipFile(file, "w") as zipped:
@@ -94,12 +95,18 @@ def test_a_damaged_or_different_archive_is_refused(archive, tmp_path, cut):
         read_reuters(file)
 
 
-def test_a_passing_failure_is_tried_again_and_a_lasting_one_is_not(archive, tmp_path):
-    Publisher.outages += [404]
-    with pytest.raises(PipelineError, match="404"):
+def test_a_failure_is_tried_twice_more(archive, tmp_path):
+    Publisher.outages += [503] * 3
+    with pytest.raises(PipelineError, match="503"):
         fetch(archive, tmp_path / "cache", 5, False)
     Publisher.outages += [503, 429]
     assert dict(members(fetch(archive, tmp_path / "cache", 5, False))) == CONTENT
+
+
+def test_the_next_address_is_tried_and_may_fill_a_folder(archive, tmp_path):
+    archive = replace(archive, file="set/toy.zip", urls=[f"{archive.urls[0]}.gone", *archive.urls])
+    assert fetch(archive, tmp_path / "cache", 5, False) == tmp_path / "cache/set/toy.zip"
+    assert dict(members(tmp_path / "cache/set/toy.zip")) == CONTENT
 
 
 def test_a_damaged_copy_in_the_cache_is_set_aside_and_fetched_again(archive, tmp_path):
