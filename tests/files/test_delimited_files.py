@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pipeline.corpora.files import read_files
+from pipeline.corpora.files import read_files, stream_documents
 from pipeline.errors import PipelineError
 
 HEADER = ("text", "label")
@@ -20,49 +20,6 @@ def test_separators_quoting_and_headers(write, read, tickets, delimiter, quoting
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_line_ends(write, read, tickets, line_end):
     assert read(write("a.csv", [HEADER, *tickets], lineterminator=line_end)) == tickets
-
-
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "cp1252", "latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-)
-def test_encodings(write, read, tickets, encoding):
-    assert read(write("a.csv", [HEADER, *tickets], encoding)) == tickets
-
-
-@pytest.mark.parametrize(
-    ("encoding", "sentence"),
-    [
-        ("cp1251", "Посылка не пришла вовремя, верните мне деньги за доставку"),
-        ("cp932", "注文した商品がまだ届きません。キャンセルをお願いします"),
-        ("gb18030", "我订购的商品还没有送到，请问什么时候可以发货"),
-        ("cp1250", "Przesyłka była uszkodzona, proszę o zwrot pieniędzy, może jutro"),
-        ("mac_roman", "Le colis est arrivé très abîmé, je préfère être remboursé"),
-        ("cp1252", "Größe und Qualität – “très bien”, señor, não há problema"),
-    ],
-)
-def test_national_encodings(write, read, encoding, sentence):
-    rows = [(f"{sentence} {number}", "ab"[number % 2]) for number in range(20)]
-    assert read(write("a.csv", [HEADER, *rows], encoding)) == rows
-
-
-def test_too_little_of_a_national_encoding_needs_the_setting(write, read, tickets):
-    rows = [*tickets[4:9], ("Посылка пропала", "shipping")]
-    path = write("a.csv", [HEADER, *rows[:3], *rows[4:]], "cp1251")
-    with pytest.raises(PipelineError, match=r"data\.encoding="):
-        read_files(path)
-    assert read(path, encoding="cp1251")[-1] == rows[-1]
-    with pytest.raises(PipelineError, match=r"data\.encoding="):
-        read_files(path, encoding="utf-8")
-
-
-def test_the_only_accent_may_be_in_the_last_row(write, read):
-    rows = [("plain words " * 100 + "end", "a")] * 1100 + [("un café noir", "b")]
-    assert read(write("a.csv", [HEADER, *rows], "cp1252"))[-1] == rows[-1]
-
-
-def test_one_western_row_does_not_garble_a_utf8_file(write, read, tickets):
-    content = write("a.csv", [HEADER, *tickets]).read_bytes() + b"d\xe9j\xe0 vu again,login\n"
-    assert read(write("a.csv", content)) == [*tickets, ("déjà vu again", "login")]
 
 
 def test_spreadsheet_export(write, read, notes, tickets):
@@ -163,25 +120,54 @@ def test_backslash_escaped_quotes(write, read, tickets):
 
 def test_malformed_lines_are_reported_and_the_counts_add_up(write, read, notes, tickets):
     lines = write("a.csv", [HEADER, *tickets]).read_text().split("\n")
-    lines[3:3] = ["", "too, many, cells,login", '"Hi" I said,login', "no label yet,", ",login"]
+    lines[3:3] = ["", "too, many, cells,login", "no label yet,", ",login"]
     path = write("a.csv", "\n".join([*lines, "text,label"]))
-    assert read(path) == [*tickets[:2], ('"Hi" I said', "login"), ("", "login"), *tickets[2:]]
+    assert read(path) == [*tickets[:2], ("", "login"), *tickets[2:]]
     for expected in (
-        "17 rows read = 3 left out + 14 used",
+        "16 rows read = 3 left out + 13 used",
         "malformed: 1 (line 5)",
-        "stray quotes kept as text: 1 (line 6)",
-        "without a label: 1 (line 7)",
-        "empty texts, kept: 1 (line 8)",
+        "without a label: 1 (line 6)",
+        "empty texts, kept: 1 (line 7)",
         "repeating the header: 1",
     ):
         assert expected in notes(path)
 
 
-def test_a_quote_that_never_closes_costs_one_line(write, read, notes, tickets):
-    lines = write("a.csv", [HEADER, *tickets]).read_text().splitlines(keepends=True)
-    path = write("a.csv", "".join([*lines[:2], '"cut off, here\n', *lines[2:], '"and, here']))
-    assert read(path) == tickets
-    assert "malformed: 2 (lines 3, 15)" in notes(path)
+@pytest.mark.parametrize("broken", ['"cut off, here', '"Hi" I said,login', '"cut off,login'])
+@pytest.mark.parametrize("line", [1, 2, 6, 14])
+@pytest.mark.parametrize("others_quoted", [False, True])
+def test_a_broken_quote_is_an_error_that_names_its_line(
+    write, tickets, broken, line, others_quoted
+):
+    rows = tickets if others_quoted else [(f"plain text {n}", "ab"[n % 2]) for n in range(12)]
+    lines = write("a.csv", [HEADER, *rows]).read_text().splitlines()
+    lines.insert(line - 1, broken)
+    path = write("a.csv", "\n".join(lines))
+    for reader in (read_files, lambda path: list(stream_documents(path))):
+        with pytest.raises(PipelineError, match=rf"a\.csv: a quote in the row on line {line} is"):
+            reader(path)
+
+
+def test_tabs_whose_quotes_are_in_use_do_not_pass_a_broken_one_as_text(write, tickets):
+    letters = [(f"Hello\n{text}", label) for text, label in tickets]
+    for rows, quoting, line in [(letters, csv.QUOTE_MINIMAL, 26), (tickets, csv.QUOTE_ALL, 14)]:
+        content = write("a.tsv", [HEADER, *rows], delimiter="\t", quoting=quoting).read_text()
+        with pytest.raises(PipelineError, match=f"on line {line} is not closed"):
+            read_files(write("a.tsv", content + '"cut off\tlogin\n'))
+
+
+def test_quoting_that_begins_after_the_sample(write, read):
+    rows = [(f"plain text {number}", "ab"[number % 2]) for number in range(1200)]
+    rows += [('"Call me', "a"), ("two\nlines", "b"), ('it is 12"', "a")]
+    assert read(write("a.tsv", rows, delimiter="\t")) == rows
+
+
+@pytest.mark.parametrize("form", ["id\ttext", "id|text", "text"])
+def test_bare_quotes_in_texts_to_label(write, form):
+    texts = ['"Call me now', "in between these", 'it is 12" wide', '"Hi" I said', "the last one"]
+    lines = [form.replace("id", f"t{n}").replace("text", text) for n, text in enumerate(texts)]
+    documents = stream_documents(write("a.csv", "\n".join([form, *lines])))
+    assert [one.text for one in documents] == texts
 
 
 def test_a_survey_question_could_be_a_header_or_a_document(write, read, tickets):

@@ -30,10 +30,12 @@ def test_two_stray_quotes_swallow_no_rows(tmp_path, columns, separator, first, l
     rows = [dict(row) for row in ROWS]
     rows[first]["text"] = '"' + rows[first]["text"]
     rows[last]["text"] += ' 12"'
-    corpus = read_files(write(tmp_path / "a.csv", rows, columns, separator))
-    lost = {row["text"] for row in rows} - {document.text for document in corpus.documents}
-    assert lost <= {rows[first]["text"]}
-    assert not lost or f"malformed: 1 (line {first + 2})" in "".join(corpus.notes)
+    path = write(tmp_path / "a.csv", rows, columns, separator)
+    if separator == "\t":
+        assert [one.text for one in read_files(path).documents] == [row["text"] for row in rows]
+    else:
+        with pytest.raises(pipeline.PipelineError, match=f"quote in the row on line {first + 2} "):
+            read_files(path)
 
 
 @pytest.mark.parametrize("columns", [["label", "text"], ["text", "label"]])
@@ -61,14 +63,14 @@ def test_a_time_that_python_cannot_hold_spoils_nothing(tmp_path, kind):
     assert [document.text for document in documents] == [row["text"] for row in ROWS[:30]]
 
 
-@pytest.mark.parametrize("name", ["quoted.csv", "stray.csv", "a.jsonl", "a.json"])
+@pytest.mark.parametrize("name", ["quoted.csv", "stray.tsv", "a.jsonl", "a.json"])
 def test_too_many_rows_are_counted_before_any_is_held(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_ROWS", 1400)
     monkeypatch.setattr("pipeline.corpora.files.part.load_rows", None)
     body = "a text,billing\n" * 1500
     content = {
         "quoted.csv": f'text,label\n"a, b",login\n{body}',
-        "stray.csv": f'text,label\n"a,login\n{body}',
+        "stray.tsv": f'text,label\n"a,login\n{body}'.replace(",", "\t"),
         "a.jsonl": "\n".join(map(json.dumps, ROWS)),
         "a.json": json.dumps(ROWS),
     }

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pipeline.corpora.files import limits, stream_documents
-from pipeline.corpora.files.formats import json_records, source
+from pipeline.corpora.files.formats import source
 from pipeline.errors import PipelineError
 
 
@@ -49,8 +49,12 @@ def test_standard_input(monkeypatch):
     def given(content):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
 
-    given("\ufeffid,text\r\n\r\ncafé\x0cnoir\n".encode() + b"th\xe9")
-    assert streamed("-") == [("1", "id,text"), ("2", ""), ("3", "café\x0cnoir"), ("4", "thé")]
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        given("id,text\r\n\r\ncafé\x0cnoir\nthé".encode(encoding))
+        assert streamed("-") == [("1", "id,text"), ("2", ""), ("3", "café\x0cnoir"), ("4", "thé")]
+    given(b"plain words\n" * 2000 + b"un caf\xe9 noir\n")
+    with pytest.raises(PipelineError, match=r"un caf. noir.*set encoding="):
+        streamed("-")
     given(b"id,text\n7,some words\n")
     assert streamed("-", format="csv") == [("7", "some words")]
 
@@ -78,17 +82,16 @@ def test_a_header_alone_is_no_documents(write):
     assert streamed(write("a.csv", "id,text\n")) == streamed(write("a.json", "[]")) == []
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl", "a.parquet", "a.xlsx"])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.xlsx"])
 def test_memory_stays_far_below_the_size_of_the_texts(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "SAMPLE_CHARACTERS", 50_000)
     monkeypatch.setattr(source, "CHUNK", 50_000)
-    monkeypatch.setattr(json_records, "CHUNK", 50_000)
     frame = pd.DataFrame(
         {"id": range(3000), "text": [f"{n} {'word ' * 1000}" for n in range(3000)]}
     )
     path = tmp_path / name
-    if name.startswith("a.json"):
-        frame.to_json(path, orient="records", lines=name == "a.jsonl")
+    if name == "a.jsonl":
+        frame.to_json(path, orient="records", lines=True)
     else:
         getattr(frame, f"to_{path.suffix[1:].replace('xlsx', 'excel')}")(path, index=False)
     tracemalloc.start()

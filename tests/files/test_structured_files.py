@@ -8,8 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pipeline.corpora.files import read_files
-from pipeline.corpora.files.formats import json_records
+from pipeline.corpora.files import limits, read_files, stream_documents
 from pipeline.errors import PipelineError
 
 WEKA_EXAMPLES = Path("/usr/share/doc/weka/examples")
@@ -37,12 +36,20 @@ def test_what_pandas_writes(tmp_path, write, read, tickets, method, options, pac
     assert read(write("a.gz", gzip.compress(path.read_bytes())) if packed else path) == tickets
 
 
-@pytest.mark.parametrize("chunk", [1, 2, 7, 64])
-def test_json_is_the_same_wherever_its_chunks_end(write, read, tickets, monkeypatch, chunk):
-    monkeypatch.setattr(json_records, "CHUNK", chunk)
+def test_records_within_an_object_or_printed_one_after_another(write, read, tickets):
     records = [{"text": text, "label": label, "n": -1.5e10, "ok": True} for text, label in tickets]
     content = json.dumps({"version": 1234.5, "rows": records, "names": ["a"]}, indent=1)
     assert read(write("a.json", content)) == tickets
+    assert read(write("a.json", "".join(json.dumps(one, indent=1) for one in records))) == tickets
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_JSON_BRACKETS"])
+def test_json_is_limited_even_to_label_and_json_lines_are_not(write, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 2)
+    records = [{"text": "a b", "test": [1]}] * 3
+    with pytest.raises(PipelineError, match=r"limit of 2 .*Save it as JSON Lines"):
+        list(stream_documents(write("a.json", json.dumps(records))))
+    assert len(list(stream_documents(write("a.json", json_lines(records))))) == 3
 
 
 def test_json_values_are_kept_as_typed(write, read):
@@ -50,9 +57,10 @@ def test_json_values_are_kept_as_typed(write, read):
     assert read(write("a.json", content)) == [("a ?", "1.0"), ("", "1")]
 
 
-def test_broken_json_names_its_line(write):
-    with pytest.raises(PipelineError, match="invalid JSON on line 3"):
-        read_files(write("a.json", '[\n{"text": "a", "label": "b"},\n{"text": "cut'))
+@pytest.mark.parametrize("end", ['{"text": "cut', "]"])
+def test_broken_json_names_its_line(write, end):
+    with pytest.raises(PipelineError, match=r"invalid JSON on line (3|2 \(Illegal trailing)"):
+        read_files(write("a.json", '[\n{"text": "a", "label": "b"},\n' + end))
 
 
 @pytest.mark.parametrize(("text", "label"), [("text", "label"), ("data", "labels")])
@@ -146,7 +154,7 @@ def test_cells_are_read_as_shown(workbook, read):
 def test_shared_strings_with_styled_runs_and_a_wrong_declared_size(workbook, tmp_path, read):
     space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
     strings = ["<t>text</t>", "<t>label</t>", "<r><t>bo</t></r><r><t>ld é</t></r>", "<t>a</t>"]
-    strings += ["<t>東京</t><rPh><t>トウキョウ</t></rPh>", "<t>b</t>"]
+    strings += ['<t>東京</t><rPh sb="0" eb="2"><t>トウキョウ</t></rPh>', "<t>b</t>"]
     cells = [f'<c t="s"><v>{index}</v></c>' for index in range(6)]
     rows = "".join(f"<row>{cells[at]}{cells[at + 1]}</row>" for at in (0, 2, 4))
     with zipfile.ZipFile(workbook()) as empty:

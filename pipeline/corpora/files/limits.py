@@ -10,6 +10,7 @@ MAX_LINES = 50_000_000
 MAX_FIELD = 50_000_000
 MAX_COLUMNS = 20_000
 MAX_DEPTH = 50
+MAX_JSON_BRACKETS = 50_000_000
 
 # Even one row repeated for ever deflates only some 300-fold.
 MAX_EXPANSION = 500
@@ -38,6 +39,14 @@ def check_size(size: int = 0, rows: int = 0, lines: int = 0) -> None:
         raise past_limit(MAX_ROWS, "rows", "Train on a sample of it.")
     if lines > MAX_LINES:
         raise past_limit(MAX_LINES, "lines", "Train on a sample of it.")
+
+
+def check_json(size: int, brackets: int) -> None:
+    """JSON is held in memory even to label it, and a pair of brackets takes some 60 bytes."""
+    if size > MAX_BYTES:
+        raise past_limit(MAX_BYTES, "bytes of JSON", "Save it as JSON Lines.")
+    if brackets > MAX_JSON_BRACKETS:
+        raise past_limit(MAX_JSON_BRACKETS, "objects and arrays", "Save it as JSON Lines.")
 
 
 def check_expansion(packed: int, unpacked: int) -> None:

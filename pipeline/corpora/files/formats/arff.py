@@ -26,7 +26,7 @@ def read_arff(source: Source) -> FileTable:
     )
     defaults = _read_attributes(lines)
     rows = (_row(number, line, defaults) for number, line in lines)
-    return FileTable(f"ARFF, {source.encoding}", rows)
+    return FileTable(f"ARFF, {source.describe_encoding()}", rows)
 
 
 def _read_attributes(lines: Iterator[tuple[int, str]]) -> dict[str, str]:

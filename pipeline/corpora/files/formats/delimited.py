@@ -1,174 +1,167 @@
-"""CSV and its relatives: try each separator and way of quoting, and keep the one that fits."""
+"""CSV and its relatives, read by the csv module so that no quote swallows rows."""
 
 from __future__ import annotations
 
+import csv
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise, starmap
 
+from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.grid import GridLine, grid_table, usual_width
-from pipeline.corpora.files.formats.header import MOST_TITLE_ROWS, known_names
-from pipeline.corpora.files.formats.quoting import STRAY_QUOTES, Dialect, read_records, rough_rows
 from pipeline.corpora.files.formats.source import Source
 from pipeline.corpora.files.options import SEPARATOR_NAMES
-from pipeline.corpora.files.profile import Profile
 from pipeline.corpora.files.table import FileTable, peek
 from pipeline.errors import PipelineError
 
-USUAL_SEPARATORS = "\t,;|"
-RARE_SEPARATORS = "@~^\x01¦§"  # taken only where they plainly part labels from texts
 # A separator that no text holds, for files of one column.
 NO_SEPARATOR = "\x1f"
-THOUSANDS = re.compile(r"\d{3}( [a-z]|[.,]|$)")
+# Stands in for a quote that is text. No decoded file holds half of a surrogate pair.
+HIDDEN_QUOTE = "\udc00"
+ROWS_IN_A_TEXT = "texts whose lines look like rows, so check for stray quotes"
 
 
-@dataclass
-class Trial:
+class BrokenQuoteError(PipelineError):
+    """A quote is not closed where its cell ends."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+    backslash_escapes: bool = False
+    space_before_quotes: bool = False
+
+
+class Sample:
     """The start of a file, as one dialect reads it."""
 
-    dialect: Dialect
-    records: list[GridLine]
-    names: int  # known column names in the best of the first rows
+    def __init__(self, source: Source, dialect: Dialect) -> None:
+        self.dialect = dialect
+        rows, _ = peek(_split(source, dialect), lambda row: sum(map(len, row[1] or ())))
+        self.broken_quotes = sum(cells is None for _, cells, _ in rows)
+        records = (GridLine.of(line, cells) for line, cells, _ in rows if cells)
+        self.records = [record for record in records if any(record.cells)]
+        if self.broken_quotes and not self.records:  # the first quote took the whole file
+            self.records = Sample(source, replace(dialect, quote=None)).records
+        self.width = 1 if dialect.separator == NO_SEPARATOR else usual_width(self.records)
 
     @cached_property
     def fit(self) -> float:
         """The share of rows that have the usual number of cells."""
-        width = self.dialect.width
         rows = [record.cells for record in self.records]
-        fitting = sum(len(cells) >= width and not any(cells[width:]) for cells in rows)
-        return fitting / len(rows) if width > 1 else 0.0
+        fitting = sum(len(cells) >= self.width and not any(cells[self.width :]) for cells in rows)
+        return fitting / (len(rows) + self.broken_quotes) if self.width > 1 else 0.0
 
     @cached_property
-    def strays(self) -> int:
-        return sum(record.remark == STRAY_QUOTES for record in self.records)
+    def spans_lines(self) -> bool:
+        """Whether quotes are plainly in use, for texts of several lines."""
+        rows = (record.as_typed for record in self.records)
+        return any("\n" in "".join(cells) and not self.rows_within(cells) for cells in rows)
+
+    @cached_property
+    def values(self) -> set[tuple[int, str]]:
+        return {cell for record in self.records for cell in enumerate(record.cells) if cell[1]}
+
+    def rows_within(self, cells: list[str]) -> list[list[str]]:
+        """The lines of one record, if nearly all have as many cells as a row."""
+        separator = self.dialect.separator
+        lines = [line for line in separator.join(cells).split("\n") if line.strip()]
+        rows = [line.split(separator) for line in lines if line.count(separator) == self.width - 1]
+        return rows if self.width > 1 and len(rows) >= max(2, 0.8 * len(lines)) else []
+
+    def are_swallowed(self, rows: list[list[str]], cells: list[str]) -> bool:
+        """Whether two stray quotes joined these rows, or a text only looks like them."""
+        if len(cells) < self.width or (self.dialect.separator == "\t" and not self.spans_lines):
+            return True
+        # Rows repeat the labels of other rows.
+        found = ((column, cell.strip()) for row in rows for column, cell in enumerate(row))
+        repeats = Counter(column for column, cell in found if (column, cell) in self.values)
+        return max(repeats.values(), default=0) > 0.6 * len(rows)
 
 
-def read_delimited(source: Source, dialect: Dialect) -> FileTable:
+def read_delimited(source: Source, sample: Sample) -> FileTable:
+    sample = settle_quotes(source, sample)
+    dialect = sample.dialect
+    source.check_rows(source.line_count, (row for row in _checked(source, sample) if row[1]))
     name = SEPARATOR_NAMES.get(dialect.separator, repr(dialect.separator))
     layout = "one column" if dialect.separator == NO_SEPARATOR else f"{name}-separated"
     quoting = {None: ", quotes are literal", "'": ", quoted with '"}.get(dialect.quote, "")
     escapes = ", backslash escapes" if dialect.backslash_escapes else ""
-    description = f"CSV, {source.encoding}, {layout}{quoting}{escapes}"
-    source.check_rows(source.line_count, rough_rows(source.lines(), dialect))
-    records = read_records(source.lines(), dialect)
+    description = f"CSV, {source.describe_encoding()}, {layout}{quoting}{escapes}"
+    records = read_records(source, sample)
     return grid_table(records, description, "line", source.settings, ragged=False)
 
 
-def sniff_dialect(source: Source, head: str) -> Dialect:
-    """The dialect that fits the file's `head` best; its width is 1 if it holds no table."""
-    settings = source.settings
-    if given := settings.separator or ("\t" if settings.format == "tsv" else None):
-        return _best_quoting(source, head, given).dialect
-
-    def rank(trial: Trial) -> tuple[bool, float, bool, bool, int]:
-        separator = trial.dialect.separator
-        in_prose = _is_punctuation(source, trial.dialect)
-        return trial.names > 1, trial.fit, separator == "\t", not in_prose, -trial.strays
-
-    trials = [_best_quoting(source, head, mark) for mark in USUAL_SEPARATORS if mark in head]
-    trials = sorted((trial for trial in trials if trial.fit), key=rank, reverse=True)
-    if (
-        not trials
-        or (trials[0].fit < 0.9 and trials[0].names < 2)
-        or _is_punctuation(source, trials[0].dialect)
-    ):
-        rare = (_best_quoting(source, head, mark) for mark in RARE_SEPARATORS if mark in head)
-        if found := next(filter(_has_labels, rare), None):
-            return found.dialect
-    if not trials or not _is_table(trials[0], source):
-        return Dialect(NO_SEPARATOR, width=1)
-    if len(trials) > 1 and rank(trials[0]) == rank(trials[1]):
-        choices = (SEPARATOR_NAMES[trial.dialect.separator] for trial in trials[:2])
-        keys = " or ".join(settings.key("separator", choice) for choice in choices)
-        raise PipelineError(f"two separators fit equally well. Set {keys}.")
-    return trials[0].dialect
+def settle_quotes(source: Source, sample: Sample) -> Sample:
+    """Texts seldom hold tabs, so many such files quote nothing. Only the whole file shows it."""
+    separator, quote = sample.dialect.separator, sample.dialect.quote
+    has_quotes = quote == "'" or (quote == '"' and source.has_quotes)
+    if separator in ",;" or sample.spans_lines or not has_quotes:
+        return sample
+    first = next(source.lines(), "").rstrip("\n").split(separator)
+    if len(first) > 1 and all(cell[:1] == quote == cell[-1:] for cell in first):
+        return sample
+    try:
+        for _ in _checked(source, sample):
+            pass
+    except BrokenQuoteError:
+        return Sample(source, Dialect(separator, quote=None))
+    return sample
 
 
-def _is_table(trial: Trial, source: Source) -> bool:
-    """Documents to label may be bare lines, whose commas are no separators."""
-    settings, separator = source.settings, trial.dialect.separator
-    first = trial.records[0].cells
-    if trial.names > 1 or not (settings.streaming or settings.labels_apart):
-        return True
-    if len(first) == 1 and known_names(first, settings):
-        return False
-    if len(first) > 1 and known_names(first, settings) and trial.fit > 0.5:
-        return True
-    trained_without_header = any(name.isdecimal() for name in settings.text_hint)
-    if _is_punctuation(source, trial.dialect) and not (
-        trained_without_header and _has_codes(trial)
-    ):
-        return bool(settings.header or settings.text)
-    if source.suffix in ("csv", "tsv") or settings.format:
-        return trial.fit > 0.5
-    return trial.fit >= 0.9 and (separator == "\t" or len(trial.records) > 2)
+def read_records(source: Source, sample: Sample) -> Iterator[GridLine]:
+    return (GridLine.of(line, cells, remark) for line, cells, remark in _checked(source, sample))
 
 
-def _has_labels(trial: Trial) -> bool:
-    mentions = sum(record.as_typed[0].endswith(" ") for record in trial.records)  # as in "hi @bob"
-    if trial.fit < 0.8 or (trial.dialect.separator == "@" and 2 * mentions > len(trial.records)):
-        return False
-    ends = (Profile("", [one.cells[at] for one in trial.records]) for at in (0, -1))
-    return trial.names > 1 or any(
-        len(end.counts) > 1 and not end.is_varied and end.words < 4 for end in ends
+def _checked(source: Source, sample: Sample) -> Iterator[tuple[int, list[str], str]]:
+    for line, cells, spans_lines in _split(source, sample.dialect):
+        rows = sample.rows_within(cells) if cells and spans_lines else []
+        if cells is None or (rows and sample.are_swallowed(rows, cells)):
+            raise BrokenQuoteError(
+                f"a quote in the row on line {line} is not closed where its cell ends. Remove it, "
+                "or put the whole cell in quotes and double those within."
+            )
+        yield line, cells, ROWS_IN_A_TEXT if len(rows) > 3 else ""
+
+
+def _split(source: Source, dialect: Dialect) -> Iterator[tuple[int, list[str] | None, bool]]:
+    """Each record's first line, its cells unless a quote is broken, and whether it spans lines."""
+    hides_quotes = dialect.backslash_escapes or dialect.quote == "'"
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD))
+    reader = csv.reader(
+        _hide_quotes(source.lines(), dialect) if hides_quotes else source.lines(),
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        skipinitialspace=dialect.space_before_quotes,
+        strict=True,
     )
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise PipelineError(f"the row on line {line} is {limits.too_long()}") from None
+            yield line, None, False
+            continue
+        if hides_quotes:
+            cells = [cell.replace(HIDDEN_QUOTE, dialect.quote or "") for cell in cells]
+        is_blank = len(cells) == 1 and cells[0].isspace()
+        yield line, [] if is_blank else cells, reader.line_num > line
 
 
-def _has_codes(trial: Trial) -> bool:
-    """Whether every row starts, or every row ends, with one word such as a label or an id."""
-    rows = [record.cells for record in trial.records]
-    return trial.fit >= 0.9 and any(all(" " not in row[at] for row in rows) for at in (0, -1))
-
-
-def _is_punctuation(source: Source, dialect: Dialect) -> bool:
-    """Whether most rows have the separator only as sentences do: before a space, or in 1,000."""
-    if dialect.separator not in ",;":
-        return False
-    rows = [one.as_typed for one in _sample(source, replace(dialect, space_before_quotes=False))]
-
-    def parts_cells(left: str, right: str) -> bool:
-        in_number = left[-1:].isdigit() and THOUSANDS.match(right)
-        return bool(right) and not right.startswith(" ") and not in_number
-
-    return sum(any(starmap(parts_cells, pairwise(cells))) for cells in rows) < len(rows) / 2
-
-
-def _best_quoting(source: Source, head: str, separator: str) -> Trial:
-    opened, wrapped = _count_quoted(head, separator, "'")
-    doubly_wrapped = _count_quoted(head, separator, '"')[1]
-    quotes = "'\"" if wrapped > doubly_wrapped and wrapped >= 0.7 * opened else '"'
-    spaced = bool(re.search(rf'(^|{re.escape(separator)}) +[{quotes}](?!")', head))
-    dialects = [Dialect(separator, quote, space_before_quotes=spaced) for quote in quotes]
-    dialects += [replace(d, backslash_escapes=True) for d in dialects if f"\\{d.quote}" in head]
-    trials = [_try(source, dialect) for dialect in dialects]
-    # Only a better fit counts against single quotes: apostrophes inside them are seldom escaped.
-    best = max(trials, key=lambda t: (t.fit, t.dialect.quote == quotes[0], -t.strays))
-    if separator == "\t" and best.strays > doubly_wrapped / 10:
-        return max(_try(source, Dialect(separator, None)), best, key=lambda trial: trial.fit)
-    return best
-
-
-def _count_quoted(head: str, separator: str, quote: str) -> tuple[int, int]:
-    """How many cells start with the quote, and how many end with it."""
-    edge = re.escape(separator)
-    opened = len(re.findall(rf"(?:^|{edge} ?){quote}", head, re.MULTILINE))
-    closed = len(re.findall(rf"{quote}(?:$|{edge})", head, re.MULTILINE))
-    return opened, min(opened, closed)
-
-
-def _sample(source: Source, dialect: Dialect) -> list[GridLine]:
-    records, _ = peek(read_records(source.lines(), dialect), lambda record: record.size)
-    return [record for record in records if any(record.cells)]
-
-
-def _try(source: Source, dialect: Dialect) -> Trial:
-    dialect = replace(dialect, width=usual_width(_sample(source, dialect)))
-    records = _sample(source, dialect)
-    spans_lines = any("\n" in cell for record in records for cell in record.cells)
-    first_rows = [record.cells for record in records[:MOST_TITLE_ROWS]]
-    headers = [
-        cells for cells in first_rows if len(cells) == dialect.width or cells is first_rows[0]
-    ]
-    names = max((known_names(cells, source.settings) for cells in headers), default=0)
-    return Trial(replace(dialect, spans_lines=spans_lines), records, names)
+def _hide_quotes(lines: Iterator[str], dialect: Dialect) -> Iterator[str]:
+    """The csv module would drop every backslash, and end a cell at an apostrophe."""
+    edge = re.escape(dialect.separator)
+    escape = re.compile(rf"\\([\\{dialect.quote}])")
+    apostrophe = re.compile(rf"(?<=[^{edge}'])(?<!{edge} )'(?=[^{edge}'\n])")
+    for line in lines:
+        if dialect.backslash_escapes:
+            line = escape.sub(lambda found: "\\" if found[1] == "\\" else HIDDEN_QUOTE, line)
+        yield apostrophe.sub(HIDDEN_QUOTE, line) if dialect.quote == "'" else line

@@ -16,12 +16,17 @@ from typing import IO
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.arff import read_arff
-from pipeline.corpora.files.formats.delimited import read_delimited, sniff_dialect
-from pipeline.corpora.files.formats.encoding import AS_WESTERN, is_binary, wide_encoding
+from pipeline.corpora.files.formats.delimited import read_delimited
+from pipeline.corpora.files.formats.encoding import detect_encoding
 from pipeline.corpora.files.formats.folders import read_folder
-from pipeline.corpora.files.formats.json_records import read_json, read_json_lines
+from pipeline.corpora.files.formats.json_records import (
+    looks_like_json_lines,
+    read_json,
+    read_json_lines,
+)
 from pipeline.corpora.files.formats.lines import LABELLED_LINE, read_fasttext, read_lines
 from pipeline.corpora.files.formats.parquet import read_parquet
+from pipeline.corpora.files.formats.sniffing import sniff_dialect
 from pipeline.corpora.files.formats.source import Source, bounded_lines
 from pipeline.corpora.files.formats.spreadsheet import read_spreadsheet
 from pipeline.corpora.files.options import FileOptions
@@ -57,12 +62,20 @@ def naming(path: Path, settings: FileOptions) -> Iterator[None]:
     except PipelineError as error:
         raise type(error)(f"{name}: {error}") from error
     except UnicodeError as error:
-        remedy = f"Set {settings.key('encoding')} to the right encoding."
-        raise PipelineError(f"{name}: {error}. {remedy}") from error
+        remedy = f"Mend the file, or set {settings.key('encoding')} to the right encoding."
+        raise PipelineError(f"{name}: {_undecodable(error)}. {remedy}") from error
     except FileNotFoundError as error:
         raise PipelineError(f"{name}: no such file or folder.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise PipelineError(f"{name}: damaged or unreadable ({error}).") from error
+
+
+def _undecodable(error: UnicodeError) -> str:
+    """The error's own position counts from the start of some buffer, so quote the place."""
+    if not isinstance(error, UnicodeDecodeError):
+        return str(error)
+    around = error.object[max(0, error.start - 30) : error.end + 30]
+    return f"a byte in {around.decode(errors='replace')!r} does not fit the encoding"
 
 
 def open_table(path: Path, settings: FileOptions, stack: ExitStack) -> FileTable:
@@ -133,7 +146,6 @@ def _read(source: Source, stack: ExitStack) -> FileTable:
     if name == "parquet":
         return read_parquet(source)
 
-    source.require_certain_encoding()
     with source.text() as stream:
         head = stream.read(HEAD_CHARACTERS)
     name = name or _text_format(head, source.suffix)
@@ -142,10 +154,10 @@ def _read(source: Source, stack: ExitStack) -> FileTable:
     if name in READERS:
         return READERS[name](source)
     if name != "lines":
-        dialect = sniff_dialect(source, head)
-        if name or dialect.width > 1 or source.suffix in ("csv", "tsv") or settings.header:
-            return read_delimited(source, dialect)
-    return read_lines(source.lines(), source.encoding)
+        sample = sniff_dialect(source, head)
+        if name or sample.width > 1 or source.suffix in ("csv", "tsv") or settings.header:
+            return read_delimited(source, sample)
+    return read_lines(source.lines(), source.describe_encoding())
 
 
 def _binary_format(head: bytes) -> str | None:
@@ -156,22 +168,18 @@ def _binary_format(head: bytes) -> str | None:
     for signature, message in UNSUPPORTED.items():
         if re.match(signature, head):
             raise PipelineError(f"this is {message}.")
-    if is_binary(head):
-        raise PipelineError("this is not text, xlsx or Parquet. Export it as one of them.")
     return None
 
 
 def _text_format(head: str, suffix: str) -> str | None:
     """None for separated values and plain lines, which only sniffing tells apart."""
-    lines = [line for line in head.split("\n", 1000)[:1000] if line.strip()]
     if suffix in ("json", "jsonl", "ndjson") or JSON_START.match(head):
         if re.match(r"\s*\[\s*(\{|$|\n)", head):
             return "json"
-        whole = sum(line[0] + line.rstrip(", \t")[-1] in ("{}", "[]") for line in lines)
-        is_lines = (whole > 1 and 2 * whole >= len(lines)) or suffix in ("jsonl", "ndjson")
-        return "jsonl" if is_lines else "json"
+        return "jsonl" if suffix in ("jsonl", "ndjson") or looks_like_json_lines(head) else "json"
     if suffix == "arff" or ARFF_START.match(head):
         return "arff"
+    lines = [line for line in head.split("\n", 1000)[:1000] if line.strip()]
     labelled = ["__label__" in line and bool(LABELLED_LINE.search(line)) for line in lines]
     if any(labelled[:1] if suffix in ("csv", "tsv") else labelled):
         return "fasttext"
@@ -183,9 +191,8 @@ def _standard_input(settings: FileOptions) -> Iterator[str]:
         yield from bounded_lines(sys.stdin)
         return
     buffer = sys.stdin.buffer
-    head = buffer.peek(4) if hasattr(buffer, "peek") else b""
-    encoding = settings.encoding or wide_encoding(head)
-    stream = io.TextIOWrapper(buffer, encoding or "utf-8", "strict" if encoding else AS_WESTERN)
+    head = buffer.peek(1) if hasattr(buffer, "peek") else b""
+    stream = io.TextIOWrapper(buffer, settings.encoding or detect_encoding([head]) or "utf-8")
     try:
         yield from bounded_lines(stream)
     finally:

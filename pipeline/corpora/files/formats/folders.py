@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.corpora.files import limits, names
-from pipeline.corpora.files.formats.encoding import is_binary
 from pipeline.corpora.files.formats.source import Source
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import FileTable, Row, listing
@@ -75,17 +74,17 @@ def _row(path: Path, name: str, label: str, settings: FileOptions) -> Row:
     if not path.is_file():
         return Row(name, {}, "not text")
     source = Source(path, settings)
-    if source.head.startswith(NOT_TEXT) or is_binary(source.head):
+    if source.head.startswith(NOT_TEXT) or source.detected_encoding is None:
         return Row(name, {}, "not text")
     try:
         with source.text() as stream:
             text = stream.read(limits.MAX_FIELD + 1)
     except UnicodeError:
-        return Row(name, {}, f"not {source.encoding.name}")
+        return Row(name, {}, f"not {source.encoding}")
     if len(text) > limits.MAX_FIELD:
         raise PipelineError(f"{name} is {limits.too_long()}")
-    is_usual = source.encoding.name == "utf-8" or settings.encoding
-    remark = "" if is_usual else f"read as {source.encoding.name}"
+    is_usual = source.encoding == "utf-8" or settings.encoding
+    remark = "" if is_usual else f"read as {source.encoding}"
     # As a tuple, a folder's name is never split into several labels.
     labels = (label,) if label else ()
     return Row(name, {"id": name, "text": text.strip(), "label": labels}, remark=remark)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pipeline.corpora.files import limits
+from pipeline.corpora.files.formats.delimited import Dialect, Sample, read_records, settle_quotes
 from pipeline.corpora.files.formats.grid import GridLine
-from pipeline.corpora.files.formats.quoting import Dialect, read_records
 from pipeline.corpora.files.formats.source import Source
 from pipeline.corpora.files.table import Cell, FileTable, Row
 
@@ -19,7 +19,7 @@ LABELLED_LINE = re.compile(
 )
 
 
-def read_lines(lines: Iterator[str], encoding: object) -> FileTable:
+def read_lines(lines: Iterator[str], encoding: str) -> FileTable:
     """A blank line is an empty document, so that line N of the input is document N."""
     rows = (Row(number, {"text": line.strip()}) for number, line in enumerate(lines, 1))
     return FileTable(f"one document a line, {encoding}", rows, has_columns=False)
@@ -39,11 +39,11 @@ def read_fasttext(source: Source) -> FileTable:
 
     sample = [] if source.settings.format else list(islice(source.lines(), limits.SAMPLE_ROWS))
     if separator := next((mark for mark in "\t;," if _ends_labels(mark, sample)), None):
-        records = read_records(source.lines(), Dialect(separator, width=2, spans_lines=True))
+        records = read_records(source, settle_quotes(source, Sample(source, Dialect(separator))))
         rows = (table_row(record, separator) for record in records if record.cells)
     else:
         rows = (row(number, line) for number, line in enumerate(source.lines(), 1) if line.strip())
-    return FileTable(f"fastText lines, {source.encoding}", rows, has_columns=False)
+    return FileTable(f"fastText lines, {source.describe_encoding()}", rows, has_columns=False)
 
 
 def _labels(tokens: list[str]) -> tuple[str, ...]:

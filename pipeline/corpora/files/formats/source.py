@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.formats.encoding import Encoding, detect_encoding
+from pipeline.corpora.files.formats.encoding import detect_encoding
 from pipeline.corpora.files.options import FileOptions
 from pipeline.errors import PipelineError
 
@@ -29,7 +30,7 @@ class Source:
         self.settings = settings
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
         self.packed_size = path.stat().st_size
-        self.line_count = 0  # known once the encoding is
+        self.line_count, self.has_quotes = 0, False  # known once the encoding is
         self.check_size(self.packed_size)
         with path.open("rb") as file:
             self.is_gzipped = file.read(2) == b"\x1f\x8b"
@@ -47,31 +48,45 @@ class Source:
 
     def chunks(self) -> Iterator[bytes]:
         size = lines = 0
-        has_quotes = False
         with self._open() as stream:
-            while chunk := stream.read(CHUNK):
+            while chunk := stream.read(CHUNK) + stream.readline(CHUNK):
                 size += len(chunk)
                 limits.check_expansion(self.packed_size, size)
                 lines += chunk.count(b"\n") or chunk.count(b"\r")
-                has_quotes = has_quotes or b'"' in chunk
+                self.has_quotes = self.has_quotes or b'"' in chunk
                 # Without quotes no row spans lines, so too many rows show before any is parsed.
-                self.check_size(size, 0 if has_quotes else lines, lines)
+                self.check_size(size, 0 if self.has_quotes else lines, lines)
                 self.line_count = lines
                 yield chunk
 
     @cached_property
-    def encoding(self) -> Encoding:
+    def detected_encoding(self) -> str | None:
+        """None if the file is not text."""
         chunks = self.chunks()
-        given = self.settings.encoding
-        encoding = Encoding(given) if given else detect_encoding(chunks)
-        # However the encoding was found, no reader starts on a file that is past the limits.
+        encoding = detect_encoding(chunks)
+        # No reader starts on a file that is past the limits.
         for _ in chunks:
             pass
         return encoding
 
+    @property
+    def encoding(self) -> str:
+        detected = self.detected_encoding
+        if encoding := self.settings.encoding or detected:
+            return encoding
+        raise PipelineError("this is not text, xlsx or Parquet. Export it as one of them.")
+
+    def describe_encoding(self) -> str:
+        """A guess comes with a word that shows whether it is right."""
+        if self.settings.encoding or self.encoding.startswith("utf"):
+            return self.encoding
+        line = next((line for line in self.lines() if not line.isascii()), "")
+        example = re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", line)
+        return f"{self.encoding} (as in {example[0]!r})" if example else self.encoding
+
     def text(self) -> IO[str]:
         """The text, with every kind of line end as a line feed."""
-        stream = io.TextIOWrapper(self._open(), self.encoding.name, self.encoding.errors)
+        stream = io.TextIOWrapper(self._open(), self.encoding)
         if stream.read(1) != "\ufeff":
             stream.seek(0)
         return stream
@@ -96,13 +111,6 @@ class Source:
                 file.writelines(self.chunks())
                 file.seek(0)
             yield file
-
-    def require_certain_encoding(self) -> None:
-        if not self.encoding.is_certain:
-            raise PipelineError(
-                f"it is not UTF-8, and its encoding cannot be told for sure; it may be "
-                f"{self.encoding}. Set {self.settings.key('encoding')} or save it as UTF-8."
-            )
 
     def _open(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path) if self.is_gzipped else self.path.open("rb"))

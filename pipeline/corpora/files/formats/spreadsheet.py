@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-import tempfile
 import warnings
 import zipfile
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
-from typing import IO, Any
+from typing import Any
+from xml.etree import ElementTree
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.grid import GridLine, grid_table
@@ -26,17 +26,23 @@ ROWS_IN_A_SHEET = 1_048_576
 # A read-only sheet does not tell its merged cells, which are listed after all its rows.
 MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
+Merges = dict[int, list[tuple[int, int]]]  # for a top row, the column and bottom row of each
+
 
 def read_spreadsheet(source: Source, stack: ExitStack) -> FileTable:
+    from openpyxl import load_workbook
+
     file = stack.enter_context(source.seekable())
-    scratch = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with _reading_workbook():
-        _check_archive(file, source)
-        workbook = _open_workbook(file, scratch)
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        _check_archive(archive, source)
+        workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
     stack.enter_context(closing(workbook))
     sheet = _choose_sheet(workbook.worksheets, source.settings)
+    with _reading_workbook():
+        merges = _merges(archive, sheet.title)
     description = f"xlsx, sheet {sheet.title!r}"
-    table = grid_table(_unmerged(sheet), description, "row", source.settings, ragged=True)
+    table = grid_table(_unmerged(sheet, merges), description, "row", source.settings, ragged=True)
     if others := [other.title for other in workbook.worksheets if other is not sheet]:
         table.notes.append(f"sheets not used: {listing(others)}")
     return table
@@ -55,10 +61,9 @@ def _reading_workbook() -> Iterator[None]:
         raise PipelineError(f"not a readable xlsx workbook ({error}). Save it again.") from error
 
 
-def _check_archive(file: IO[bytes], source: Source) -> None:
+def _check_archive(archive: zipfile.ZipFile, source: Source) -> None:
     # The declared sizes can be trusted: zipfile never reads past them.
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
+    parts = archive.infolist()
     if not any(part.filename.startswith("xl/") for part in parts):
         raise PipelineError("a zip archive, but no xlsx workbook. Unpack it, or save it as xlsx.")
     for part in parts:
@@ -66,43 +71,6 @@ def _check_archive(file: IO[bytes], source: Source) -> None:
     size = sum(part.file_size for part in parts)
     limits.check_expansion(source.packed_size, size)
     limits.check_size(size)
-
-
-class _SharedStrings:
-    """Excel keeps all texts in one list. openpyxl would hold it in memory; this is on disk."""
-
-    def __init__(self, xml: IO[bytes], scratch: IO[bytes]) -> None:
-        from openpyxl.xml.functions import iterparse
-
-        self.scratch = scratch
-        self.ends = array("Q", [0])
-        events = iterparse(xml, ("start", "end"))
-        _, root = next(events)
-        for event, node in events:
-            if event == "end" and node.tag.endswith("}si"):
-                runs = node.findall("{*}t") + node.findall("{*}r/{*}t")
-                text = "".join(run.text or "" for run in runs)
-                self.ends.append(self.ends[-1] + scratch.write(text.encode()))
-                root.clear()
-
-    def __getitem__(self, index: int) -> str:
-        self.scratch.seek(self.ends[index])
-        return self.scratch.read(self.ends[index + 1] - self.ends[index]).decode()
-
-
-def _open_workbook(file: IO[bytes], scratch: IO[bytes]) -> Any:
-    from openpyxl.reader.excel import ExcelReader
-    from openpyxl.xml.constants import SHARED_STRINGS
-
-    class Reader(ExcelReader):
-        def read_strings(self) -> None:
-            if part := self.package.find(SHARED_STRINGS):
-                with self.archive.open(part.PartName.removeprefix("/")) as xml:
-                    self.shared_strings = _SharedStrings(xml, scratch)
-
-    reader = Reader(file, read_only=True, data_only=True, keep_links=False)
-    reader.read()
-    return reader.wb
 
 
 def _choose_sheet(sheets: list[Any], settings: FileOptions) -> Any:
@@ -132,17 +100,33 @@ def _choose_sheet(sheets: list[Any], settings: FileOptions) -> Any:
     return best[0]
 
 
-def _unmerged(sheet: Any) -> Iterator[GridLine]:
-    """A cell that is merged down several rows is in each of them."""
+def _merges(archive: zipfile.ZipFile, title: str) -> Merges:
     from openpyxl.utils.cell import range_boundaries
 
-    starting = defaultdict(list)
-    with _reading_workbook(), sheet._get_source() as xml:
+    merges = defaultdict(list)
+    with archive.open(_sheet_part(archive, title)) as xml:
         tail = b""
         while chunk := xml.read(CHUNK):
             for cells in MERGED.findall(tail := tail[-100:] + chunk):
                 column, top, _, bottom = range_boundaries(cells.decode())
-                starting[top].append((column - 1, bottom))
+                merges[top].append((column - 1, bottom))
+    return merges
+
+
+def _sheet_part(archive: zipfile.ZipFile, title: str) -> str:
+    """The name of the sheet's XML in the archive."""
+
+    workbook = next(name for name in archive.namelist() if re.fullmatch(r"xl/workbook[^/]*", name))
+    sheets = ElementTree.fromstring(archive.read(workbook)).iterfind("{*}sheets/{*}sheet")
+    attributes = next(sheet.attrib for sheet in sheets if sheet.get("name") == title)
+    link_id = next(value for name, value in attributes.items() if name.endswith("}id"))
+    links = ElementTree.fromstring(archive.read(f"xl/_rels/{posixpath.basename(workbook)}.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
+    return posixpath.normpath(posixpath.join("xl", target)).removeprefix("/")
+
+
+def _unmerged(sheet: Any, merges: Merges) -> Iterator[GridLine]:
+    """A cell that is merged down several rows is in each of them."""
     running: dict[int, tuple[int, str]] = {}
     for record in _records(sheet):
         running = {column: merge for column, merge in running.items() if merge[0] >= record.line}
@@ -151,7 +135,7 @@ def _unmerged(sheet: Any) -> Iterator[GridLine]:
             cells += [""] * (max(running) + 1 - len(cells))
             for column, (_, text) in running.items():
                 cells[column] = MergedCell(text)
-        for column, bottom in starting.get(record.line, []):
+        for column, bottom in merges.get(record.line, []):
             if column < len(cells):
                 running[column] = bottom, cells[column]
         yield GridLine.of(record.line, cells)
