@@ -218,3 +218,20 @@ def test_whatever_the_csv_module_writes_is_read_back(write, read, seed):
     header = [HEADER] * chance.randint(0, 1)
     dialect = {"delimiter": chance.choice(",;|\t"), "quoting": chance.choice([0, 1])}
     assert read(write("a.csv", header + rows, **dialect)) == rows
+
+
+@pytest.mark.parametrize("above", [[], [("spam",), ()]])
+@pytest.mark.parametrize("settings", [{"label": "spam"}, {"label": "SPAM"}, {"text": "words"}])
+def test_a_typed_name_settles_a_header_that_is_also_a_label(write, tickets, above, settings):
+    rows = [(text, ["spam", "none"][n % 2]) for n, (text, _) in enumerate(tickets)]
+    path = write("a.tsv", [*above, ("words", "spam"), *rows], delimiter="\t")
+    corpus = read_files(path, **settings)
+    assert [(one.text, *one.labels) for one in corpus.documents] == rows
+    streamed = stream_documents(path, text_hint=corpus.text_columns)
+    assert [one.text for one in streamed] == [text for text, _ in rows]
+
+
+@pytest.mark.parametrize("header", [[], [("v1", "v2")]])
+def test_a_label_typed_as_a_column_makes_no_later_row_a_header(write, tickets, header):
+    with pytest.raises(PipelineError, match="names no column"):
+        read_files(write("a.csv", [*header, *tickets]), label="login")

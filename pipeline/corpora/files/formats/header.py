@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pipeline.corpora.files import names
 from pipeline.corpora.files.options import FileOptions
@@ -23,13 +23,24 @@ Cells = Sequence[str]
 
 def known_names(cells: Cells, settings: FileOptions, known: frozenset[str] = KNOWN) -> int:
     """How many cells are usual column names, or names that the user gave."""
-    given = (*settings.text, *settings.label, *settings.text_hint, *settings.label_hint)
-    expected = {name.casefold() for name in (*given, settings.id) if name and not name.isdecimal()}
+    expected = _given_names(settings) | _folded(settings.label_hint)
     return sum(
         cell.casefold() in expected or (_is_name(cell) and names.is_called(cell, known))
         for cell in cells
         if len(cell) < 200
     )
+
+
+def _given_names(settings: FileOptions) -> set[str]:
+    """Those that the user typed, and those of the text that a model was trained on."""
+    lists = (*settings.text, *settings.label)
+    parts = (part for typed in lists for part in typed.split(","))
+    single = (settings.id, settings.side, settings.group, settings.time)
+    return _folded([*lists, *parts, *single, *settings.text_hint])
+
+
+def _folded(given: Iterable[str | None]) -> set[str]:
+    return {name.strip().casefold() for name in given if name and not name.isdecimal()}
 
 
 def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
@@ -47,7 +58,9 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
             continue
         extra = count_subheaders(cells, rows[index + 1 :])
         below = _columns_below(cells, rows[index + 1 + extra :])
-        if _repeats_below(cells, below):
+        # A given name settles it, even if that name is also one of the column's values.
+        is_named = not candidates and not _given_names(settings).isdisjoint(_folded(cells))
+        if not is_named and _repeats_below(cells, below):
             break
         known = known_names(cells, settings)
         starts_a_block = index == 0 or filled[index - 1] < min(filled[index], 2)
@@ -59,7 +72,7 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
             or (width == 1 and any(filled[:index]))
         ):
             continue
-        verdict = _is_header(cells, below, settings)
+        verdict = is_named or _is_header(cells, below, settings)
         undecided |= verdict is None
         if verdict:
             candidates.append((known, filled[index], index))
