@@ -46,6 +46,10 @@ def moments(count=60):
         "%Y/%m/%d %H:%M",
         "%Y%m%d",
         "%d%m%Y",
+        "%d%m%y",
+        "%m%d%y",
+        "%d%m%y %H:%M",
+        lambda moment: float(moment.strftime("%d%m%y")),
         "%d/%m/%Y",
         "%m/%d/%Y %I:%M %p",
         "%m/%d/%y",
@@ -71,6 +75,35 @@ def test_dates_keep_their_order_however_they_are_written(read, form):
     assert np.argsort(times).tolist() == np.argsort(moments()).tolist()
 
 
+def test_dates_without_separators(read):
+    documents = read({"created": ["311224", "010325"] * 6}, time="created").documents
+    days = [datetime.fromtimestamp(one.time, UTC).date().isoformat() for one in documents[:2]]
+    assert days == ["2024-12-31", "2025-03-01"]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [range(101001, 101061), range(201201, 201213), range(41101, 41131), range(100001, 100021)],
+    ids=["ids", "months", "serial days", "few ids"],
+)
+def test_other_numbers_stay_numbers(read, numbers):
+    assert [one.time for one in read({"at": numbers}, time="at").documents] == list(numbers)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Tue Mar 05 05:00:00 PDT 2024",
+        "Tue Mar 05 2024 13:00:00 GMT+0100 (Central European Standard Time)",
+        "2024/03/05 2:00:00 PM GMT+2",
+        "2024/03/05 12:00:00 PM WET",
+    ],
+)
+def test_each_way_to_name_a_zone(read, cell):
+    first, *_ = read({"created": [cell] * 6}, time="created").documents
+    assert first.time == datetime(2024, 3, 5, 12, tzinfo=UTC).timestamp()
+
+
 def test_zones_and_quarters_are_understood(read):
     written = ["2024-03-01 23:00 -0800", "2024-03-02T01:00Z", "Q1 2024", "2023-Q4"] * 3
     times = [one.time for one in read({"created": written}, time="created").documents]
@@ -91,6 +124,11 @@ def test_an_open_order_stops_and_each_remedy_works(read):
     [
         (["25/03/2025", "03/26/2025"], "mixes dates"),
         (["24-03-05", "24-03-17", "24-11-28"], "date_order=ymd"),
+        (["010325", "020425"], "1 March 2025 or 3 January 2025"),
+        (["240305", "240317", "241128"], "date_order=ymd"),
+        ([*(f"{day}0125" for day in range(13, 31)), "310225"], "'310225'"),
+        (["2025-03-01", "now"], "is not a date"),
+        (["2025-03-01", "14:30 UTC"], "is not a date"),
         (["2025-03-01", "soon"], "'soon' in column created is not a date"),
         (["2025-03-01", "14:30"], "is not a date"),
         (["2025-03-01", "5 March"], "is not a date"),

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from pandas import DatetimeIndex
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE]\+?\d+)?")
-# Such as 25122026, whose order as a number is not its order in time.
-_PACKED = re.compile(r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$")
+# Such as 311224 or 25122026, whose order as a number is not its order in time. A spreadsheet
+# drops the zero in front, and pandas adds .0 in a column with gaps.
+_PACKED = re.compile(r"^(\d?\d)([0-3]\d)((?:19|20)?\d\d)(?:\.0)?(?= |$)")
 # Three numbers of which the first is no full year, so that their order is open.
 _OPEN = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d:])\.?")
 _CLOCK = re.compile(r"\d+:[\d:.]+( ?[-+][\d:]+)?")
@@ -28,7 +29,7 @@ def read_times(cells: Sequence[str], settings: FileOptions) -> tuple[list[float 
     written = [cell for cell in dict.fromkeys(cells) if cell]
     if not written:
         raise PipelineError(f"its column {settings.time} is empty. Set {settings.key('time')}.")
-    if all(map(_NUMBER.fullmatch, written)) and not all(map(_PACKED.match, written)):
+    if all(map(_NUMBER.fullmatch, written)) and not _are_packed_dates(written):
         numbers = [float(cell) if cell else None for cell in cells]
         return numbers, "", "numbers, of which the largest is the latest"
 
@@ -39,6 +40,8 @@ def read_times(cells: Sequence[str], settings: FileOptions) -> tuple[list[float 
         order: _dates(texts, order)
         for order in ([settings.date_order] if settings.date_order else orders)
     }
+    if _is_year_first_by_chance(tried):
+        del tried["ymd"]
     readings = {order: dates for order, dates in tried.items() if not dates.hasnans}
     if not readings:
         raise _unreadable([written[dates.isna().argmax()] for dates in tried.values()], settings)
@@ -49,6 +52,19 @@ def read_times(cells: Sequence[str], settings: FileOptions) -> tuple[list[float 
     if not is_open:
         return list(map(times.get, cells)), "", span
     return list(map(times.get, cells)), order, f"{span}, read as {order}"
+
+
+def _are_packed_dates(numbers: list[str]) -> bool:
+    """As against ids, serial days such as 45123, and months such as 201203."""
+    digits = [number.removesuffix(".0") for number in numbers]
+    if not all(map(_PACKED.match, digits)) or max(map(len, digits)) < 6:
+        return False
+    if all(re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])", number) for number in digits):
+        return False
+    if len({number[-2:] for number in digits if len(number) <= 6}) > 40:  # no days, nor years
+        return False
+    texts = list(map(_respelled, digits))
+    return any(_nearly_fits(_dates(texts, order)) for order in DATE_ORDERS)
 
 
 def _respelled(cell: str) -> str:
@@ -84,12 +100,21 @@ def _dates(texts: list[str], order: str) -> DatetimeIndex:
     return dates.where((dates.year > 1) & (dates.year < 9999))
 
 
+def _nearly_fits(dates: DatetimeIndex) -> bool:
+    """A few impossible dates are slips, to be named, and no sign of another way of writing."""
+    return dates.isna().mean() <= 0.1
+
+
+def _is_year_first_by_chance(tried: dict[str, DatetimeIndex]) -> bool:
+    """Almost any 13/05/24 can be read year first too, but then it spreads over decades."""
+    spans = {order: one.max() - one.min() for order, one in tried.items() if _nearly_fits(one)}
+    return "ymd" in spans and spans["ymd"] > min(spans.values())
+
+
 def _only_order(
     readings: dict[str, DatetimeIndex], written: list[str], settings: FileOptions
 ) -> str:
-    # Almost any 13/05/24 can be read year first too, but then it spreads over decades.
-    spans = {order: dates.max() - dates.min() for order, dates in readings.items()}
-    first, *others = (one for one in readings if one != "ymd" or spans[one] == min(spans.values()))
+    first, *others = readings
     for other in others:
         if (differs := readings[first] != readings[other]).any():
             at = differs.argmax()
