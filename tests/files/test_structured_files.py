@@ -151,6 +151,14 @@ def test_cells_are_read_as_shown(workbook, read):
     assert read(path) == [("one\ntwo", "007"), ("b", "2")]
 
 
+def test_an_emoji_escaped_as_two_halves(workbook, write, read):
+    rows = [("fine 😀", "a"), ("cut ?", "b")]
+    escaped = [("fine _xD83D__xDE00_", "a"), ("cut _xD83D_", "b")]
+    assert read(workbook(a=[("text", "label"), *escaped])) == rows
+    head = "@relation r\n@attribute text string\n@attribute class {a,b}\n@data\n"
+    assert read(write("a.arff", head + "'fine \\ud83d\\ude00',a\n'cut \\ud83d',b\n")) == rows
+
+
 def test_shared_strings_with_styled_runs_and_a_wrong_declared_size(workbook, tmp_path, read):
     space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
     strings = ["<t>text</t>", "<t>label</t>", "<r><t>bo</t></r><r><t>ld é</t></r>", "<t>a</t>"]

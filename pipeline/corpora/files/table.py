@@ -82,6 +82,12 @@ def as_text(cell: Cell) -> str:
     return (cell if isinstance(cell, str) else " ".join(cell)).strip()
 
 
+def join_surrogates(text: str) -> str:
+    """Escapes spell an emoji as two halves. A lone half could not be saved, and becomes ?."""
+    joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return joined.encode(errors="replace").decode()
+
+
 def trimmed(cell: Cell) -> Cell:
     return cell.strip() if isinstance(cell, str) else cell
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.source import Source
-from pipeline.corpora.files.table import MALFORMED, Cell, FileTable, Row
+from pipeline.corpora.files.table import MALFORMED, Cell, FileTable, Row, join_surrogates
 from pipeline.errors import PipelineError
 
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 # Commas and spaces both part values; a comment or an instance's {weight} ends them.
 TOKEN = re.compile(rf"""({QUOTED}|[^\s,'"%{{}}][^\s,%{{}}]*+)|[%{{}}].*|(['"])""")
-ESCAPE = re.compile(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)")
+ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -87,7 +87,7 @@ def _values(line: str) -> list[str] | None:
 def _value(token: str) -> str:
     if token[0] not in "'\"":
         return "" if token == "?" else token
-    return ESCAPE.sub(_unescape, token[1:-1])
+    return join_surrogates(ESCAPE.sub(_unescape, token[1:-1]))
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -19,7 +19,7 @@ from pipeline.corpora.files.formats.header import known_names
 from pipeline.corpora.files.formats.source import CHUNK, Source
 from pipeline.corpora.files.names import match
 from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.table import FileTable, MergedCell, listing
+from pipeline.corpora.files.table import FileTable, MergedCell, join_surrogates, listing
 from pipeline.errors import PipelineError
 
 ROWS_IN_A_SHEET = 1_048_576
@@ -172,7 +172,7 @@ def _as_shown(cell: Any) -> str:
         if "_x" in value:
             from openpyxl.utils.escape import unescape
 
-            value = unescape(value).encode(errors="replace").decode()
+            value = join_surrogates(unescape(value))
         return value.replace("\r\n", "\n")
     if isinstance(value, bool):
         return str(value).upper()
