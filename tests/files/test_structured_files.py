@@ -6,6 +6,8 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from pipeline.corpora.files import limits, read_files, stream_documents
@@ -115,6 +117,25 @@ def test_parquet_lists_and_missing_values(tmp_path, read):
     frame = pd.DataFrame({"text": ["one", None, "three"], "labels": [[1, 2], [2], None]})
     frame.to_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet") == [("one", "1", "2"), ("", "2")]
+
+
+@pytest.mark.parametrize("zeros", [{}, {"a": 0, "b": 0}], ids=["sparse", "dense"])
+def test_a_parquet_map_of_flags_gives_labels(tmp_path, read, tickets, zeros):
+    labels = ["a", "b", "ab"] * 4
+    maps = [zeros | dict.fromkeys(names, 1) for names in labels]
+    column = pa.array(maps, pa.map_(pa.string(), pa.int8()))
+    texts = [text for text, _ in tickets]
+    pq.write_table(pa.table({"text": texts, "label": column}), tmp_path / "a.parquet")
+    expected = [(text, *names) for text, names in zip(texts, labels, strict=True)]
+    assert read(tmp_path / "a.parquet") == read(tmp_path / "a.parquet", label="label") == expected
+
+
+def test_a_parquet_map_of_scores_is_no_label(tmp_path, tickets):
+    maps = pa.array([{"a": 0.9, "b": 0.1}, {"a": 0.2}] * 6, pa.map_(pa.string(), pa.float64()))
+    table = pa.table({"text": [text for text, _ in tickets], "label": maps})
+    pq.write_table(table, tmp_path / "a.parquet")
+    with pytest.raises(PipelineError, match="holds spans"):
+        read_files(tmp_path / "a.parquet")
 
 
 @pytest.fixture

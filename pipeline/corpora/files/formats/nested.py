@@ -63,6 +63,8 @@ def _flatten(record: dict[str, Any], path: str = "", depth: int = 1) -> dict[str
     cells: dict[str, Cell] = {}
     for key, value in record.items():
         name = path + _scalar(key).strip()
+        if isinstance(value, list) and value and isinstance(value[0], tuple):
+            value = [dict(value)]  # a Parquet map
         if isinstance(value, dict) and value.keys() == {"choices"}:
             value = value["choices"]
         if isinstance(value, dict):
