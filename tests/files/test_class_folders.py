@@ -1,5 +1,6 @@
 import gzip
 
+import pandas as pd
 import pytest
 
 from pipeline.corpora.files import read_files, stream_documents
@@ -57,3 +58,41 @@ def test_a_flat_folder_can_be_labelled(tmp_path, write):
         write(name, f"in {name}")
     found = [(one.id, one.text) for one in stream_documents(tmp_path)]
     assert found == [("a.txt", "in a.txt"), ("b.txt", "in b.txt")]
+
+
+@pytest.mark.parametrize("columns", [["label"], ["year"], ["year", "label"]])
+@pytest.mark.parametrize("template", [None, "part-{i}.snappy.parquet"])
+def test_partitioned_parquet(tmp_path, write, read, notes, tickets, columns, template):
+    rows = [(text, label.replace("billing", "R&D / other")) for text, label in tickets]
+    frame = pd.DataFrame([*rows, ("not labelled yet", None)], columns=["text", "label"])
+    frame["year"] = [2024, 2025] * 6 + [2025]
+    frame.to_parquet(tmp_path, partition_cols=columns, basename_template=template, index=False)
+    write("_SUCCESS", "")
+    assert sorted(read(tmp_path)) == sorted(rows)
+    assert "label = label; not used = year" in notes(tmp_path)
+    assert "without a label: 1" in notes(tmp_path)
+
+
+@pytest.mark.parametrize(("folder", "columns"), [("split={}", None), ("{}", ["label"])])
+def test_partitions_and_sides(tmp_path, tickets, folder, columns):
+    for side, rows in [("train", tickets[:9]), ("test", tickets[9:])]:
+        (path := tmp_path / folder.format(side)).mkdir()
+        frame = pd.DataFrame(rows, columns=["text", "label"])
+        frame.to_parquet(path if columns else path / "part-0.parquet", partition_cols=columns)
+    tested = [
+        (one.text, *one.labels) for one in read_files(tmp_path).documents if one.side == "test"
+    ]
+    assert tested == tickets[9:]
+
+
+def test_a_damaged_partition_is_named(tmp_path, write, tickets):
+    pd.DataFrame(tickets, columns=["text", "label"]).to_parquet(tmp_path, partition_cols=["label"])
+    write("label=login/cut.parquet", b"PAR1")
+    with pytest.raises(PipelineError, match=r"label=login/cut\.parquet: not a readable Parquet"):
+        read_files(tmp_path)
+
+
+def test_classes_of_documents_may_be_named_like_partitions(tmp_path, write):
+    for name in ("stars=1/a.txt", "stars=5/b.txt"):
+        write(name, "words")
+    assert read_files(tmp_path).classes == ["stars=1", "stars=5"]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from pipeline.corpora.files import limits, names
+from pipeline.corpora.files.formats.parquet import read_parquet
 from pipeline.corpora.files.formats.source import Source
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import FileTable, Row, listing
@@ -16,6 +18,8 @@ SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.i
 ABOUT = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 UNLABELLED = re.compile(r"unsup|unlabell?ed", re.IGNORECASE)
 SIDES = {side: re.compile(rf"(.*[-_ ])?{side}(ing)?", re.IGNORECASE) for side in ("train", "test")}
+PARTITION = re.compile(r"([^=]+)=(.*)")
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 NOT_TEXT = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0", b"PAR1")
 
 
@@ -33,6 +37,8 @@ def side_folders(root: Path) -> tuple[Path, Path, list[str]] | None:
 
 def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -> FileTable:
     """Ids are paths from `root`, which is the folder itself unless it is one side of a split."""
+    if parts := parquet_partitions(folder):
+        return _read_partitions(parts, folder, settings)
     base = folder if settings.streaming else _unwrapped(folder)
     entries = _entries(base)
     if settings.streaming:
@@ -51,6 +57,38 @@ def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -
     if beside := sorted(entry.name for entry in set(entries) - set(used)):
         table.notes.append(f"not used: {_printable(listing(beside))}")
     return table
+
+
+def parquet_partitions(folder: Path) -> list[Path]:
+    """The files, if this is one table in folders named column=value, as Hive and Spark write it."""
+    # Names that start with an underscore are the writer's own, such as _SUCCESS.
+    folders = [one for one in _folders(folder) if "=" in one.name or not one.name.startswith("_")]
+    if not all(PARTITION.fullmatch(one.name) for one in folders):
+        return []
+    files = [file for one in folders for file in files_below(one) if not file.name.startswith("_")]
+    return files if files and Source(files[0], FileOptions()).head.startswith(b"PAR1") else []
+
+
+def _read_partitions(files: list[Path], folder: Path, settings: FileOptions) -> FileTable:
+    class_names: dict[str, tuple[str, ...]] = {}
+
+    def rows() -> Iterator[Row]:
+        for file in files:
+            name = _printable(file.relative_to(folder).as_posix())
+            cells = {
+                unquote(found[1]): "" if found[2] == NULL_PARTITION else unquote(found[2])
+                for found in filter(None, map(PARTITION.fullmatch, name.split("/")[:-1]))
+            }
+            try:
+                table = read_parquet(Source(file, settings))
+                class_names.update(table.class_names)
+                for row in table.rows:
+                    yield row._replace(place=f"{row.place} of {name}", cells=cells | row.cells)
+            except PipelineError as error:
+                raise PipelineError(f"{name}: {error}") from error
+
+    description = f"Parquet, partitioned in {len(files):,} files"
+    return FileTable(description, rows(), "row", class_names=class_names)
 
 
 def _class_folders(base: Path, settings: FileOptions) -> list[Path]:

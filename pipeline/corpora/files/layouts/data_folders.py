@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.corpora.files import names
-from pipeline.corpora.files.formats.folders import ABOUT, files_below
+from pipeline.corpora.files.formats.folders import ABOUT, files_below, parquet_partitions
 from pipeline.corpora.files.layouts.label_file import LABEL_FILE
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import listing
@@ -32,7 +32,11 @@ class SideFiles(NamedTuple):
 
 
 def data_set_in(root: Path, settings: FileOptions) -> tuple[dict[str, SideFiles], list[str]] | None:
-    """Each side's files and the names of the others. None for a folder of documents."""
+    """Each side's files and the names of the others. None for documents, or for one table."""
+    parts = [file.relative_to(root).parts for file in parquet_partitions(root)]
+    # Folders such as split=train and split=test alone are the sides of a data set.
+    if any(len(part) > 2 or not names.side_called(part[0].partition("=")[2]) for part in parts):
+        return None
     files = [
         file.relative_to(root)
         for file in islice(files_below(root), MOST_DATA_FILES)
