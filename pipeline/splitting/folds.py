@@ -10,6 +10,7 @@ from scipy import sparse
 NEVER = -1  # the fold of a document that always stays in training
 RUNS_PER_CLASS = 25
 TIME_SHARES = (1 / 5, 1 / 4, 1 / 3)  # of what remains, so that each is a fifth of the whole
+LEAST_OF_PAST = 0.25  # the share of the earlier rows that a fold's groups must leave to train on
 # A fold is even while it misses its share by no more than a part of that share, or a few rows.
 SIZE_TOLERANCE, CLASS_TOLERANCE, FEW_ROWS = 0.1, 0.3, 4
 
@@ -115,26 +116,40 @@ def latest(times: np.ndarray, groups: np.ndarray, share: float) -> Split | None:
     Rows of one moment share a side. An earlier row of a tested group is on neither side, nor is a
     row whose time is NaN.
     """
-    moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
-    if len(moments) < 2:
-        return None
-    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
-    last_trained = moments[np.abs(later - share).argmin()]
-    test = np.flatnonzero(times > last_trained)
-    train = np.flatnonzero((times <= last_trained) & ~np.isin(groups, groups[test]))
-    return Split(train, test) if len(train) else None
+    past, later = _past_and_later(times, share)
+    split = _apart(past, later, groups)
+    return split if len(split.train) else None
 
 
 def _latest_in_turn(times: np.ndarray, groups: np.ndarray, enough: int) -> list[Split]:
     remaining = np.array(times, dtype=float)
     splits: list[Split] = []
     for share in TIME_SHARES:
-        split = latest(remaining, groups, share)
-        if split is None or sum(len(one.test) for one in splits) >= enough:
+        past, later = _past_and_later(remaining, share)
+        split = _apart(past, later, groups)
+        if len(split.train) < LEAST_OF_PAST * len(past):
+            # Nearly every group comes back, so only half of them can be held out.
+            tested = np.unique(groups[later])[::2]
+            split = _apart(past, later[np.isin(groups[later], tested)], groups)
+        if not len(split.train) or sum(len(one.test) for one in splits) >= enough:
             break
         splits.append(split)
-        remaining[split.test] = np.nan
+        remaining[later] = np.nan
     return splits
+
+
+def _past_and_later(times: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """The rows before and after the moment that comes nearest to leaving `share` of them later."""
+    moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
+    if len(moments) < 2:
+        return np.arange(0), np.arange(0)
+    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
+    last = moments[np.abs(later - share).argmin()]
+    return np.flatnonzero(times <= last), np.flatnonzero(times > last)
+
+
+def _apart(past: np.ndarray, test: np.ndarray, groups: np.ndarray) -> Split:
+    return Split(past[~np.isin(groups[past], groups[test])], test)
 
 
 def make_folds(y: np.ndarray, groups: np.ndarray, rule: Rule) -> np.ndarray:

@@ -223,10 +223,10 @@ def test_an_encoder_is_chosen_on_the_past_and_can_be_pinned(name, tiny, monkeypa
             ["members__head__input__encoder", "members__ridge__input__encoder"],
         ),
     }[name]
-    source, made, split = hub.locate(tiny), [], folds.latest
+    source, made, split = hub.locate(tiny), [], folds.Split
     monkeypatch.setattr(hub, "_snapshot", lambda *_: source.folder)
     monkeypatch.setattr("pipeline.models.encoders.frozen._converted", converted_once(source))
-    monkeypatch.setattr(folds, "latest", lambda *given: made.append(1) or split(*given))
+    monkeypatch.setattr(folds, "Split", lambda *given: made.append(1) or split(*given))
     monkeypatch.setattr(folds, "make_folds", None)  # which only a split that ignores time calls
     model.fit(*labelled(), groups=np.arange(64) // 2, times=np.arange(64.0))
     assert made

@@ -121,7 +121,20 @@ def test_two_moments_make_one_fold():
     assert (set(times[train]), set(times[test])) == ({0}, {1})
 
 
-@pytest.mark.parametrize("times", [np.zeros(40), np.full(40, np.nan), np.arange(40.0)])
+@pytest.mark.parametrize("customers", [10, 60])
+def test_where_nearly_every_group_comes_back_half_of_the_past_is_still_trained_on(customers):
+    random = np.random.default_rng(0)
+    times, groups = random.permutation(1000), random.integers(customers, size=1000)
+    splits = divide(groups % 2, groups, RULES["blocks"](), 1000, times)
+    assert len(splits) == 3
+    for (train, test), start in zip(splits, (800, 600, 400), strict=True):
+        assert times[train].max() < start <= times[test].min()
+        assert not set(groups[train]) & set(groups[test])
+        assert len(train) > 0.4 * start
+        assert len(test) > 80
+
+
+@pytest.mark.parametrize("times", [np.zeros(40), np.full(40, np.nan)])
 def test_the_rule_serves_where_time_gives_no_fold(times):
     y, groups = np.arange(40) % 2, np.arange(40) % 8
     assert latest(times, groups, 0.2) is None

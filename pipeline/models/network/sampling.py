@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.splitting.folds import Split, divide, latest, sample
+from pipeline.splitting.folds import Split, divide, sample
 
 
 def class_probabilities(counts: np.ndarray, sampling_lambda: float) -> np.ndarray:
@@ -40,11 +40,9 @@ def validation_split(
     rng: np.random.Generator,
     times: np.ndarray | None = None,
 ) -> Split:
-    """The latest `fraction` validates or, without `times`, a random `fraction` of each class.
+    """A random `fraction` of each class validates or, with `times`, the latest fifth.
 
     If no document can be spared, the training ones validate.
     """
-    if fraction and times is not None and (split := latest(times, groups, fraction)):
-        return split
-    splits = divide(classes, groups, sample(fraction, rng), 1)
+    splits = divide(classes, groups, sample(fraction, rng), 1, times if fraction else None)
     return splits[0] if splits else Split(np.arange(len(classes)), np.arange(len(classes)))

@@ -53,7 +53,7 @@ def train(
     smallest_epoch = settings.min_epoch_steps * settings.batch_size
     steps: list[int] = []  # of each epoch
     # The latest documents are the most like those to come, and may hold a class that is new. So
-    # once they have settled the schedule, it is run again on every document.
+    # once they have settled the schedule, it is run from the start on every document.
     repeats = times is not None and len(training) < len(targets)
     most_epochs = settings.max_epochs * (2 if repeats else 1) + settings.final_epochs
 
@@ -69,6 +69,7 @@ def train(
         return loss
 
     current = layers.weights + layers.biases
+    first = [np.array(array) for array in current] if repeats else []
     best = [np.empty(array.shape, np.float32) for array in current]
     history: list[dict[str, float]] = []
     best_epoch, best_cut = 0, 0.0
@@ -91,11 +92,14 @@ def train(
         if schedule.finished:
             break
 
-    rates = [row["learning_rate"] for row in history] if repeats else []
     final_rate = min(history[best_epoch - 1]["learning_rate"], settings.learning_rate * FINAL_RATE)
-    rates += [final_rate / 2**halvings for halvings in range(settings.final_epochs)]
+    rates = [final_rate / 2**halvings for halvings in range(settings.final_epochs)]
+    if repeats:
+        # Validation can't tell when a class that it never trained on has been learned.
+        saw_all = np.isin(classes, classes[training]).all()
+        rates = [row["learning_rate"] for row in history[: best_epoch if saw_all else None]] + rates
     if rates:
-        copy_into(current, best)
+        copy_into(current, first if repeats else best)
         for rate in rates:
             run_epoch(np.arange(len(targets)), rate)
         copy_into(best, current)
