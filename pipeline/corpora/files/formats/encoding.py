@@ -21,16 +21,13 @@ UNUSUAL_BYTES = re.compile(rb"[\0\x80-\xff](?:[\x01-\x7f]{0,60}+[\0\x80-\xff])*+
 def detect_encoding(chunks: Iterable[bytes]) -> str | None:
     """None if the bytes are not text."""
     evidence = _evidence(chunks)
-    if evidence.isascii() and b"\0" not in evidence:
+    # For one stray byte chardet would garble all the UTF-8 around it. Decoding stops at that byte.
+    if b"\0" not in evidence and _is_mostly_utf8(evidence):
         return "utf-8"
     import chardet
 
     name = chardet.detect(evidence, include_encodings=CANDIDATES, prefer_superset=True)["encoding"]
-    if name is None:
-        return None
-    name = codecs.lookup(name).name.removesuffix("-sig")
-    # For one stray byte chardet would garble all the UTF-8 around it. Decoding stops at that byte.
-    return "utf-8" if not name.startswith("utf") and _is_mostly_utf8(evidence) else name
+    return codecs.lookup(name).name.removesuffix("-sig") if name else None
 
 
 def _evidence(chunks: Iterable[bytes]) -> bytes:
