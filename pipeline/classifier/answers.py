@@ -29,9 +29,12 @@ class Answers(NamedTuple):
             return {}
         return {"confidence": self.confidence, "accepted": self.accepted}
 
-    def table(self, index: Any = None) -> "DataFrame":
-        from pandas import DataFrame
+    def table(self, index: Any = None, ids: list[Any] | None = None) -> "DataFrame":
+        from pandas import DataFrame, Series
 
         table = DataFrame(self.scores, index, [f"score/{name}" for name in self.classes])
         table.insert(0, "labels", self.labels)
+        if ids is not None:
+            # With one missing, pandas would make floats of whole numbers.
+            table.insert(0, "id", Series(ids, dtype=object if None in ids else None).array)
         return table.assign(**self.verdicts)

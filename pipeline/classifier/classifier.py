@@ -10,10 +10,10 @@ from pipeline.classifier.abstention import Abstention, confidence_of
 from pipeline.classifier.answers import Answers
 from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.explain import weightiest_terms, without_each_term
-from pipeline.classifier.inputs import index_of, texts_in
 from pipeline.classifier.lesson import Lesson
 from pipeline.classifier.provenance import Provenance
 from pipeline.corpora.document import label_lists
+from pipeline.corpora.in_memory import index_of, read_given, read_one
 from pipeline.errors import PipelineError
 from pipeline.models.base.protocol import abilities, count_rows
 from pipeline.models.base.scores import margins_of, scores_and_labels
@@ -47,23 +47,26 @@ class Classifier:
 
     def predict(self, texts: Iterable[Any]) -> list[list[str]]:
         """Each text's labels: exactly one, unless the model was trained on multi-label data."""
-        return label_lists(self.decide(self.encode(texts))[1], self.classes)
+        return label_lists(self.decide(self.encode(self._inputs(texts)[0]))[1], self.classes)
 
     def scores(self, texts: Iterable[Any]) -> "DataFrame":
         """A column per class: probabilities, or signed margins for a model that has none."""
         from pandas import DataFrame
 
-        return DataFrame(self.decide(self.encode(texts))[0], index_of(texts), self.classes)
+        scores = self.decide(self.encode(self._inputs(texts)[0]))[0]
+        return DataFrame(scores, index_of(texts), self.classes)
 
     def answers(self, texts: Iterable[Any]) -> "DataFrame":
         """`labels` and a `score/CLASS` each; if it abstains, `confidence` and `accepted` too."""
-        return self.answer(self._inputs(texts)).table(index_of(texts))
+        inputs, ids = self._inputs(texts)
+        return self.answer(inputs).table(index_of(texts), ids)
 
-    def explain(self, text: str, terms: int = 5) -> dict[str, list[tuple[str, float]]]:
+    def explain(self, text: Any, terms: int = 5) -> dict[str, list[tuple[str, float]]]:
         """For each predicted label, the terms whose removal lowers its score most, and by what."""
         if self.tokenizer is None:
             raise PipelineError("This model reads numbers, so it has no terms to explain.")
-        if not (labels := self.predict([text])[0]):
+        text = read_one(text, self.text_columns)
+        if not (labels := self.answer([text]).labels[0]):
             return {}
         tried, X = without_each_term(text, self.tokenizer, self.featurizer)
         margins, column = margins_of(self.estimator, X), self.classes.index
@@ -81,9 +84,8 @@ class Classifier:
         scores, chosen, confidence = map(np.concatenate, zip(*parts, strict=True))
         return Answers(self.classes, scores, chosen, confidence, confidence >= abstention.threshold)
 
-    def encode(self, texts: Iterable[Any]) -> Any:
-        """The estimator's input. A lone string is one text."""
-        inputs = self._inputs(texts)
+    def encode(self, inputs: Any) -> Any:
+        """The estimator's input, for a list of strings or an array of numbers."""
         if self.tokenizer is None or self.featurizer is None:
             return inputs
         return features_of(inputs, self.tokenizer, self.featurizer)
@@ -114,10 +116,11 @@ class Classifier:
             chosen[unlabelled, np.nanargmax(scores[unlabelled], axis=1)] = True
         return chosen
 
-    def _inputs(self, texts: Iterable[Any]) -> Any:
+    def _inputs(self, texts: Iterable[Any]) -> tuple[Any, list[Any] | None]:
+        """Whatever a caller gives as a list of strings or an array of numbers, and its ids."""
         if self.tokenizer is None:
-            return np.array(texts, dtype=np.float64, ndmin=2)
-        return texts_in(texts, self.text_columns)
+            return np.array(texts, dtype=np.float64, ndmin=2), None
+        return read_given(texts, self.text_columns)
 
     def _with_confidence(self, texts: Any, abstention: Abstention) -> tuple[np.ndarray, ...]:
         scores, chosen = self.decide(self.encode(texts))

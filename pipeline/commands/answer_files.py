@@ -30,9 +30,12 @@ class AnswerFile:
             scores = [f"{kind}_{place}" for place in places for kind in ("class", "score")]
         else:
             scores = [f"score/{name}" for name in classes]
-        names = ["id", *["text"] * self.with_text, "labels", *scores]
-        names += ["explanation"] * self.explain
-        names += ["confidence", "accepted"] * bool(self.classifier.abstention)
+        names = ["id", "text"] if self.with_text else ["id"]
+        names += ["labels", *scores]
+        if self.explain:
+            names.append("explanation")
+        if self.classifier.abstention:
+            names += ["confidence", "accepted"]
         self.file.write(",".join(self._cells(names)) + "\r\n")
 
     def write_csv(self, documents: list[Document], answers: Answers) -> None:
@@ -77,7 +80,7 @@ class AnswerFile:
         return ({names[number]: row[number] for number in best} for row, best in ranked)
 
     def _explanations(self, documents: list[Document]) -> Iterator[dict[str, Any]]:
-        return (self.classifier.explain(document.full_text) for document in documents)
+        return (self.classifier.explain(document) for document in documents)
 
 
 def _numbers(values: np.ndarray) -> list[str]:

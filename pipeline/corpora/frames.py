@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.corpora.files import names
+from pipeline.corpora.in_memory import columns_of
 from pipeline.errors import PipelineError
 from pipeline.utils.digests import LENGTH
 from pipeline.utils.disk import whole_file
@@ -23,9 +24,7 @@ def is_frame(value: Any) -> bool:
 
 def save_frame(frame: Any, folder: Path) -> Path:
     """Under a digest of its content. The index gives the ids, unless a column does."""
-    columns = {str(name): frame.iloc[:, place] for place, name in enumerate(frame.columns)}
-    if len(columns) < len(frame.columns):
-        raise PipelineError("Two columns of the DataFrame have the same name. Rename one.")
+    columns = columns_of(frame)
     if frame.empty:
         raise PipelineError("The DataFrame is empty. Give it a column of texts and one of labels.")
     arrays = {name: _array(column) for name, column in columns.items()}
@@ -40,17 +39,15 @@ def save_frame(frame: Any, folder: Path) -> Path:
     return path
 
 
-def _array(column: Any) -> pa.Array:
-    cells = column.astype(object).where(column.notna(), None).tolist()
+def _array(cells: list[Any]) -> pa.Array:
     if any(isinstance(cell, _LISTS) for cell in cells):  # Arrow would spell out a lone string
-        column = [cell if cell is None or isinstance(cell, _LISTS) else [cell] for cell in cells]
+        cells = [cell if cell is None or isinstance(cell, _LISTS) else [cell] for cell in cells]
+    elif len({type(cell) for cell in cells if cell is not None}) > 1:  # or make 1.0 of 1
+        cells = list(map(_text, cells))
     try:
-        array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, ValueError, OverflowError):  # cells of several kinds
-        return pa.array(list(map(_text, column if isinstance(column, list) else cells)))
-    if pa.types.is_floating(array.type) and (column.dropna() % 1 == 0).all():
-        return array.cast(pa.int64(), safe=False)  # pandas makes 1.0 of 1 where a cell is missing
-    return array
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, ValueError, OverflowError):
+        return pa.array(list(map(_text, cells)))
 
 
 def _text(cell: Any) -> Any:

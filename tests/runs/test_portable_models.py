@@ -43,8 +43,8 @@ SHAPES = [
 ]
 REFUSED = [
     ([["a", "b", "c"]], "3 cells"),
-    ([{"id": 1, "words": "parcel"}], "Name its column 'text' or 'Body'"),
-    ([{"text": ["a", "b"]}], "must be a string"),
+    ([{"id": 1, "words": "parcel"}], "Name the text column 'text' or 'Body'"),
+    ([{"text": [{"a": "b"}]}], "holds objects"),
     ({"text": ["a", "b"], "id": [1]}, "differ in length"),
 ]
 # Imports only what the model's requirements would install, and takes topicbench from the model.
@@ -105,7 +105,7 @@ def served(folders):
 
 def scores_in(answer):
     assert answer.ok, answer.text
-    return pd.DataFrame(answer.json()["predictions"]).drop(columns="labels").to_numpy()
+    return pd.DataFrame(answer.json()["predictions"]).filter(like="score/").to_numpy()
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -121,7 +121,7 @@ def test_the_logged_model_loads_and_registers(run, monkeypatch):
     for given in (texts, pd.DataFrame({"text": texts})):
         assert model.predict(given).labels.tolist() == [["shipping"], ["billing"]]
     assert list(model.predict(texts)) == model.metadata.signature.outputs.input_names()
-    with pytest.raises(mlflow.MlflowException, match="Name its column 'text'"):
+    with pytest.raises(mlflow.MlflowException, match="Name the text column 'text'"):
         model.predict(pd.DataFrame({"id": ["a", "b"], "words": texts}))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -92,10 +93,14 @@ def match(wanted: str, columns: Sequence[str]) -> str | None:
     """The column of that name, in any case, and with or without the path of a nested key."""
     if wanted in columns:
         return wanted
-    plain = wanted.strip().casefold().removesuffix(".choices")
-    found = [name for name in columns if name.casefold() == plain]
-    found = found or [name for name in columns if name.casefold().endswith(f".{plain}")]
+    plain = _folded(wanted).removesuffix(".choices")
+    found = [name for name in columns if _folded(name) == plain]
+    found = found or [name for name in columns if _folded(name).endswith(f".{plain}")]
     return found[0] if len(found) == 1 else None
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def resolve(

@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 import re
 import shlex
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pipeline.errors import PipelineError
+
+Columns = str | int | Sequence[str | int] | None
 
 FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "arff", "lines")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -48,26 +50,15 @@ class FileOptions:
     labels_apart: bool = False  # so the file may be bare lines of text
     prefix: str = "data."
     streaming: bool = False
+    for_model: bool = False  # a trained one, which must get the columns in `text_hint`
+    takes_text_key: bool = True  # if not, the only way to choose a column is to rename it
 
     @classmethod
     def parse(cls, **given: Any) -> FileOptions:
         """Accept values as a command line gives them: numbers, strings or lists."""
-        settings = cls(**{name: value for name, value in given.items() if value is not None})
-        settings = replace(
-            settings,
-            text=_names(settings.text),
-            label=_names(settings.label),
-            text_hint=_names(settings.text_hint),
-            id=_string(settings.id),
-            side=_string(settings.side),
-            group=_string(settings.group),
-            time=_string(settings.time),
-            sheet=_string(settings.sheet),
-            encoding=_string(settings.encoding),
-            format=None if settings.format is None else str(settings.format).lower(),
-            separator=_separator(settings.separator),
-            label_separator=_separator(settings.label_separator),
-            header=_header(settings.header),
+        given = {name: value for name, value in given.items() if value is not None}
+        settings = cls(
+            **given | {name: _PARSERS[name](given[name]) for name in given & _PARSERS.keys()}
         )
         settings._check()
         return settings
@@ -115,13 +106,7 @@ def _names(value: object) -> tuple[str, ...]:
     return (str(value),)
 
 
-def _string(value: object) -> str | None:
-    return None if value is None else str(value)
-
-
-def _separator(value: object) -> str | None:
-    if value is None:
-        return None
+def _separator(value: object) -> str:
     return {**SEPARATORS, "\\t": "\t", "\\n": "\n", "none": "none"}.get(
         str(value).lower(), str(value)
     )
@@ -131,3 +116,12 @@ def _header(value: Any) -> Any:
     if isinstance(value, str) and value.isdecimal():
         return int(value)
     return {"true": True, "false": False}.get(str(value).lower(), value)
+
+
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(("text", "label", "text_hint"), _names),
+    **dict.fromkeys(("id", "side", "group", "time", "sheet", "encoding"), str),
+    **dict.fromkeys(("separator", "label_separator"), _separator),
+    "format": lambda value: str(value).lower(),
+    "header": _header,
+}

@@ -11,8 +11,8 @@ from typing import Any
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
-from pipeline.corpora.files.columns.layout import Layout, Side, find_layout
-from pipeline.corpora.files.columns.origins import group_keys, likely_groups, with_origins
+from pipeline.corpora.files.columns.layout import Layout, Side, check_texts, find_layout
+from pipeline.corpora.files.columns.origins import group_key, likely_groups, times_of
 from pipeline.corpora.files.formats.class_names import names_in_card
 from pipeline.corpora.files.formats.detection import (
     check_mostly_sound,
@@ -24,14 +24,20 @@ from pipeline.corpora.files.formats.folders import read_folder
 from pipeline.corpora.files.formats.header import MOST_TITLE_ROWS
 from pipeline.corpora.files.formats.nested import with_printed_responses
 from pipeline.corpora.files.labels.columns import NoLabelsError, find_label_columns
-from pipeline.corpora.files.labels.judgements import JOINED, apply_answers, is_prodigy, join_rows
-from pipeline.corpora.files.labels.rows import Labels, read_labels
+from pipeline.corpora.files.labels.judgements import (
+    JOINED,
+    UNANSWERED,
+    apply_answers,
+    is_prodigy,
+    join_rows,
+)
+from pipeline.corpora.files.labels.rows import UNLABELLED, Labels, read_labels
 from pipeline.corpora.files.layouts.label_file import join_labels
 from pipeline.corpora.files.layouts.sides import Piece
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
 from pipeline.corpora.files.table import FileTable, Place, Row, as_text, listing
-from pipeline.corpora.files.unlabelled import rows_without_labels
+from pipeline.corpora.files.unlabelled import pool_of
 from pipeline.errors import PipelineError
 
 
@@ -87,30 +93,58 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
             join_rows(rows, labels, layout)
         documents, used, counts = _account(table, rows, labels, layout, sides)
 
-        roles = (
-            _describe_columns(columns, layout, label_names, settings) if table.has_columns else []
-        )
-        notes += (f"  {note}" for note in (*roles, *table.notes, *labelling.notes, *counts))
+        if table.has_columns:
+            notes += _indented(_describe_columns(columns, layout, label_names, settings))
+        notes += _indented([*table.notes, *labelling.notes, *counts])
         _check_usable(documents, layout, label_names, settings)
-        documents, date_order, origins = with_origins(documents, used, layout, settings)
-        notes += (f"  {note}" for note in origins)
+        if settings.for_model and table.has_columns:
+            bodies = sum(bool(document.text) for document in documents)
+            titles = sum(bool(document.title) for document in documents)
+            notes += _indented(check_texts(layout, len(documents), bodies, titles))
+        if layout.group:
+            keys = [document.group for document in documents]
+            notes.append(f"  groups: {len(set(keys) - {''}):,}{_lacking(keys.count(''))}")
+        if layout.time:
+            times, order, dates = times_of(used, replace(settings, time=layout.time))
+            documents = [replace(one, time=at) for one, at in zip(documents, times, strict=True)]
+            settings = replace(settings, date_order=order or settings.date_order)
+            notes.append(f"  times: {dates}{_lacking(times.count(None))}")
     spoken_for = (*layout.text, layout.side, layout.group, layout.time, *label_names)
     others = [column for name, column in columns.items() if name not in spoken_for]
     classes = len({label for document in documents for label in document.labels})
     likely = settings.likely_groups if settings.label_hint else likely_groups(others, classes)
     taught = replace(
         settings,
-        date_order=date_order,
         likely_groups=tuple(likely),
-        text_hint=layout.text,
+        text_hint=layout.text if table.has_columns else (),
         label_hint=label_names,
         unused_hint=tuple(name for name in columns if name not in (*layout.taken, *label_names)),
         label_form=labelling.form,
         class_names=labelling.class_names,
     )
-    groups = {name: group_keys(used, name) for name in likely}
-    unlabelled = rows_without_labels(rows, labels, layout, taught)
-    return Part(documents, taught, groups, labelling.separator, unlabelled)
+    groups = {name: [group_key(row, name) for row in used] for name in likely}
+    pool = pool_of(_unlabelled_rows(rows, labels, layout), layout, taught)
+    return Part(documents, taught, groups, labelling.separator, pool)
+
+
+def _unlabelled_rows(
+    rows: list[Row], labels: list[Labels | str], layout: Layout
+) -> list[tuple[int, Row]]:
+    """With their numbers, and apart from those that a side column keeps for testing."""
+    return [
+        (number, row)
+        for number, (row, found) in enumerate(zip(rows, labels, strict=True), 1)
+        if found in (UNLABELLED, UNANSWERED)
+        and names.side_called(as_text(row.cells.get(layout.side or "", ""))) in ("train", None)
+    ]
+
+
+def _indented(notes: list[str]) -> list[str]:
+    return [f"  {note}" for note in notes]
+
+
+def _lacking(count: int) -> str:
+    return f"; rows without one: {count:,}" if count else ""
 
 
 def _sides(rows: list[Row], labels: list[Labels | str], layout: Layout) -> list[Side]:
@@ -181,10 +215,9 @@ def _label_columns(
 def _describe_columns(
     columns: dict[str, Profile], layout: Layout, labels: Sequence[str], settings: FileOptions
 ) -> list[str]:
-    has_title = len(layout.text) > 1
     roles = {
-        "title": layout.text[:has_title],
-        "text": layout.text[has_title:],
+        "title": layout.title,
+        "text": layout.body,
         "label": labels,
         **{role: [it] for role in ("id", "side", "group", "time") if (it := getattr(layout, role))},
         "not used": [name for name in columns if name not in (*layout.taken, *labels)],

@@ -16,15 +16,13 @@ from pipeline.corpora.files.labels.columns import NoLabelsError
 from pipeline.corpora.files.labels.rows import merge_spellings, spelling_key
 from pipeline.corpora.files.layouts.label_file import label_file_beside
 from pipeline.corpora.files.layouts.sides import Piece, Sides, find_sides, refuse_several_sides
-from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.options import Columns, FileOptions
 from pipeline.corpora.files.part import Part, read_part
 from pipeline.corpora.files.review import check_classes, doubts, examples
 from pipeline.corpora.files.table import listing
-from pipeline.corpora.files.unlabelled import read_those_beside, read_unlabelled
+from pipeline.corpora.files.unlabelled import read_pool, read_pools_beside
 from pipeline.errors import PipelineError
 from pipeline.utils.terminal import say
-
-Columns = str | int | Sequence[str | int] | None
 
 
 def read_files(
@@ -86,7 +84,7 @@ def read_files(
         }
         unlabelled, hints = parts[0].unlabelled, parts[0].label_hints
         if unlabelled_path:
-            unlabelled += read_unlabelled(_path(unlabelled_path), _path(path), taught, notes)
+            unlabelled += read_pool(_path(unlabelled_path), _path(path), taught, notes)
         return Corpus(documents, multilabel, notes, [*taught.text_hint], likely, hints, unlabelled)
     except PipelineError:
         say(*notes)
@@ -100,7 +98,7 @@ def read_checking_file(
 
     Unlike a training file, this may hold a single class. `settings` are fields of FileOptions.
     """
-    options, path = FileOptions.parse(prefix="", **settings), _path(path)
+    options, path = FileOptions.parse(prefix="", for_model=True, **settings), _path(path)
     notes: list[str] = []
     try:
         with naming(path, options):
@@ -184,7 +182,7 @@ def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[P
                 raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error
             else:
                 raise
-    train.unlabelled += read_those_beside(sides, train.taught, notes)
+    train.unlabelled += read_pools_beside(sides, train.taught, notes)
     if unused:
         notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
     return parts

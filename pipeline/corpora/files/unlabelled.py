@@ -1,53 +1,101 @@
-"""Documents that nobody has labelled yet: rows of the training file, or files of their own."""
+"""Documents without their labels: those for a model to label, and the pool of a run."""
 
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
-from pipeline.corpora.files.columns.layout import Layout, find_layout
-from pipeline.corpora.files.columns.origins import with_readable_origins
+from pipeline.corpora.files.columns.layout import Layout, check_texts, find_layout
+from pipeline.corpora.files.columns.origins import readable_times
 from pipeline.corpora.files.formats.detection import (
     check_mostly_sound,
     load_rows,
     naming,
     open_table,
 )
-from pipeline.corpora.files.labels.judgements import UNANSWERED
-from pipeline.corpora.files.labels.rows import UNLABELLED, Labels
 from pipeline.corpora.files.layouts.sides import Sides, refuse_several_sides
-from pipeline.corpora.files.options import FileOptions
-from pipeline.corpora.files.table import FileTable, Row, as_text
+from pipeline.corpora.files.options import Columns, FileOptions
+from pipeline.corpora.files.table import FileTable, Row
 from pipeline.errors import PipelineError
+from pipeline.utils.terminal import printable
 
-_NAME = re.compile(r"(?<![a-z])(unsup(ervised)?|unlabell?ed)(?![a-z])", re.IGNORECASE)
-
-
-def rows_without_labels(
-    rows: list[Row], labels: list[Labels | str], layout: Layout, settings: FileOptions
-) -> list[Document]:
-    """Apart from those that a side column keeps for testing or validation."""
-    numbered = [
-        (number, row)
-        for number, (row, found) in enumerate(zip(rows, labels, strict=True), 1)
-        if found in (UNLABELLED, UNANSWERED)
-        and names.side_called(as_text(row.cells.get(layout.side or "", ""))) in ("train", None)
-    ]
-    return _documents(numbered, layout, settings)
+logger = logging.getLogger(__name__)
+_POOL_NAME = re.compile(r"(?<![a-z])(unsup(ervised)?|unlabell?ed)(?![a-z])", re.IGNORECASE)
 
 
-def read_unlabelled(
-    path: Path, training: Path, taught: FileOptions, notes: list[str]
-) -> list[Document]:
+def stream_documents(path: str | Path, text: Columns = None, **settings: Any) -> Iterator[Document]:
+    """A file, a folder or standard input ("-") for a model to label, in bounded memory.
+
+    `settings` are fields of FileOptions, among them `text_hint`, the model's text columns.
+    """
+    options = FileOptions.parse(text=text, prefix="", streaming=True, for_model=True, **settings)
+    path = Path(str(path)).expanduser()
+
+    def warn(warning: str) -> None:
+        logger.warning("Warning: %s", printable(f"{path}: {warning}"))
+
+    with naming(path, options), ExitStack() as stack:
+        refuse_several_sides(path, options)
+        table = open_table(path, options, stack)
+        check_mostly_sound(table, table.sample, options)
+        if table.sample or not table.has_columns:
+            yield from documents_to_label(table, find_layout(table, options), warn)
+
+
+def documents_to_label(
+    table: FileTable, layout: Layout, warn: Callable[[str], None]
+) -> Iterator[Document]:
+    """A document for each row, whatever the table came from."""
+    for note in table.notes:
+        warn(note)
+    documents = bodies = titles = 0
+    for number, row in enumerate(_without_padding(table, layout), 1):
+        if row.fault:
+            warn(f"skipped {table.where([row.place])}: {row.fault}")
+            continue
+        yield (document := layout.document(row, number))
+        documents += 1
+        bodies += bool(document.text)
+        titles += bool(document.title)
+    if table.has_columns:
+        for warning in check_texts(layout, documents, bodies, titles):
+            warn(warning)
+
+
+def _without_padding(table: FileTable, layout: Layout) -> Iterator[Row]:
+    """A grid's blank row is an empty document if no other column could have shown that it is a row.
+
+    Sheets and CSV files often end in blank rows, so those after the last document do not count.
+    """
+    filled = {name for row in table.sample for name, cell in row.cells.items() if cell}
+    keeps_blanks = filled <= set(layout.text)
+    blanks, is_all_blank = 0, True
+    for row in table.rows:
+        if table.is_grid and row.is_blank:
+            blanks += keeps_blanks
+            continue
+        if blanks:
+            yield from repeat(Row(0, {}), blanks)
+        yield row
+        blanks, is_all_blank = 0, False
+    if is_all_blank:
+        yield from repeat(Row(0, {}), blanks)
+
+
+def read_pool(path: Path, training: Path, taught: FileOptions, notes: list[str]) -> list[Document]:
     """Read like the training file, as far as the two are alike. Any labels in it are ignored."""
     settings = FileOptions(
         encoding=taught.encoding,
         text_hint=taught.text_hint,
         date_order=taught.date_order,
         streaming=True,
+        takes_text_key=False,
     )
     if path.suffixes == training.suffixes:
         settings = replace(
@@ -63,10 +111,10 @@ def read_unlabelled(
             raise empty
         columns = list(dict.fromkeys(name for row in table.sample for name in row.cells))
         group, time = (name and names.match(name, columns) for name in (taught.group, taught.time))
-        layout = _layout(table, replace(settings, group=group, time=time))
-        if not (documents := _documents(list(enumerate(rows, 1)), layout, settings)):
+        layout = find_layout(table, replace(settings, group=group, time=time))
+        if not (documents := pool_of(list(enumerate(rows, 1)), layout, settings)):
             raise empty
-    text = f"; text = {', '.join(layout.text)}" * table.has_columns
+    text = f"; text = {', '.join(layout.text)}" if table.has_columns else ""
     notes.append(f"{path}: {table.description if path.is_file() else 'a folder'}{text}")
     notes.append(
         f"  {len(rows):,} rows read = {len(rows) - len(documents):,} empty or unreadable + "
@@ -75,32 +123,26 @@ def read_unlabelled(
     return documents
 
 
-def read_those_beside(sides: Sides, taught: FileOptions, notes: list[str]) -> list[Document]:
+def read_pools_beside(sides: Sides, taught: FileOptions, notes: list[str]) -> list[Document]:
     """Files or folders named like `unsup`, next to the sides. Those read leave `sides.unused`."""
-    documents: list[Document] = []
     training = sides.train.paths[0]
-    folder = training.parent if training.is_dir() else sides.train.root
-    for name in [name for name in sides.unused if folder and _NAME.search(name)]:
+    if not (folder := training.parent if training.is_dir() else sides.train.root):
+        return []
+    documents: list[Document] = []
+    for name in list(filter(_POOL_NAME.search, sides.unused)):
         with suppress(PipelineError):  # nobody asked for it, so it is only named as not used
-            documents += read_unlabelled(Path(folder or "", name), training, taught, notes)
+            documents += read_pool(folder / name, training, taught, notes)
             sides.unused.remove(name)
     return documents
 
 
-def _layout(table: FileTable, settings: FileOptions) -> Layout:
-    try:
-        return find_layout(table, settings)
-    except PipelineError as error:
-        raise PipelineError(
-            f"its text column can't be told. Name it {settings.text_hint[-1]}, as in the training "
-            "file."
-        ) from error
-
-
-def _documents(
+def pool_of(
     numbered: Sequence[tuple[int, Row]], layout: Layout, settings: FileOptions
 ) -> list[Document]:
+    """The documents that have a text."""
     found = [(layout.document(row, number), row) for number, row in numbered if not row.fault]
     found = [(document, row) for document, row in found if document.full_text]
-    documents, rows = [document for document, _ in found], [row for _, row in found]
-    return with_readable_origins(documents, rows, layout, settings)
+    if not layout.time:
+        return [document for document, _ in found]
+    times = readable_times([row for _, row in found], replace(settings, time=layout.time))
+    return [replace(document, time=time) for (document, _), time in zip(found, times, strict=True)]

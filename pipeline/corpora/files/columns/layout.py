@@ -1,4 +1,4 @@
-"""Which columns hold a document's title, text and id.
+"""Which columns make up a document, and the one place where a row becomes one.
 
 Only the table's sample is consulted, so training and prediction agree on the same file.
 """
@@ -6,20 +6,23 @@ Only the table's sample is consulted, so training and prediction agree on the sa
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
+from pipeline.corpora.files.columns.origins import group_key
 from pipeline.corpora.files.columns.text import guess_text
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
-from pipeline.corpora.files.table import FileTable, Row, as_text
+from pipeline.corpora.files.table import FileTable, Row, as_text, listing
 from pipeline.errors import PipelineError
 
 Side = Literal["train", "test"] | None
 
 CODE = re.compile(r"(?=.*\d)[\w-]+|[\w-]{7,}")
+USUAL_TITLES = ("title", "subject", "headline")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,15 @@ class Layout:
     side: str | None = None
     group: str | None = None
     time: str | None = None
+    usual_text: tuple[str, ...] = ()  # for a record that has `text`, and not the trained column
+
+    @property
+    def title(self) -> tuple[str, ...]:
+        return self.text[:1] if len(self.text) > 1 else ()
+
+    @property
+    def body(self) -> tuple[str, ...]:
+        return self.text[1:] or self.text
 
     @property
     def taken(self) -> tuple[str | None, ...]:
@@ -37,17 +49,24 @@ class Layout:
     def document(
         self, row: Row, number: int, labels: tuple[str, ...] = (), side: Side = None
     ) -> Document:
-        parts = [as_text(row.cells.get(name, "")) for name in self.text]
+        """Without its time, since a date is read by the light of its whole column."""
+        cells, columns = row.cells, self.text
+        if self.usual_text and columns[-1] not in cells and self.usual_text[-1] in cells:
+            columns = self.usual_text
+        parts = [as_text(cells.get(name, "")) for name in columns]
         title = parts.pop(0) if len(parts) > 1 else ""
-        given_id = as_text(row.cells.get(self.id, "")) if self.id else ""
         text = "\n".join(filter(None, parts))
-        return Document(given_id or str(number), text, labels, title, side=side)
+        given_id = as_text(cells.get(self.id, "")) if self.id else ""
+        group = group_key(row, self.group) if self.group else ""
+        return Document(given_id or str(number), text, labels, title, side=side, group=group)
 
 
 def find_layout(table: FileTable, settings: FileOptions) -> Layout:
+    """A missing title is added to the table's notes."""
     if not table.has_columns:
-        for role in (role for role in ("side", "group", "time") if getattr(settings, role)):
-            raise PipelineError(f"it has no columns. Leave out {settings.key(role)}.")
+        for role in ("side", "group", "time"):
+            if getattr(settings, role):
+                raise PipelineError(f"it has no columns. Leave out {settings.key(role)}.")
         return Layout(("text",), "id")
     columns = profiles(table.sample)
 
@@ -58,29 +77,127 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     group, time = given("group", settings.group), given("time", settings.time)
     labels = [names.match(name, list(columns)) for name in settings.label]
     free = [column for name, column in columns.items() if name not in (given_id, side, *labels)]
+    open_to_text = [column for column in free if column.name not in (group, time)]
+
+    usual: list[str] = []
     if settings.text:
-        text = names.resolve("text", settings.text, list(columns), settings)
+        text = _title_first(names.resolve("text", settings.text, list(columns), settings))
+    elif text := _trained_text(table, open_to_text, settings):
+        usual = _usual_text([column.name for column in open_to_text], settings)
     else:
-        open_to_text = [column for column in free if column.name not in (group, time)]
-        text = _hinted_text(columns, settings) or guess_text(
-            open_to_text, table.has_names, settings
-        )
-    text.sort(key=lambda name: not names.mentions(name, names.TITLE))
+        text = _title_first(_guessed_text(table, open_to_text, settings))
     others = [column for column in free if column.name not in text]
-    return Layout(tuple(text), given_id or _guess_id(others, table.has_names), side, group, time)
+    layout = Layout(tuple(text), given_id or _guess_id(others, table.has_names), side, group, time)
+    return replace(layout, usual_text=tuple(usual))
 
 
-def _hinted_text(columns: dict[str, Profile], settings: FileOptions) -> list[str]:
-    found = [names.match(name, list(columns)) for name in settings.text_hint]
-    if not found or found[-1] is None:
+def check_texts(layout: Layout, documents: int, bodies: int, titles: int) -> list[str]:
+    """Warnings, from how many of a model's documents have each part. No text at all is an error.
+
+    A lone document with a title says nothing about its column, as when a server gets one ticket.
+    """
+    if documents and not bodies and not documents == titles == 1:
+        raise PipelineError(
+            f"the text column {_quoted(layout.body)} is empty in every row. Put the texts there."
+        )
+    warnings = []
+    if bodies < documents:
+        empty = f"{documents - bodies:,} of {documents:,} rows"
+        warnings.append(f"the text column {_quoted(layout.body)} is empty in {empty}")
+    if layout.title and documents > 1 and not titles:
+        warnings.append(f"the title column {_quoted(layout.title)} is empty in every row")
+    return warnings
+
+
+def _trained_text(table: FileTable, columns: list[Profile], settings: FileOptions) -> list[str]:
+    """The columns that stand for the training file's. None, if names can't tell."""
+    trained, present = Layout(settings.text_hint, None), [column.name for column in columns]
+    if not trained.text:
         return []
-    text = [name for name in found if name]
-    # Numbers shift when a file comes without its label column.
-    if any(name.isdecimal() for name in text):
-        longest = max(columns.values(), key=lambda column: column.words)
-        if longest.name not in text or not all(columns[name].words for name in text):
-            return []
-    return text
+    # A nested key, such as data.body, may come without its path.
+    found = {
+        name: names.match(name, present) or names.match(name.rpartition(".")[2], present)
+        for name in trained.text
+    }
+    if any(name.isdecimal() for name in trained.text):
+        text = [name for name in found.values() if name]
+        return text if found[trained.text[-1]] and not _has_shifted(text, columns) else []
+
+    usual = _usual_text(present, settings)
+    missing = [name for name in trained.body if not found[name]]
+    body = usual[-1:] if missing else [name for name in map(found.get, trained.body) if name]
+    if not body:
+        if settings.for_model and table.has_names and not _only_numbered(present):
+            raise PipelineError(
+                f"there is no column {_quoted(missing)}, which the model was trained on; the "
+                f"columns are {listing(present, 30) or 'none'}. {_naming_remedy(settings)}"
+            )
+        return []
+    if any(column.is_nested for column in columns if column.name in body):
+        raise PipelineError(f"column {_quoted(body)} holds objects. Give each text as a string.")
+
+    title = [name for name in map(found.get, trained.title) if name]
+    title = title or _usual_title(present, settings)
+    if trained.title and not title:
+        table.notes.append(
+            f"there is no column {_quoted(trained.title)}, the title that the model was trained "
+            "on, so its answers may be worse"
+        )
+    return list(dict.fromkeys(title + body))
+
+
+def _usual_text(present: list[str], settings: FileOptions) -> list[str]:
+    """Every model also takes `text`, as our own files call it."""
+    text = names.match("text", present)
+    return [*_usual_title(present, settings), text] if text else []
+
+
+def _usual_title(present: list[str], settings: FileOptions) -> list[str]:
+    """Only for a model that was trained with a title."""
+    if len(settings.text_hint) < 2:
+        return []
+    found = (names.match(name, present) for name in USUAL_TITLES)
+    return [name for name in found if name and name not in settings.label_hint][:1]
+
+
+def _has_shifted(text: list[str], columns: list[Profile]) -> bool:
+    """Columns go by other numbers when a file comes without its labels."""
+    longest = max(columns, key=lambda column: column.words)
+    return longest.name not in text or not all(one.words for one in columns if one.name in text)
+
+
+def _only_numbered(present: list[str]) -> bool:
+    """Apart from ids, as in a DataFrame that was made from a list."""
+    others = [name for name in present if not names.is_id(name)]
+    return bool(others) and all(map(str.isdecimal, others))
+
+
+def _guessed_text(table: FileTable, columns: list[Profile], settings: FileOptions) -> list[str]:
+    try:
+        if len(columns) == 1 and names.is_called(columns[0].name, names.ID):
+            raise PipelineError(f"it holds only ids. {_naming_remedy(settings)}")
+        return guess_text(columns, table.has_names, settings)
+    except PipelineError as error:
+        if settings.takes_text_key:
+            raise
+        raise PipelineError(
+            f"cannot tell which column holds the text; the columns are "
+            f"{listing((one.name for one in columns), 30) or 'none'}. {_naming_remedy(settings)}"
+        ) from error
+
+
+def _naming_remedy(settings: FileOptions) -> str:
+    trained = [name for name in settings.text_hint[-1:] if not name.isdecimal()]
+    remedy = f"Name the text column {' or '.join(map(repr, dict.fromkeys(['text', *trained])))}"
+    return f"{remedy}, or set {settings.key('text')}." if settings.takes_text_key else f"{remedy}."
+
+
+def _title_first(text: list[str]) -> list[str]:
+    return sorted(text, key=lambda name: not names.mentions(name, names.TITLE))
+
+
+def _quoted(columns: Sequence[str]) -> str:
+    return listing(map(repr, columns))
 
 
 def _guess_id(columns: list[Profile], has_names: bool) -> str | None:

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
-from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
 from pipeline.corpora.files.columns.dates import read_times
-from pipeline.corpora.files.columns.layout import Layout
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import DATE, Profile
 from pipeline.corpora.files.table import Row, as_text
@@ -19,40 +16,23 @@ _BLANKS = frozenset({"nan", "nat", "null", "none", "n/a", "#n/a", "-", "unknown"
 _KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d])[\w-]+|\S+@\S+")
 
 
-def with_origins(
-    documents: list[Document], rows: Sequence[Row], layout: Layout, settings: FileOptions
-) -> tuple[list[Document], str | None, list[str]]:
-    """Also the order in which the dates were read, and notes."""
-    order, notes = settings.date_order, []
-    if layout.group:
-        groups = group_keys(rows, layout.group)
-        documents = [replace(one, group=key) for one, key in zip(documents, groups, strict=True)]
-        notes.append(f"groups: {len(set(groups) - {''}):,}{_lacking(groups)}")
-    if layout.time:
-        cells = [_cell(row, layout.time) for row in rows]
-        times, found, understood = read_times(cells, replace(settings, time=layout.time))
-        documents = [replace(one, time=time) for one, time in zip(documents, times, strict=True)]
-        order = found or order
-        notes.append(f"times: {understood}{_lacking(cells)}")
-    return documents, order, notes
+def group_key(row: Row, column: str) -> str:
+    """Equal for Ann and ann, and for 12 and the 12.0 that pandas writes in a column with gaps."""
+    return re.sub(r"^(\d+)\.0$", r"\1", _cell(row, column).casefold())
 
 
-def with_readable_origins(
-    documents: list[Document], rows: Sequence[Row], layout: Layout, settings: FileOptions
-) -> list[Document]:
+def times_of(
+    rows: Sequence[Row], settings: FileOptions
+) -> tuple[Sequence[float | None], str | None, str]:
+    """From the column `settings.time`; also the order in which the dates were read, and how."""
+    return read_times([_cell(row, settings.time or "") for row in rows], settings)
+
+
+def readable_times(rows: Sequence[Row], settings: FileOptions) -> Sequence[float | None]:
     """For documents that most models ignore, a date that can't be read is no reason to stop."""
     with suppress(PipelineError):
-        return with_origins(documents, rows, layout, settings)[0]
-    documents = with_origins(documents, rows, replace(layout, time=None), settings)[0]
-    for at, row in enumerate(rows):
-        with suppress(PipelineError):
-            documents[at] = with_origins([documents[at]], [row], layout, settings)[0][0]
-    return documents
-
-
-def group_keys(rows: Sequence[Row], column: str) -> list[str]:
-    """Equal for Ann and ann, and for 12 and the 12.0 that pandas writes in a column with gaps."""
-    return [re.sub(r"^(\d+)\.0$", r"\1", _cell(row, column).casefold()) for row in rows]
+        return times_of(rows, settings)[0]
+    return [readable_times([row], settings)[0] for row in rows] if len(rows) != 1 else [None]
 
 
 def likely_groups(columns: Iterable[Profile], classes: int) -> list[str]:
@@ -78,7 +58,3 @@ def likely_groups(columns: Iterable[Profile], classes: int) -> list[str]:
 def _cell(row: Row, column: str) -> str:
     text = as_text(row.cells.get(column, ""))
     return "" if text.casefold() in _BLANKS else text
-
-
-def _lacking(cells: list[str]) -> str:
-    return f"; rows without one: {count:,}" if (count := cells.count("")) else ""

@@ -16,6 +16,7 @@ from pipeline.corpora.files.options import FileOptions
 from pipeline.errors import PipelineError
 
 _SIDE_AS_KEY = re.compile(rf'"(?:{names.SIDE.pattern})[-\w ]*"\s*:\s*[\[{{]', re.IGNORECASE)
+_OPENS_OBJECT = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\{")  # in UTF-8, UTF-16 or UTF-32
 
 
 @dataclass
@@ -57,7 +58,7 @@ def _arranged(pieces: dict[str, Piece], unused: list[str]) -> Sides:
 
 def _json_sides(path: Path, settings: FileOptions) -> Sides | None:
     source = Source(path, settings)
-    if settings.format not in (None, "json") or b"{" not in source.head[:20]:
+    if settings.format not in (None, "json") or not _OPENS_OBJECT.match(source.head):
         return None
     with source.text() as stream:
         head = stream.read(200_000)

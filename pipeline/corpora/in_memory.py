@@ -1,0 +1,168 @@
+"""Documents that come as Python objects or in a request, read by the same rules as a file."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipeline.corpora.document import Document
+from pipeline.corpora.files import limits
+from pipeline.corpora.files.columns.layout import find_layout
+from pipeline.corpora.files.formats.nested import record_row
+from pipeline.corpora.files.options import FileOptions
+from pipeline.corpora.files.table import FileTable, Row
+from pipeline.corpora.files.unlabelled import documents_to_label
+from pipeline.errors import PipelineError
+
+
+class Given(NamedTuple):
+    texts: list[str]
+    ids: list[Any] | None = None  # as they were sent, if a column holds them
+
+
+def read_given(given: Any, text_columns: Sequence[str]) -> Given:
+    """`given` is a text, a DataFrame, a dict of columns, or a list of texts, records or rows.
+
+    `text_columns` are those that the model was trained on.
+    """
+    items = _items(given)
+    if set(map(type, items)) <= {str}:
+        return Given(list(map(str.strip, items)))
+    if all(isinstance(item, Document) for item in items):
+        return Given([document.full_text for document in items])
+
+    settings = FileOptions(text_hint=tuple(text_columns), for_model=True, takes_text_key=False)
+    try:
+        records = [_record(item, text_columns) for item in items]
+        has_columns = any(map(_has_names, items)) or any(len(record) > 1 for record in records)
+        table = FileTable("records", _rows(records), "record", has_columns=has_columns)
+        layout = find_layout(table, settings)
+        texts = [document.full_text for document in documents_to_label(table, layout, _warn)]
+    except PipelineError as error:
+        raise PipelineError(f"The input: {error}") from None
+    if not (has_columns and layout.id):
+        return Given(texts)
+    return Given(texts, [_id(item, layout.id) for item in items])
+
+
+def read_one(given: Any, text_columns: Sequence[str]) -> str:
+    """The text of one document: a string, a record, a row, or a table of one row."""
+    texts = read_given(given if hasattr(given, "columns") else [given], text_columns).texts
+    if len(texts) != 1:
+        raise PipelineError(f"The table has {len(texts):,} rows. Give one document.")
+    return texts[0]
+
+
+def index_of(given: Any) -> Any:
+    """The pandas index of a series, a table or a dict of series; else None."""
+    columns = given.values() if isinstance(given, Mapping) else [given]
+    return next((column.index for column in columns if hasattr(column, "iloc")), None)
+
+
+def columns_of(frame: Any) -> dict[str, list[Any]]:
+    """A DataFrame's cells, with None for those that are missing."""
+    columns = {str(name): _cells(column) for name, column in frame.items()}
+    if len(columns) < len(frame.columns):
+        raise PipelineError("Two columns have the same name. Rename one.")
+    return columns
+
+
+def _cells(column: Any) -> list[Any]:
+    if not hasattr(column, "iloc"):
+        return list(column)
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    # pandas makes 1.0 of 1 where a cell is missing.
+    if column.dtype.kind == "f" and all(cell is None or cell % 1 == 0 for cell in cells):
+        return [None if cell is None else int(cell) for cell in cells]
+    return cells
+
+
+def _items(given: Any) -> list[Any]:
+    """One for each document."""
+    if hasattr(given, "columns"):
+        columns = columns_of(given) if hasattr(given, "iloc") else _columns_by_name(given)
+        if list(columns) == [str(number) for number in range(len(columns))]:
+            return list(zip(*columns.values(), strict=True))
+    elif isinstance(given, Mapping) and given and all(map(_is_several, given.values())):
+        columns = {name: _cells(column) for name, column in given.items()}
+    elif _is_several(given) and not isinstance(given, Mapping):
+        return _cells(given)
+    else:
+        return [given]
+    if len(set(map(len, columns.values()))) > 1:
+        raise PipelineError("The columns differ in length. Give each a cell for every text.")
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _columns_by_name(table: Any) -> dict[str, list[Any]]:
+    """Of another library's table, such as Polars'."""
+    return {str(name): list(table[name]) for name in table.columns}
+
+
+def _record(item: Any, text_columns: Sequence[str]) -> dict[str, Any]:
+    """A row without names holds one text, or the model's text columns in their order."""
+    if _has_names(item):
+        return {str(name): _plain(cell) for name, cell in item.items()}
+    cells = list(map(_plain, item if _is_several(item) else [item]))
+    if not all(isinstance(cell, str | bytes | Number | None) for cell in cells):
+        kinds = ", ".join(type(cell).__name__ for cell in cells[:10])
+        raise PipelineError(f"a text must be a string or a number, and one row holds: {kinds}.")
+    if len(cells) == 1:
+        return {"text": cells[0]}
+    if not cells or len(cells) != len(text_columns):
+        raise PipelineError(
+            f"a row has {len(cells)} cells and no names. Give one text for each document, or name "
+            "the columns."
+        )
+    return dict(zip(text_columns, cells, strict=True))
+
+
+def _rows(records: list[dict[str, Any]]) -> Iterator[Row]:
+    """A caller counts on an answer for each, so none may be skipped."""
+    for number, record in enumerate(records, 1):
+        if (row := record_row(number, record)).fault:
+            raise PipelineError(f"record {number} is {row.fault}. Send only its id and its text.")
+        yield row
+
+
+def _plain(cell: Any, depth: int = 1) -> Any:
+    """In the types that JSON and Parquet give."""
+    if isinstance(cell, np.ndarray | np.generic):
+        cell = cell.tolist()
+    if isinstance(cell, str | int | float | None):
+        return cell
+    if depth > limits.MAX_DEPTH:
+        raise limits.too_deep()
+    if isinstance(cell, Mapping):
+        return {str(name): _plain(value, depth + 1) for name, value in cell.items()}
+    if isinstance(cell, list | tuple | set):
+        return [_plain(value, depth + 1) for value in cell]
+
+    from pandas import isna
+
+    return None if isna(cell) is True else cell
+
+
+def _id(item: Any, column: str) -> Any:
+    if not _has_names(item):
+        return None
+    if column in item:
+        return _plain(item[column])
+    return record_row(0, _record(item, ())).cells.get(column)  # a nested key
+
+
+def _has_names(item: Any) -> bool:
+    """A record, or a row of a DataFrame whose columns are not just numbered."""
+    is_series = hasattr(item, "iloc") and item.ndim == 1 and item.index.dtype.kind != "i"
+    return is_series or isinstance(item, Mapping)
+
+
+def _is_several(value: Any) -> bool:
+    is_one = isinstance(value, str | bytes) or getattr(value, "ndim", 1) == 0
+    return isinstance(value, Iterable) and not is_one
+
+
+def _warn(warning: str) -> None:
+    warnings.warn(f"The input: {warning}", stacklevel=2)
