@@ -11,7 +11,7 @@ import orjson
 from pipeline.classifier.answers import Answers
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.document import Document
-from pipeline.utils.disk import csv_cell
+from pipeline.utils.csv_cells import csv_cell, labels_cell
 from pipeline.utils.terminal import printable
 
 
@@ -42,7 +42,7 @@ class AnswerFile:
         columns = [self._cells(document.id for document in documents)]
         if self.with_text:
             columns.append(self._cells(document.full_text for document in documents))
-        columns.append(self._cells(map("|".join, answers.labels)))
+        columns.append(self._cells(map(labels_cell, answers.labels)))
         if self.top:
             names = self._cells(answers.classes)
             for best in self._best(answers).T:

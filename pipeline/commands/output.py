@@ -14,7 +14,7 @@ from pipeline.commands import Options
 from pipeline.errors import PipelineError
 from pipeline.tracking.inputs import check_output
 from pipeline.utils.backups import is_ours, replacing
-from pipeline.utils.disk import csv_writer
+from pipeline.utils.csv_cells import csv_writer
 from pipeline.utils.terminal import printable
 
 _FORMAT_OF = {"": "csv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from pipeline.corpora.document import label_lists, label_matrix
 from pipeline.splitting.groups import equal_keys, group_sizes, joined
 from pipeline.splitting.near_copies import near_copies
-from pipeline.utils.disk import check_format, csv_writer
+from pipeline.utils.csv_cells import csv_writer, labels_cell
+from pipeline.utils.disk import check_format
 
 FORMAT_VERSION = 2
 EXCERPT_LENGTH = 400
@@ -69,7 +70,7 @@ class Predictions:
             write_row = csv_writer(file)
             write_row(["id", "true", "predicted"])
             for name, expected, given in zip(self.ids, true, predicted, strict=True):
-                write_row([name, "|".join(expected), "|".join(given)])
+                write_row([name, labels_cell(expected), labels_cell(given)])
 
     @classmethod
     def load(cls, path: Path) -> "Predictions":

@@ -13,6 +13,7 @@ from pipeline.stages.refit import Refit
 from pipeline.stages.restore import recalled, run_behind, tuned_values
 from pipeline.tracking.choosing import find_candidate
 from pipeline.tracking.reading import existing_store
+from pipeline.utils.csv_cells import labels_cell
 from pipeline.utils.terminal import say
 
 
@@ -40,8 +41,8 @@ def suspects(refit: Refit) -> dict[str, list[Any]]:
     documents = corpus.subset(order).documents
     return {
         "id": [one.id for one in documents],
-        "label": ["|".join(sorted(one.labels)) for one in documents],
-        "suggested": list(map("|".join, label_lists(suggested[order], corpus.classes))),
+        "label": [labels_cell(sorted(one.labels)) for one in documents],
+        "suggested": list(map(labels_cell, label_lists(suggested[order], corpus.classes))),
         "score": scores[order].tolist(),
         "text": [one.full_text for one in documents],
     }

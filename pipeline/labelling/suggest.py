@@ -25,6 +25,7 @@ from pipeline.stages.tfidf import read_side
 from pipeline.stages.train import train
 from pipeline.tracking.choosing import find_run
 from pipeline.tracking.reading import existing_store
+from pipeline.utils.csv_cells import labels_cell
 from pipeline.utils.progress import counted
 from pipeline.utils.terminal import say
 
@@ -48,7 +49,7 @@ def suggest(run: str | Path, path: str | Path, count: int, **reading: Any) -> di
     return {
         "id": [candidate.document.id for candidate in chosen],
         "text": [candidate.document.full_text for candidate in chosen],
-        "predicted": ["|".join(candidate.predicted) for candidate in chosen],
+        "predicted": [labels_cell(candidate.predicted) for candidate in chosen],
     }
 
 

@@ -10,7 +10,7 @@ from pipeline.report.layout import Section, Table
 from pipeline.report.papers.published import published_for
 from pipeline.report.verdict import standing
 from pipeline.report.wording import one_line
-from pipeline.utils.disk import csv_writer
+from pipeline.utils.csv_cells import csv_writer
 from pipeline.utils.terminal import printable
 
 CSV_HEADER = [

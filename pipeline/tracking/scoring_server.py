@@ -15,6 +15,7 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from pipeline.corpora.files import limits
+from pipeline.utils.csv_cells import unguarded
 
 _SERVER = "mlflow.pyfunc.scoring_server"
 
@@ -62,7 +63,7 @@ def _read_csv(file: IO[str] | str) -> pd.DataFrame:
             if row and len(row) != len(header):
                 raise csv.Error(f"it has {len(row)} cells, and the header {len(header)}")
             if row or len(header) == 1:
-                rows.append(row or [""])
+                rows.append(list(map(unguarded, row or [""])))
     except csv.Error as error:
         raise _refusal(
             f"Line {reader.line_num} of the CSV can't be read ({error}). Quote texts that hold "

@@ -1,23 +1,20 @@
 """Writing files whole or not at all, and the small formats that several parts share."""
 
-import csv
 import json
 import os
-import re
 import shutil
 import uuid
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from pipeline.errors import PipelineError
 from pipeline.utils.terminal import say
 
 PARTIAL = ".partial"
 SEAL = ".checksums.json"
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
 @contextmanager
@@ -122,33 +119,6 @@ def check_format(header: dict[str, Any], newest: int, path: Path) -> None:
             f"{path} has format version {header['format_version']}, and this release reads up to "
             f"{newest}. Upgrade topicbench to open it."
         )
-
-
-def csv_writer(file: TextIO) -> Callable[[Iterable[object]], None]:
-    """A function that writes one row, in which no cell runs as a spreadsheet formula."""
-    writer = csv.writer(file)
-
-    def write_row(cells: Iterable[object]) -> None:
-        writer.writerow(map(_inert, cells))
-
-    return write_row
-
-
-def csv_cell(text: str) -> str:
-    """One text as `csv_writer` writes it, for rows that are joined by hand."""
-    if text.isalnum():
-        return text
-    text = str(_inert(text))
-    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
-
-
-def _inert(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    if cell.startswith("-") and cell[1:].replace(".", "", 1).isdecimal():
-        return cell  # a label such as -1 is a number, not a formula
-    runs = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if runs else cell
 
 
 def _crc32(file: Path) -> int:

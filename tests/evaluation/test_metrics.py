@@ -11,7 +11,7 @@ from sklearn import metrics as reference
 from pipeline.evaluation import curves, metrics
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.thresholds import best_threshold
-from pipeline.utils.disk import csv_writer
+from pipeline.utils.csv_cells import csv_writer
 
 
 def made_up(seed, multilabel):

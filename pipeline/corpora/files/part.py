@@ -96,11 +96,11 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
         if table.has_columns:
             notes += _indented(_describe_columns(columns, layout, label_names, settings))
         notes += _indented([*table.notes, *labelling.notes, *counts])
-        _check_usable(documents, layout, label_names, settings)
         if settings.for_model and table.has_columns:
             bodies = sum(bool(document.text) for document in documents)
             titles = sum(bool(document.title) for document in documents)
             notes += _indented(check_texts(layout, len(documents), bodies, titles))
+        _check_usable(documents, layout, label_names, settings)
         if layout.group:
             keys = [document.group for document in documents]
             notes.append(f"  groups: {len(set(keys) - {''}):,}{_lacking(keys.count(''))}")

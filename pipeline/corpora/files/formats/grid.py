@@ -12,6 +12,7 @@ from pipeline.corpora.files.formats.header import count_subheaders, find_header
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import MALFORMED, FileTable, Row, peek
 from pipeline.errors import PipelineError
+from pipeline.utils.csv_cells import unguarded
 
 
 class GridLine(NamedTuple):
@@ -101,5 +102,5 @@ def _rows(
         elif not ragged and any(cells) and (len(cells) < fewest or any(cells[width:])):
             yield Row(line, {}, MALFORMED)
         else:
-            padded = as_typed + [""] * (width - len(cells))
+            padded = list(map(unguarded, as_typed)) + [""] * (width - len(cells))
             yield Row(line, dict(zip(names, padded, strict=False)), remark=remark)

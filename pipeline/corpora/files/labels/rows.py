@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import compress
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,8 @@ class Labelling(NamedTuple):
 def read_labels(
     rows: list[Row], columns: list[Profile], others: list[Profile], settings: FileOptions
 ) -> Labelling:
+    if our_answers(columns, others) and _may_be_ours(columns[0], settings.label_separator):
+        settings = replace(settings, label_separator="|", label_form="plain")
     if len(columns) > 1 and any(column.is_mostly_flag for column in columns):
         has_blanks = len({len(column.values) for column in columns}) > 1
         note = "each 0/1 column is a label" + "; a blank cell counts as 0" * has_blanks
@@ -59,6 +62,28 @@ def read_labels(
 
     labels = (sum((labels_in(row.cells.get(one.name, "")) for one in columns), ()) for row in rows)
     return Labelling([found or UNLABELLED for found in labels], notes, named, separator=separator)
+
+
+def our_answers(columns: list[Profile], others: list[Profile]) -> Profile | None:
+    """The model's answers, if the labels stand in a table of `predict`, `audit` or a run."""
+    by_name = {column.name: column for column in others}
+    has_scores = any(
+        name.startswith(("score/", "scores.")) or name == "class_1" for name in by_name
+    )
+    if len(columns) > 1 or "id" not in by_name:
+        return None
+    if columns[0].name == "labels" and has_scores:
+        return columns[0]
+    if columns[0].name in ("label", "suggested") and "score" in by_name:
+        return by_name.get("suggested")
+    if columns[0].name in ("true", "predicted") and "true" in by_name:
+        return by_name.get("predicted")
+    return None
+
+
+def _may_be_ours(column: Profile, separator: str | None) -> bool:
+    """We join labels by | alone, whatever parted them in the training file."""
+    return not separator or (separator != "none" and any("|" in cell for cell in column.counts))
 
 
 def merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
