@@ -20,3 +20,4 @@ separator: null        # comma, tab, semicolon, pipe or any one character
 header: null           # true, false or the header's line number
 sheet: null
 label_separator: null  # what parts several labels in a cell, or none
+empty_labels: null     # what [] or an empty cell means: no_class or unlabelled

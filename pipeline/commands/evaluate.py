@@ -14,6 +14,7 @@ class _Checking(Options):
     label: str | None = Field(None, description="the label column, or 0/1 columns as [a,b]")
     label_path: str | None = Field(None, description="labels in a file of their own")
     label_separator: str | None = Field(None, description="what parts labels in a cell, or none")
+    empty_labels: str | None = Field(None, description="what [] means: no_class or unlabelled")
     group: str | None = Field(None, description="a column, such as a customer, that ties documents")
 
 
@@ -27,7 +28,7 @@ def main(arguments: list[str]) -> None:
     from pipeline.production.evaluate import evaluate
 
     labels = options.model_dump(
-        include={"label_path", "label_separator", "group"}, exclude_none=True
+        include={"label_path", "label_separator", "empty_labels", "group"}, exclude_none=True
     )
     labels |= {"label": columns(options.label)} if options.label else {}
     evaluate(options.run, options.input, **options.reading(), **labels)

@@ -44,7 +44,8 @@ def test_joined_labels_are_parted(labelled, separator):
 
 @pytest.mark.parametrize("cell", ["['a', 'b, c']", '["a","b, c"]', "['a' 'b, c']", "('a', 'b, c')"])
 def test_printed_lists(labelled, cell):
-    assert labels_of(labelled([cell, "['a']", "[]", "d"])) == [["a", "b, c"], ["a"], ["d"]]
+    path = labelled([cell, "['a']", "[]", "d"])
+    assert labels_of(path, empty_labels="unlabelled") == [["a", "b, c"], ["a"], ["d"]]
 
 
 def test_lists_without_quotes_and_tags_parted_by_spaces(labelled):

@@ -73,9 +73,10 @@ def test_doccano(write, read, notes, text, label):
         for n, labels in enumerate(lists)
     ]
     path = write("all.jsonl", json_lines(records) + "\n{broken\n")
-    assert read(path) == [("line\u20280", "a", "b"), ("line\u20282", "b, c")]
-    assert "4 rows read = 2 left out + 2 used" in notes(path)
-    assert "malformed: 1 (line 5)" in notes(path)
+    unread = {"empty_labels": "unlabelled"}
+    assert read(path, **unread) == [("line\u20280", "a", "b"), ("line\u20282", "b, c")]
+    assert "4 rows read = 2 left out + 2 used" in notes(path, **unread)
+    assert "malformed: 1 (line 5)" in notes(path, **unread)
 
 
 def test_spans_are_not_labels(write):

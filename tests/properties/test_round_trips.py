@@ -74,7 +74,7 @@ def made_up(classes, several, count=45):
     draw, word_of = random.Random(repr(classes)), dict(zip(classes, KEYWORD.values(), strict=True))
     documents = []
     for number, name in enumerate(draw.sample([*ODD, *map(str, range(100, 100 + count))], count)):
-        labels = tuple(sorted(draw.sample(classes, draw.choice([1, 1, 2]) if several else 1)))
+        labels = tuple(sorted(draw.sample(classes, draw.choice([0, 1, 1, 2]) if several else 1)))
         words = [*draw.choices(FILLER, k=4), f"w{number}", *map(word_of.get, labels)]
         text = " ".join([draw.choice(ODD), *words, draw.choice(ODD)])
         documents.append(Document(name, text, labels))
@@ -114,7 +114,7 @@ def test_the_answers_of_predict(tmp_path, classes, several):
     save_classifier(model, tmp_path / "model")
     documents = made_up(classes, several)
     answers = model.predict([one.text for one in documents])
-    expected = [replace(one, labels=it) for one, it in zip(documents, answers, strict=True) if it]
+    expected = [replace(one, labels=it) for one, it in zip(documents, answers, strict=True)]
     given = write_documents(tmp_path / "given.jsonl", documents)
     for name, more in [("a.csv", []), ("b.csv", ["top=2"]), ("c.jsonl", [])]:
         line = [f"run={tmp_path / 'model'}", f"input={given}", f"output={tmp_path / name}"]
@@ -142,7 +142,8 @@ def test_the_files_of_audit_and_suggest(project):
     documents = made_up(["+1", "=0", "a|b"], several=True, count=90)
     write_documents(project / "old.jsonl", documents[:60])
     write_documents(project / "new.jsonl", documents[60:])
-    pipeline.run("data.path=old.jsonl", data="files", model="naive_bayes", n_jobs=1)
+    overrides = ["data.path=old.jsonl", "data.empty_labels=no_class"]
+    pipeline.run(*overrides, data="files", model="naive_bayes", n_jobs=1)
     for suffix in FORMATS:
         main(["audit", f"output=audit.{suffix}"])
         found = read_files(f"audit.{suffix}").documents
@@ -182,4 +183,5 @@ def test_a_saved_frame(tmp_path, classes, several):
     documents = made_up(classes, several)
     frame = pd.DataFrame(triples(documents), columns=["id", "text", "label"])
     for given in (frame, frame.set_index("id")):
-        assert triples(read_files(save_frame(given, tmp_path)).documents) == triples(documents)
+        found = read_files(save_frame(given, tmp_path), empty_labels="no_class").documents
+        assert triples(found) == triples(documents)

@@ -35,6 +35,7 @@ class FileOptions:
     header: bool | int | None = None
     sheet: str | None = None
     label_separator: str | None = None
+    empty_labels: str | None = None
     side: str | None = None
     group: str | None = None
     time: str | None = None
@@ -86,6 +87,8 @@ class FileOptions:
             raise self._wrong("separator", "one character, or comma, tab, semicolon or pipe")
         if self.date_order not in (None, *DATE_ORDERS):
             raise self._wrong("date_order", "dmy, mdy or ymd")
+        if self.empty_labels not in (None, "no_class", "unlabelled"):
+            raise self._wrong("empty_labels", "no_class or unlabelled")
         if self.label_separator == "":
             raise self._wrong("label_separator", "a separator, or none")
         is_line = isinstance(self.header, int) and self.header > 0

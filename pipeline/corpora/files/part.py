@@ -24,6 +24,7 @@ from pipeline.corpora.files.formats.folders import read_folder
 from pipeline.corpora.files.formats.header import MOST_TITLE_ROWS
 from pipeline.corpora.files.formats.nested import with_printed_responses
 from pipeline.corpora.files.labels.columns import NoLabelsError, find_label_columns
+from pipeline.corpora.files.labels.empty import with_empty_labels
 from pipeline.corpora.files.labels.judgements import (
     JOINED,
     UNANSWERED,
@@ -52,7 +53,7 @@ class Part:
     @property
     def label_hints(self) -> dict[str, Any]:
         """For reading a later file's labels in the same way."""
-        kept = ("label_hint", "unused_hint", "label_form", "class_names")
+        kept = ("label_hint", "unused_hint", "label_form", "class_names", "empty_labels")
         hints = {name: getattr(self.taught, name) for name in kept}
         return hints | {"label_separator": self.taught.label_separator or self.label_separator}
 
@@ -82,8 +83,10 @@ def read_part(piece: Piece, side: Side, settings: FileOptions, notes: list[str])
 
         known = (names_in_card(piece.root) if piece.root else {}) | table.class_names
         settings = replace(settings, class_names=known.get(label_names[0], settings.class_names))
-        labelling = read_labels(rows, label_columns, [*columns.values()], settings)
-        if is_prodigy(columns.values()) and "answer" not in label_names:
+        every = list(columns.values())
+        labelling = read_labels(rows, label_columns, every, settings)
+        labelling = with_empty_labels(labelling, table, rows, label_columns, every, settings)
+        if is_prodigy(every) and "answer" not in label_names:
             labelling = apply_answers(rows, labelling, settings)
         labels = labelling.labels
         if table.is_grid and not table.has_names:

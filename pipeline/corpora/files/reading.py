@@ -38,6 +38,7 @@ def read_files(
     header: bool | int | None = None,
     sheet: str | int | None = None,
     label_separator: str | None = None,
+    empty_labels: str | None = None,
     side: str | int | None = None,
     label_path: str | Path | None = None,
     test_label_path: str | Path | None = None,
@@ -61,6 +62,7 @@ def read_files(
         header=header,
         sheet=sheet,
         label_separator=label_separator,
+        empty_labels=empty_labels,
         side=side,
         group=group,
         time=time,
@@ -132,10 +134,15 @@ def _is_multilabel(documents: list[Document], settings: FileOptions) -> bool:
     """The training side decides, so that no test label changes what is trained."""
     unusual = [document for document in documents if len(document.labels) != 1]
     if unusual and all(document.side == "test" for document in unusual):
+        first = unusual[0]
+        remedy = (
+            f"{settings.key('label_separator', 'none')} if its label only looks like several"
+            if first.labels
+            else f"{settings.key('empty_labels', 'unlabelled')} if an empty label means none yet"
+        )
         raise PipelineError(
-            f"Every training document has one label, but test document {unusual[0].id} has "
-            f"{len(unusual[0].labels)}. Correct it, or set "
-            f"{settings.key('label_separator', 'none')} if its label only looks like several."
+            f"Every training document has one label, but test document {first.id} has "
+            f"{len(first.labels)}. Correct it, or set {remedy}."
         )
     return bool(unusual)
 

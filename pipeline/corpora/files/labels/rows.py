@@ -124,7 +124,9 @@ def _from_vectors(
     def labels_in(cell: Cell) -> Labels | str:
         if cell in vectors:
             return tuple(compress(classes, vectors[cell]))
-        return f"with a label that is no vector of {length}" if cell else UNLABELLED
+        return (
+            f"with a label that is no vector of {length}" if cell and cell != "[]" else UNLABELLED
+        )
 
     labels = [labels_in(trimmed(row.cells.get(column.name, ""))) for row in rows]
     return Labelling(
