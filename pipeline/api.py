@@ -124,8 +124,9 @@ def _arguments(
     composer: "Composer", overrides: Sequence[str], settings: dict[str, Any]
 ) -> list[str]:
     """As a command line has them. A DataFrame becomes a file in `output_dir`."""
-    from pipeline.config.grid import parse_grid, product, quoted
+    from pipeline.config.grid import parse_grid, product
     from pipeline.corpora import frames
+    from pipeline.utils.arguments import quoted
 
     if not all(isinstance(override, str) for override in overrides):
         raise PipelineError("Give each override as text, and a DataFrame as data=frame.")

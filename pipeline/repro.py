@@ -11,7 +11,6 @@ import yaml
 
 from pipeline.commands import guarded
 from pipeline.config.compose import Composer
-from pipeline.config.grid import quoted
 from pipeline.config.launching import is_hydras
 from pipeline.config.plan import Job, make_plan
 from pipeline.config.settings import FITTED, Settings
@@ -19,6 +18,7 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import OVERALL, metric_name
 from pipeline.stages import Folders
 from pipeline.tracking.address import probe, tracking_uri
+from pipeline.utils.arguments import quoted
 from pipeline.utils.digests import digest, files_digest
 from pipeline.utils.disk import read_json, remove_folder, whole_folder, write_json
 from pipeline.utils.sources import source_digest

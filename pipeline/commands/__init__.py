@@ -9,6 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pipeline.errors import EXPECTED, PipelineError, describe
+from pipeline.utils.arguments import unquoted
 from pipeline.utils.processes import collect_garbage_rarely
 from pipeline.utils.terminal import say, survive_any_encoding
 
@@ -41,7 +42,7 @@ def parse_options(kind: type[Kind], arguments: list[str]) -> Kind:
             known = ", ".join(f"{name}=" for name in fields) or "none"
             raise PipelineError(f"'{key}' is not an option of this command. It takes {known}.")
     try:
-        return kind(**{key: value for key, _, value in pairs})
+        return kind(**{key: unquoted(value) for key, _, value in pairs})
     except ValidationError as error:
         from pipeline.config.settings import describe_invalid
 

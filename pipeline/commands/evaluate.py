@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from pipeline.commands import RUN_FORMS, Options, parse_options
-from pipeline.commands.reading import Reading, columns
+from pipeline.commands.reading import Reading
 
 
 class _Checking(Options):
@@ -27,8 +27,5 @@ def main(arguments: list[str]) -> None:
 
     from pipeline.production.evaluate import evaluate
 
-    labels = options.model_dump(
-        include={"label_path", "label_separator", "empty_labels", "group"}, exclude_none=True
-    )
-    labels |= {"label": columns(options.label)} if options.label else {}
-    evaluate(options.run, options.input, **options.reading(), **labels)
+    reading = options.model_dump(exclude={"run", "input"}, exclude_none=True)
+    evaluate(options.run, options.input, **reading)

@@ -17,10 +17,4 @@ class Reading(Options):
     sheet: str | None = Field(None, description="the workbook's sheet, likewise")
 
     def reading(self) -> dict[str, Any]:
-        given = self.model_dump(include=set(Reading.model_fields), exclude_none=True)
-        return given | ({"text": columns(self.text)} if self.text else {})
-
-
-def columns(typed: str) -> str | list[str]:
-    is_list = typed.startswith("[") and typed.endswith("]")
-    return [name.strip() for name in typed[1:-1].split(",")] if is_list else typed
+        return self.model_dump(include=set(Reading.model_fields), exclude_none=True)

@@ -13,6 +13,7 @@ from hydra.errors import HydraException
 
 from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
+from pipeline.utils.arguments import is_quoted, list_items, quoted, split_commas
 
 Grid = dict[str, list[str]]  # each key's values, as they would be typed
 
@@ -27,14 +28,16 @@ def parse_grid(arguments: Sequence[str]) -> Grid:
         key, equals, value = argument.partition("=")
         if not equals:
             raise PipelineError(f"'{argument}' is neither a command nor key=value. See --help.")
-        if key in _PATH_KEYS and value[:1] not in ("'", '"') and _is_one_path(value):
+        setting = key.lstrip("+")
+        if setting in _PATH_KEYS and _is_one_path(value):
             grid[key] = [quoted(value)]
             continue
-        if key in _NAME_KEYS and not {"'", '"'} & set(value):
-            value = re.sub(r"[^\[\],]+", lambda name: _as_typed(name[0], parser), value)
-            argument = f"{key}={value}"
+        if setting in (*_PATH_KEYS, *_NAME_KEYS):
+            value = ",".join(_as_typed(item, parser) for item in split_commas(value))
+        elif "\\\\" in value and _is_plain_text(value):  # Hydra would make one backslash of two
+            value = quoted(value)
         try:
-            override = parser.parse_override(argument)
+            override = parser.parse_override(f"{key}={value}")
         except HydraException as error:
             if not _is_plain_text(value) or not re.fullmatch(r"[\w.]+", key):
                 raise PipelineError(
@@ -51,25 +54,24 @@ def parse_grid(arguments: Sequence[str]) -> Grid:
     return grid
 
 
-def quoted(text: str) -> str:
-    """Text that Hydra will take literally."""
-    escaped = re.sub(r"(\\*)('|\$\{)", r"\1\1\\\2", text)
-    return "'" + re.sub(r"(\\+)$", r"\1\1", escaped) + "'"
-
-
 def _is_one_path(value: str) -> bool:
     """A comma makes a sweep and ${ an interpolation, unless a file has that very name."""
-    is_plain = "," not in value and "${" not in value
-    return value not in ("", "null") and (is_plain or os.path.lexists(Path(value).expanduser()))
+    if value in ("", "null") or is_quoted(value):
+        return False
+    return ("," not in value and "${" not in value) or os.path.lexists(Path(value).expanduser())
 
 
 def _as_typed(name: str, parser: OverridesParser) -> str:
-    """Quoted if Hydra would take it for a number that is spelled otherwise, as 2024_01 or 1.10."""
+    """Quoted if Hydra would refuse it or change it, as it does Straße, 2024_01 or a UNC path."""
+    if (items := list_items(name)) is not None:
+        return f"[{','.join(_as_typed(item, parser) for item in items)}]"
+    if name == "null" or "${" in name or is_quoted(name):
+        return name
     with suppress(HydraException):
-        value = parser.parse_override(f"name={name}").value()
-        if type(value) in (int, float) and str(value) != name.strip():
-            return quoted(name.strip())
-    return name
+        override = parser.parse_override(f"name={name}")
+        if override.is_sweep_override() or str(override.value()) == name:
+            return name
+    return quoted(name)
 
 
 def _is_plain_text(value: str) -> bool:

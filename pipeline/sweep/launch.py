@@ -15,7 +15,6 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from pipeline.config.compose import Composer
-from pipeline.config.grid import quoted
 from pipeline.config.hydra_internals import launcher_context
 from pipeline.config.launching import needs_launcher
 from pipeline.config.plan import Job, Plan
@@ -24,6 +23,7 @@ from pipeline.errors import PipelineError
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.sweep.worker import InProcess, start_worker
 from pipeline.tracking.address import tracking_uri
+from pipeline.utils.arguments import quoted
 from pipeline.utils.disk import read_json, write_json
 from pipeline.utils.processes import exit_with_parent
 from pipeline.utils.terminal import masked, say

@@ -6,12 +6,12 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from pipeline import models
 from pipeline.config.compose import CONF, GROUPS, Composer
-from pipeline.config.grid import quoted
 from pipeline.config.plan import make_plan
 from pipeline.errors import PipelineError
 from pipeline.stages.checks import check_job
 from pipeline.training.building import build_estimator
 from pipeline.training.search_space import search_space
+from pipeline.utils.arguments import quoted
 from tests.support import ROOT, command
 
 COMPOSER = Composer()

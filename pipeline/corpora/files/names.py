@@ -107,6 +107,8 @@ def resolve(
     setting: str, wanted: Sequence[str], columns: Sequence[str], settings: FileOptions
 ) -> list[str]:
     """The columns that a setting names, or numbers from 1."""
+    if bracketed := match(f"[{','.join(wanted)}]", columns):  # a name that only looks like a list
+        return [bracketed]
     if len(wanted) == 1 and not match(wanted[0], columns):
         wanted = wanted[0].split(",")
     found = []

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pipeline.errors import PipelineError
+from pipeline.utils.arguments import list_items, quoted, unquoted
 
 Columns = str | int | Sequence[str | int] | None
 
@@ -76,9 +77,7 @@ class FileOptions:
         if isinstance(value, list):
             return f"[{','.join(map(self._typed, value))}]"
         is_plain = re.fullmatch(r"(?!null$)[\w. /-]*", text := str(value), re.ASCII | re.IGNORECASE)
-        if is_plain or not self.prefix:  # `predict` takes its options as they are
-            return text
-        return "'" + re.sub(r"(\\*)('|\$\{)", r"\1\1\\\2", text) + "'"
+        return text if is_plain else quoted(text)
 
     def _check(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -106,7 +105,8 @@ class FileOptions:
 def _names(value: object) -> tuple[str, ...]:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return tuple(str(name) for name in value)
-    return (str(value),)
+    items = list_items(str(value))
+    return (str(value),) if items is None else tuple(map(unquoted, items))
 
 
 def _separator(value: object) -> str:
