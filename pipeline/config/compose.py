@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,7 +17,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
 from yaml import YAMLError, safe_load
 
-from pipeline.config.hydra_internals import config_loader
+from pipeline.config.hydra_internals import config_loader, hydra_defaults
 from pipeline.config.launching import changed_settings
 from pipeline.config.recipe import with_recipe
 from pipeline.config.references import fix_referred
@@ -84,11 +83,7 @@ class Composer:
         return config
 
     def hydra_changes(self, config: DictConfig) -> dict[str, Any]:
-        return changed_settings(config, self._hydra_defaults)
-
-    @cached_property
-    def _hydra_defaults(self) -> DictConfig:
-        return self.loader.load_configuration(None, [], RunMode.RUN)
+        return changed_settings(config, hydra_defaults())
 
     def settings(self, overrides: Sequence[str]) -> Settings:
         return self.settings_of(self.config(overrides))

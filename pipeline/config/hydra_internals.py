@@ -3,6 +3,7 @@
 Its public `compose` changes global state, and has no way to start a launcher.
 """
 
+import pickle
 from copy import copy, deepcopy
 from functools import cache
 from io import StringIO
@@ -19,8 +20,8 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.default_element import ResultDefault
 from hydra.plugins.config_source import ConfigResult
-from hydra.types import HydraContext
-from omegaconf import Container, DictConfig, OmegaConf
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, OmegaConf
 
 
 def config_loader(first: Path, *others: Path) -> ConfigLoader:
@@ -29,6 +30,12 @@ def config_loader(first: Path, *others: Path) -> ConfigLoader:
     for folder in others:
         search_path.prepend("command-line", f"file://{folder}", anchor="schema")
     return _Loader(search_path)
+
+
+@cache
+def hydra_defaults() -> DictConfig:
+    """What Hydra composes with no config of ours. It is shared, and only to be read."""
+    return _Loader(create_config_search_path(None)).load_configuration(None, [], RunMode.RUN)
 
 
 def launcher_context(loader: ConfigLoader, config: DictConfig) -> HydraContext:
@@ -78,12 +85,13 @@ class _Folder(FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         file = Path(self.path, self._normalize_file_name(config_path))
         text = file.read_text("utf-8")
-        config = deepcopy(_parse(text, str(file)))
+        config = pickle.loads(_parse(text, str(file)))
         return ConfigResult(self.provider, self.full_path(), config, self._get_header_dict(text))
 
 
 @cache
-def _parse(text: str, name: str) -> Container:
+def _parse(text: str, name: str) -> bytes:
+    """Pickled, since that is the quickest way to a fresh copy."""
     stream = StringIO(text)
     stream.name = name  # for YAML's errors
-    return OmegaConf.load(stream)
+    return pickle.dumps(OmegaConf.load(stream))

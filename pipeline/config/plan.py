@@ -50,8 +50,9 @@ class Plan:
 def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     typed = parse_grid(arguments)
     for_hydra = {key: typed.pop(key) for key in list(typed) if is_hydras(key)}
-    for key in (key for key, values in for_hydra.items() if len(values) > 1):
-        raise PipelineError(f"{key} is Hydra's own, and can't be swept. Give it one value.")
+    for key, values in for_hydra.items():
+        if len(values) > 1:
+            raise PipelineError(f"{key} is Hydra's own, and can't be swept. Give it one value.")
     _refuse_misplaced(typed)
     experiments = typed.get("experiment", [None])
     if len(experiments) > 1:
@@ -106,11 +107,12 @@ def _by_data_name(grid: Grid) -> list[Grid]:
     if (count := len(grid.get("data.name", ()))) < 2:
         return [grid]
     lists = [key for key in grid if key.partition(".")[0] == "data" and len(grid[key]) > 1]
-    for key in (key for key in lists if len(grid[key]) != count):
-        raise PipelineError(
-            f"data.name lists {count} data sets, and {key} {len(grid[key])}. Give {key} one value "
-            "for all, or one for each, with null for none."
-        )
+    for key in lists:
+        if len(grid[key]) != count:
+            raise PipelineError(
+                f"data.name lists {count} data sets, and {key} {len(grid[key])}. Give {key} one "
+                "value for all, or one for each, with null for none."
+            )
     if lists == ["data.name"]:
         raise PipelineError("data.name lists several data sets. List a data.path for each.")
     return [grid | {key: [grid[key][at]] for key in lists} for at in range(count)]
@@ -133,8 +135,8 @@ def _compose_all(compose: "_JobComposer", rows: list[tuple[str, ...]]) -> Iterat
                 del overrides[error.key]
         used.update(overrides)
         yield job
-    for key in unknown.keys() - used:
-        raise unknown[key]
+    if unused := [key for key in unknown if key not in used]:
+        raise unknown[unused[0]]
 
 
 @dataclass(frozen=True)

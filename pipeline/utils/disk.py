@@ -52,7 +52,8 @@ def link_tree(source: Path, target: Path) -> None:
 
     def link(file: str, copy: str) -> None:
         try:
-            os.link(os.path.realpath(file), copy)  # DVC may have left only a link into its cache
+            # DVC may have left only a link into its cache.
+            os.link(os.path.realpath(file) if Path(file).is_symlink() else file, copy)
         except OSError:
             shutil.copyfile(file, copy)
 
