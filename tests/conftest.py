@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -11,7 +12,7 @@ collect_garbage_rarely()
 # By default an idle thread spins, on a core that another test is waiting for.
 os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
 WHOLE_RUNS = {"config", "few_labels", "files", "production", "releases", "report", "runs"}
-DRAWING = {"files", "report", "evaluation", "test_tracking.py", "test_own_data.py"}
+DRAWING = {"files", "report", "evaluation"}
 # A test that uses one of these makes a whole run, starts a process or needs a real corpus.
 SLOW_FIXTURES = {"new_project", "mirror", "browser"}
 
@@ -25,12 +26,18 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def no_figures_unless_looked_at(request):
-    """They are a quarter of a small run's time. A command in its own process still draws them."""
+def drawing(request):
+    """A run's figures are a third of its time, so it draws them only `with drawing():`.
+
+    A command in its own process always draws them.
+    """
+    from pipeline.report import figures
+
+    draw_run = figures.draw_run
     with pytest.MonkeyPatch.context() as patch:
-        if not DRAWING & {request.path.parent.name, request.path.name}:
-            patch.setattr("pipeline.report.figures.draw_run", lambda *given: given[-1].mkdir())
-        yield
+        if request.path.parent.name not in DRAWING:
+            patch.setattr(figures, "draw_run", lambda *given: given[-1].mkdir())
+        yield lambda: mock.patch.object(figures, "draw_run", draw_run)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -22,6 +22,7 @@ from tests import fork_server
 
 ROOT = Path(__file__).parents[1]
 SMALL_NETWORK = ["model.hidden=[24,24]", "model.max_epochs=4"]
+BAYES = ["model=naive_bayes", "model.alpha=0.3"]  # choosing alpha is most of a small run
 KEYWORD = {"billing": "invoice", "login": "password", "shipping": "parcel"}
 FILLER = ["please", "help", "today", "account", "order", "problem", "thanks", "urgent", "team"]
 

@@ -22,6 +22,7 @@ def jobs(line):
     return make_plan(COMPOSER, line.split()).jobs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", ["data", "split", "tokenizer", "features"])
 def test_every_choice_composes(group):
     for name in COMPOSER.options(group):
@@ -124,6 +125,7 @@ def test_a_users_file_may_not_hide_behind_one_of_ours(tmp_path):
         Composer(tmp_path).settings([])
 
 
+@pytest.mark.slow
 def test_help_and_the_reference_list_every_choice():
     shown, page = command("--help").stdout, (ROOT / "docs/reference.md").read_text()
     for group in GROUPS:
@@ -133,6 +135,7 @@ def test_help_and_the_reference_list_every_choice():
     assert [name for name in models.__all__ if f"`{name}`" not in page] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("argument", ["--help", "model=nope", "model.learning_rate=-1"])
 def test_help_and_mistakes_load_neither_torch_nor_mlflow(argument, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")

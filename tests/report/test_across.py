@@ -79,6 +79,7 @@ def test_a_model_with_other_settings_is_another_row_but_a_corpus_s_tokenizer_is_
     assert across_data_sets(compare(runs)).models == ["good c=1", "fair", "poor", "good c=9"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize(("models", "data_sets"), [(3, 2), (7, 12), (12, 8)])
 def test_the_latex_is_one_table_that_fits_a_page(random, tmp_path, models, data_sets):

@@ -32,6 +32,7 @@ def test_latex_escapes_every_special_character(markup_runs, tmp_path):
     assert not re.search(r"(?<!\\)[_#%<>|]", text.partition("\n")[2])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_and_fits_the_page(random, markup_labels, reuters_runs, tmp_path):
     task = Task(random, 100, [*markup_labels[:-1], "[x]", "*y", "a--b"])

@@ -39,6 +39,15 @@ def browser():
         started.close()
 
 
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    def write(runs, **options):
+        write_report(runs, path := tmp_path_factory.mktemp("page") / "report.html", **options)
+        return path
+
+    return write
+
+
 @pytest.fixture
 def show(browser, tmp_path):
     """Open a report, and check afterwards that it asked for nothing and logged no error."""
@@ -47,8 +56,8 @@ def show(browser, tmp_path):
     page.on("request", lambda request: events.append(request.url))
     page.on("console", lambda message: events.append(message.text))
 
-    def open_report(runs, **options):
-        write_report(runs, path, **options)
+    def open_report(report):
+        shutil.copyfile(report, path)
         page.goto(path.as_uri())
         return page
 
@@ -57,8 +66,10 @@ def show(browser, tmp_path):
     assert [event for event in events if not event.startswith("data:")] == [path.as_uri()]
 
 
-def test_markup_in_documents_and_labels_is_shown_and_not_run(show, markup_runs, markup_labels):
-    page = show(markup_runs)
+def test_markup_in_documents_and_labels_is_shown_and_not_run(
+    show, written, markup_runs, markup_labels
+):
+    page = show(written(markup_runs))
     assert page.title() == "Model comparison"
     assert page.locator("script, u, img[src=x]").count() == 0
     assert set(markup_labels) <= set(page.locator(".heat th").all_inner_texts())
@@ -66,8 +77,8 @@ def test_markup_in_documents_and_labels_is_shown_and_not_run(show, markup_runs, 
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
 
 
-def test_the_page_has_every_part_and_prints_what_is_folded(show, reuters_runs):
-    page = show(reuters_runs, paper="rectifier_paper")
+def test_the_page_has_every_part_and_prints_what_is_folded(show, written, reuters_runs):
+    page = show(written(reuters_runs, paper="rectifier_paper"))
     assert page.locator("#comparison-1 h3").all_inner_texts() == [
         "Leaderboard",
         "What to fix",
@@ -91,11 +102,16 @@ def test_the_page_has_every_part_and_prints_what_is_folded(show, reuters_runs):
     assert not page.evaluate(folded)
 
 
-@pytest.mark.parametrize("font", ["", "font-family: monospace", "letter-spacing: 0.1em"])
-def test_many_models_and_long_labels_fit_a_laptop_and_a_sheet_of_paper(show, random, font):
-    task = Task(random, 400, [f"comp.sys.ibm.pc.hardware.{k}" for k in range(24)])
+@pytest.fixture(scope="module")
+def wide_page(written):
+    task = Task(np.random.default_rng(0), 400, [f"comp.sys.ibm.pc.hardware.{k}" for k in range(24)])
     settings = [{"tokenizer.stemmer": f"snowball{k}", "model.em": f"soft{k}"} for k in range(16)]
-    page = show([made_up_run("naive_bayes", task.answers(), settings=s) for s in settings])
+    return written([made_up_run("naive_bayes", task.answers(), settings=s) for s in settings])
+
+
+@pytest.mark.parametrize("font", ["", "font-family: monospace", "letter-spacing: 0.1em"])
+def test_many_models_and_long_labels_fit_a_laptop_and_a_sheet_of_paper(show, wide_page, font):
+    page = show(wide_page)
     page.evaluate("font => document.body.style.cssText = font", font)
     assert page.evaluate(WIDEST) <= LAPTOP["width"]
     page.emulate_media(media="print")
@@ -103,6 +119,7 @@ def test_many_models_and_long_labels_fit_a_laptop_and_a_sheet_of_paper(show, ran
     assert page.evaluate(WIDEST) <= A4_TEXT["width"] + 1
 
 
+@pytest.mark.slow
 def test_a_thousand_runs_make_a_small_page(random, tmp_path):
     tasks = [Task(random, 40) for _ in range(4)]
     runs = [
@@ -128,9 +145,10 @@ def test_a_perfect_run_with_an_untrained_class_gives_the_same_page_twice(random,
     assert (tmp_path / "first.html").read_bytes() == (tmp_path / "second.html").read_bytes()
 
 
-@pytest.fixture
-def intents(random):
+@pytest.fixture(scope="module")
+def intents():
     """Three data sets, the first with 77 long class names that start alike."""
+    random = np.random.default_rng(0)
     names = [f"balance_not_updated_after_a_transfer_of_kind_{k}" for k in range(77)]
     tasks = {"intents": Task(random, 2000, names), "two": Task(random), "three": Task(random)}
     return [
@@ -140,8 +158,13 @@ def intents(random):
     ]
 
 
-def test_the_page_leads_to_what_to_fix_and_hides_no_mistake(show, intents):
-    section, run = show(intents).locator("#comparison-1"), intents[0]
+@pytest.fixture(scope="module")
+def intents_page(written, intents):
+    return written(intents)
+
+
+def test_the_page_leads_to_what_to_fix_and_hides_no_mistake(show, intents, intents_page):
+    section, run = show(intents_page).locator("#comparison-1"), intents[0]
     said = run.predictions()
     true, given = said.true.argmax(axis=1), said.predicted.argmax(axis=1)
     assert run.id in section.inner_text()
@@ -168,8 +191,8 @@ def test_the_page_leads_to_what_to_fix_and_hides_no_mistake(show, intents):
     assert {row.split()[0] for row in rows[:-1]} <= set(said.classes)
 
 
-def test_a_phone_needs_no_sideways_scrolling_for_the_verdict_and_what_to_fix(show, intents):
-    page = show(intents)
+def test_a_phone_needs_no_sideways_scrolling_for_the_verdict_and_what_to_fix(show, intents_page):
+    page = show(intents_page)
     page.set_viewport_size(PHONE)
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
@@ -180,8 +203,8 @@ def test_a_phone_needs_no_sideways_scrolling_for_the_verdict_and_what_to_fix(sho
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_all_text_stands_out_from_its_background(show, intents, scheme):
-    page = show(intents)
+def test_all_text_stands_out_from_its_background(show, intents_page, scheme):
+    page = show(intents_page)
     page.emulate_media(color_scheme=scheme)
     colours = page.evaluate(COLOURS)
     assert (luminance(blended(colours[0][1])) < 0.1) == (scheme == "dark")

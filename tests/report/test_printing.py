@@ -66,6 +66,7 @@ def test_labels_are_printed_as_they_are_but_for_control_characters(random, print
     assert "red\ufffd[31m line" in text
 
 
+@pytest.mark.slow
 def test_importing_the_package_loads_no_heavy_library():
     heavy = "{'matplotlib', 'jinja2', 'mlflow', 'sklearn', 'scipy.stats'}"
     code = f"import sys, pipeline.report; print(sorted({heavy} & set(sys.modules)))"

@@ -39,3 +39,8 @@ def sweep_with_fault(folder, place, countdown, fault):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.addaudithook(watch)
     pipeline.run(*SWEEP)
+
+
+if __name__ == "__main__":
+    folder, place, countdown, fault = sys.argv[1:]
+    sweep_with_fault(folder, place, int(countdown), fault)

@@ -10,6 +10,8 @@ from tests.support import tickets, write_tickets
 
 PLAIN = ["svm", "naive_bayes", "stack"]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def plan(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import pipeline
-from tests.support import ROOT, artifacts, shell, tickets, tracked, write_tickets
+from tests.support import ROOT, artifacts, shell, tickets, tracked, with_quick_python, write_tickets
 
 OVERRIDES = ["model.hidden=[8]", "n_jobs=1"]
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -21,8 +21,10 @@ def edit(path, pattern, replacement):
     path.write_text(text)
 
 
-def repro(folder):
-    return set(re.findall(r"Running stage '(.+)'", shell("dvc", "repro", cwd=folder).stdout))
+def repro(folder, *stages):
+    """test_init.py has the stages start in the real Python."""
+    said = shell("dvc", "repro", *stages, cwd=folder, env=with_quick_python()).stdout
+    return set(re.findall(r"Running stage '(.+)'", said))
 
 
 def stale(folder):
@@ -98,7 +100,7 @@ def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
 def test_an_edit_makes_stale_only_the_stages_that_run_it(clone, file, stages):
     original = (clone / file).read_bytes()
     (clone / file).write_bytes(original + b"\n# edited\n")
-    shell("dvc", "repro", "settings", cwd=clone)
+    repro(clone, "settings")
     found = stale(clone)
     (clone / file).write_bytes(original)
     assert found == stages
@@ -113,12 +115,12 @@ def test_editing_a_model_reruns_only_that_model(clone):
     assert pipeline.load_model(artifacts(first) / "model").estimator.estimator.max_epochs > 1
 
     edit(clone / "conf/model/drn.yaml", r"shared: \S+", "shared: true")  # so it affords more terms
-    shell("dvc", "repro", "settings", cwd=clone)
+    repro(clone, "settings")
     assert stale(clone) == {"tfidf@drn", "train@drn"}
     edit(clone / "conf/model/drn.yaml", "shared: true", "shared: recipe.shared")
 
     edit(clone / "conf/tokenizer/fitted.yaml", "ngrams: fitted", "ngrams: 2")
-    shell("dvc", "repro", "settings", cwd=clone)
+    repro(clone, "settings")
     assert stale(clone) == {"tokenize", "train@drn", "train@naive_bayes"}
 
 

@@ -5,7 +5,6 @@ import re
 import shlex
 import shutil
 import sys
-import zipfile
 from importlib.metadata import version
 
 import pandas as pd
@@ -14,7 +13,16 @@ import pytest
 from pipeline.commands import COMMANDS
 from pipeline.config.compose import Composer
 from pipeline.config.plan import make_plan
-from tests.support import ROOT, free_port, server, shell, tickets, write_tickets
+from tests.support import (
+    ROOT,
+    free_port,
+    quick_python,
+    server,
+    shell,
+    tickets,
+    with_quick_python,
+    write_tickets,
+)
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -38,7 +46,9 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
         "new.csv", index=False
     )
     *steps, serve, request = blocks(page, "sh")
-    compared, _, _, shipped, labelled, checked = (shell("bash", "-ec", step) for step in steps)
+    compared, _, _, shipped, labelled, checked = (
+        shell("bash", "-ec", step, env=with_quick_python()) for step in steps
+    )
     assert "Comparing svm, naive_bayes, stack on 200" in compared.stderr.partition("[1/15]")[0]
     assert "Leaderboard" in (project / "report.html").read_text()
     assert (len(pd.read_csv("suspects.csv")), len(pd.read_csv("next.csv"))) == (200, 2)
@@ -50,7 +60,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
         [True, False],
     )
     assert "has not fallen" in checked.stdout
-    said = shell(sys.executable, "-c", *blocks(page, "python")).stdout
+    said = shell(quick_python(), "-c", *blocks(page, "python")).stdout
     assert "[['billing']]" in said
     assert "has not fallen" in said
 
@@ -75,11 +85,7 @@ def test_sweeps_compose_and_links_lead_somewhere(page, tmp_path):
         assert (page.parent / target).exists(), target
 
 
-def test_the_wheel_runs_from_an_empty_folder(project, tmp_path, monkeypatch):
-    shell(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path), cwd=ROOT)
-    (wheel,) = tmp_path.glob("topicbench-*.whl")
-    zipfile.ZipFile(wheel).extractall(tmp_path / "installed")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+def test_the_wheel_runs_from_an_empty_folder(project, installed):
     script = """
 import pipeline.__main__ as command
 command.main(["data=demo", "model=naive_bayes,majority"])
@@ -88,7 +94,7 @@ print(command.__file__)
 """
     said = shell(sys.executable, "-c", script).stdout
     assert "Verdict: naive_bayes leads" in said
-    assert str(tmp_path / "installed") in said
+    assert str(installed) in said
 
 
 def test_the_installed_command_works_beside_a_users_own_pipeline_module(project):

@@ -12,7 +12,7 @@ from pipeline.errors import TrackingError
 from pipeline.persistence.checkpoints import Checkpoints, FitClock
 from pipeline.tracking import store
 from pipeline.utils.disk import link_tree
-from tests.support import artifacts, tracked
+from tests.support import BAYES, artifacts, tracked
 
 
 def truncate(file):
@@ -26,7 +26,7 @@ def flip_a_bit(file):
 
 
 def run(*overrides):
-    return pipeline.run("data=demo", "model=naive_bayes", "n_jobs=1", *overrides)
+    return pipeline.run("data=demo", *BAYES, "n_jobs=1", *overrides)
 
 
 def test_every_cached_file_heals(project, capsys):

@@ -1,23 +1,19 @@
 """An installed wheel, in a folder of the user's own."""
 
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 import pipeline
 from pipeline.config.compose import Composer
-from tests.support import ROOT, command, shell, tickets, tracked, write_tickets
+from tests.support import command, quick_python, shell, tickets, tracked, write_tickets
 
 
-def test_init_then_dvc_repro_on_the_users_conf(project, tmp_path, monkeypatch):
-    shell(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path), cwd=ROOT)
-    (wheel,) = tmp_path.glob("topicbench-*.whl")
-    zipfile.ZipFile(wheel).extractall(tmp_path / "installed")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
-    assert str(tmp_path) in shell(sys.executable, "-c", "import pipeline; print(pipeline)").stdout
-    command("init")
+def test_init_then_dvc_repro_on_the_users_conf(project, installed):
+    for python in (sys.executable, quick_python()):
+        assert str(installed) in shell(python, "-c", "import pipeline; print(pipeline)").stdout
+    command("init", cold=True)
 
     write_tickets("tickets.csv", tickets())
     config = Path("conf/config.yaml").read_text().replace("files: {}", "files: {path: tickets.csv}")

@@ -3,7 +3,6 @@
 import json
 import random
 import shutil
-import sys
 
 import mlflow
 import pandas as pd
@@ -14,7 +13,16 @@ from pipeline.config.compose import Composer
 from pipeline.config.plan import make_plan
 from pipeline.evaluation.predictions import Predictions
 from pipeline.tracking import view
-from tests.support import artifacts, command, shell, tickets, tracked, write_tickets
+from tests.support import (
+    BAYES,
+    artifacts,
+    command,
+    quick_python,
+    shell,
+    tickets,
+    tracked,
+    write_tickets,
+)
 
 FILES = ["data=files", "n_jobs=1"]
 
@@ -73,7 +81,7 @@ def test_groups_reach_the_split_the_warnings_and_the_predictions(project, capsys
     rows["customer"] = [f"c{k}" for k in random.Random(0).choices(range(50), k=120)]
     rows["created"] = pd.date_range("2025-01-01", periods=120).strftime("%d/%m/%Y")
     rows.to_csv("tickets.csv", index=False)
-    overrides = [*FILES, "data.path=tickets.csv", "model=naive_bayes"]
+    overrides = [*FILES, "data.path=tickets.csv", *BAYES]
 
     pipeline.run(*overrides)
     assert "share their customer with a training document" in capsys.readouterr().err
@@ -94,8 +102,8 @@ def test_groups_reach_the_split_the_warnings_and_the_predictions(project, capsys
 
 def test_repeats_nest_and_the_link_opens_on_this_sweep(project, capsys, monkeypatch):
     monkeypatch.setattr(view, "SWEEP_VIEWS", 2)
-    overrides = ["data=demo", "n_jobs=1", "model=naive_bayes", "resume=true"]
-    pipeline.run(*overrides, "model=majority")
+    overrides = ["data=demo", "n_jobs=1", *BAYES, "resume=true"]
+    pipeline.run(data="demo", model="majority")
     pipeline.run(*overrides, "seed=0,1")
     capsys.readouterr()
     table = pipeline.run(*overrides, "seed=0,1,2")
@@ -125,4 +133,4 @@ def test_a_kept_model_is_a_logged_model_also_after_a_move(project, tmp_path, mon
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/moved/mlflow.db")
     load = f"mlflow.pyfunc.load_model('models:/{model.model_id}')"
     script = f"import mlflow; print({load}.predict(['my parcel']).labels[0])"
-    assert "shipping" in shell(sys.executable, "-c", script).stdout
+    assert "shipping" in shell(quick_python(), "-c", script).stdout

@@ -1,4 +1,3 @@
-import multiprocessing
 import random
 from contextlib import chdir
 
@@ -6,8 +5,8 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.runs.faults import PLACES, SWEEP, sweep_with_fault
-from tests.support import artifacts, tracked
+from tests.runs.faults import PLACES, SWEEP
+from tests.support import ROOT, artifacts, quick_python, shell, tracked
 
 # Every place meets a kill. Ctrl-C and a full disk each meet some.
 CASES = [(place, "SIGKILL") for place in PLACES]
@@ -33,24 +32,13 @@ def unbroken(new_project):
         return results()
 
 
-@pytest.fixture(scope="module")
-def processes():
-    context = multiprocessing.get_context("forkserver")
-    modules = ("sweep.job", "sweep.summary", "sweep.launch", "models.network")
-    context.set_forkserver_preload([f"pipeline.{name}" for name in modules])
-    return context
-
-
 @pytest.mark.parametrize(("place", "fault"), CASES)
-def test_a_resumed_sweep_ends_like_an_unbroken_one(
-    place, fault, project, unbroken, processes, capsys
-):
+def test_a_resumed_sweep_ends_like_an_unbroken_one(place, fault, project, unbroken, capsys):
     countdown = random.Random(place + fault).randint(1, OPERATIONS.get(place, 8))
-    process = processes.Process(target=sweep_with_fault, args=(project, place, countdown, fault))
-    process.start()
-    process.join(200)
-    assert (project / "struck").exists()
-    assert process.exitcode != 0
+    arguments = ["-m", "tests.runs.faults", project, place, str(countdown), fault]
+    done = shell(quick_python(), *arguments, cwd=ROOT, check=False)
+    assert (project / "struck").exists(), done.stderr
+    assert done.returncode != 0
     finished = {run.info.run_id for run in tracked() if run.info.status == "FINISHED"}
 
     table = pipeline.run(*SWEEP, resume=True)

@@ -12,7 +12,7 @@ import pytest
 from pipeline.__main__ import main
 from pipeline.errors import PipelineError
 from pipeline.utils.processes import is_alive
-from tests.support import command, tracked, wait_until
+from tests.support import command, quick_python, tracked, wait_until
 
 TROUBLE = """
 import os, pathlib, signal, time
@@ -40,7 +40,10 @@ class Slow(MultinomialNB):
             time.sleep(600)
         return super().fit(X, y)
 """
+# Signals must meet the real tree of processes.
 PIPELINE = [sys.executable, "-m", "pipeline", "data=demo"]
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -121,7 +124,8 @@ def test_no_worker_outlives_the_command(trouble, how, launcher):
 
 
 def test_four_sweeps_at_once_in_an_empty_folder(tmp_path):
-    arguments = [[*PIPELINE, "model=majority", f"seed={seed}"] for seed in (0, 0, 1, 2)]
+    start = [quick_python(), "-m", "pipeline", "data=demo", "model=majority"]
+    arguments = [[*start, f"seed={seed}"] for seed in (0, 0, 1, 2)]
     processes = [subprocess.Popen(line, cwd=tmp_path) for line in arguments]
     assert [process.wait(400) for process in processes] == [0] * 4
     assert [run.info.status for run in tracked(tmp_path)] == ["FINISHED"] * 4

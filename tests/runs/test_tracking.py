@@ -12,12 +12,12 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import pipeline
 from pipeline.__main__ import main
 from pipeline.evaluation.metrics import metric_name
-from tests.support import SMALL_NETWORK, artifacts, tickets, tracked, write_tickets
+from tests.support import BAYES, SMALL_NETWORK, artifacts, tickets, tracked, write_tickets
 
 
 @pytest.fixture(scope="module")
-def swept(new_project):
-    with chdir(folder := new_project()):
+def swept(new_project, drawing):
+    with chdir(folder := new_project()), drawing():
         table = pipeline.run("model=drn,ann,bayes", *SMALL_NETWORK, data="demo")
         return folder, table
 
@@ -76,7 +76,7 @@ def test_the_seed_decides_the_result_and_the_cores_do_not(swept, project):
 
 
 def test_pruning_spares_the_runs_and_the_folder_can_move(project, capsys, monkeypatch):
-    pipeline.run(data="demo", model="naive_bayes")
+    pipeline.run(*BAYES, data="demo")
     (foreign := project / "outputs/runs/tensorboard").mkdir()
     main(["cache", "prune=true"])
     assert foreign.exists()
@@ -97,7 +97,9 @@ def test_a_run_that_lost_its_files_is_run_again(project):
 
 
 def test_folds_get_a_summary_run_and_a_report(project, capsys):
-    table = pipeline.run("split.folds=3", data="demo", split="kfold", model=["naive_bayes", "j48"])
+    table = pipeline.run(
+        *BAYES, "model=naive_bayes,j48", "split=kfold", "split.folds=3", data="demo"
+    )
     assert "Verdict: naive_bayes leads" in capsys.readouterr().out
     assert not any((artifacts(run) / "model").exists() for run in tracked())
     for summary in tracked(kind="summary"):
@@ -117,14 +119,15 @@ def test_folds_get_a_summary_run_and_a_report(project, capsys):
             assert f"from {count} runs" in capsys.readouterr().err
 
 
-def test_awkward_labels_keep_their_names(project, capsys):
+def test_awkward_labels_keep_their_names(project, capsys, drawing):
     names = {"billing": "R&D $x$", "login": "खेल", "shipping": "_C++"}
     rows = [(text, [names[label]]) for text, (label,) in tickets()]
     write_tickets("train.csv", [*rows, ("lonely words", ["rare"]), ("the", ["खेल"])])
     write_tickets("test.csv", [*rows[:30], ("invoice again", ["novel"])])
-    pipeline.run(
-        "data.path=train.csv", "data.test_path=test.csv", data="files", model="naive_bayes"
-    )
+    with drawing():
+        pipeline.run(
+            "data.path=train.csv", "data.test_path=test.csv", data="files", model="naive_bayes"
+        )
     (run,), said = tracked(), capsys.readouterr()
     assert run.data.metrics[f"f1/{metric_name('खेल')}"] == 1
     assert (run.data.metrics["recall/novel"], run.data.metrics["accuracy"]) == (0, 30 / 31)
@@ -145,8 +148,9 @@ def test_editing_the_file_spoils_the_cache(project):
     assert sizes == [60, 90]
 
 
-def test_shapes_pass_through_the_same_stages(project):
-    table = pipeline.run(data="xor", model=["gaussian_nb", "gaussian_bayes"])
+def test_shapes_pass_through_the_same_stages(project, drawing):
+    with drawing():
+        table = pipeline.run(data="xor", model=["gaussian_nb", "gaussian_bayes"])
     assert table.accuracy[0] < 0.7 < 0.985 < table.accuracy[1]
     assert (artifacts(tracked()[1]) / "figures/decision_boundary.png").exists()
     assert len(pipeline.load_model().predict([[0.5, 0.5], [0.5, -0.5]])) == 2
