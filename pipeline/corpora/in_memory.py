@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Number
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import FileTable, Row
 from pipeline.corpora.files.unlabelled import documents_to_label
 from pipeline.errors import PipelineError
+
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 class Given(NamedTuple):
@@ -34,10 +37,11 @@ def read_given(given: Any, text_columns: Sequence[str]) -> Given:
         return Given([document.full_text for document in items])
 
     settings = FileOptions(text_hint=tuple(text_columns), for_model=True, takes_text_key=False)
+    has_columns = any(
+        _has_names(item) or (_is_several(item) and length_hint(item) > 1) for item in items
+    )
     try:
-        records = [_record(item, text_columns) for item in items]
-        has_columns = any(map(_has_names, items)) or any(len(record) > 1 for record in records)
-        table = FileTable("records", _rows(records), "record", has_columns=has_columns)
+        table = FileTable("records", _rows(items, text_columns), "record", has_columns=has_columns)
         layout = find_layout(table, settings)
         texts = [document.full_text for document in documents_to_label(table, layout, _warn)]
     except PipelineError as error:
@@ -119,22 +123,22 @@ def _record(item: Any, text_columns: Sequence[str]) -> dict[str, Any]:
     return dict(zip(text_columns, cells, strict=True))
 
 
-def _rows(records: list[dict[str, Any]]) -> Iterator[Row]:
+def _rows(items: list[Any], text_columns: Sequence[str]) -> Iterator[Row]:
     """A caller counts on an answer for each, so none may be skipped."""
-    for number, record in enumerate(records, 1):
-        if (row := record_row(number, record)).fault:
+    for number, item in enumerate(items, 1):
+        if (row := record_row(number, _record(item, text_columns))).fault:
             raise PipelineError(f"record {number} is {row.fault}. Send only its id and its text.")
         yield row
 
 
 def _plain(cell: Any, depth: int = 1) -> Any:
     """In the types that JSON and Parquet give."""
-    if isinstance(cell, np.ndarray | np.generic):
-        cell = cell.tolist()
-    if isinstance(cell, str | int | float | None):
+    if type(cell) in _SCALARS:
         return cell
     if depth > limits.MAX_DEPTH:
         raise limits.too_deep()
+    if isinstance(cell, np.ndarray | np.generic):
+        return _plain(cell.tolist(), depth + 1)
     if isinstance(cell, Mapping):
         return {str(name): _plain(value, depth + 1) for name, value in cell.items()}
     if isinstance(cell, list | tuple | set):
@@ -155,8 +159,9 @@ def _id(item: Any, column: str) -> Any:
 
 def _has_names(item: Any) -> bool:
     """A record, or a row of a DataFrame whose columns are not just numbered."""
-    is_series = hasattr(item, "iloc") and item.ndim == 1 and item.index.dtype.kind != "i"
-    return is_series or isinstance(item, Mapping)
+    if isinstance(item, Mapping):
+        return True
+    return hasattr(item, "iloc") and item.ndim == 1 and item.index.dtype.kind != "i"
 
 
 def _is_several(value: Any) -> bool:

@@ -58,10 +58,12 @@ class FileOptions:
     @classmethod
     def parse(cls, **given: Any) -> FileOptions:
         """Accept values as a command line gives them: numbers, strings or lists."""
-        given = {name: value for name, value in given.items() if value is not None}
-        settings = cls(
-            **given | {name: _PARSERS[name](given[name]) for name in given & _PARSERS.keys()}
-        )
+        parsed = {
+            name: _PARSERS[name](value) if name in _PARSERS else value
+            for name, value in given.items()
+            if value is not None
+        }
+        settings = cls(**parsed)
         settings._check()
         return settings
 
@@ -121,7 +123,7 @@ def _header(value: Any) -> Any:
     return {"true": True, "false": False}.get(str(value).lower(), value)
 
 
-_PARSERS: dict[str, Callable[[Any], object]] = {
+_PARSERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("text", "label", "text_hint"), _names),
     **dict.fromkeys(("id", "side", "group", "time", "sheet", "encoding"), str),
     **dict.fromkeys(("separator", "label_separator"), _separator),

@@ -176,13 +176,15 @@ def _account(
     for number, (row, found, side) in enumerate(zip(rows, labels, sides, strict=True), 1):
         if row.remark:
             remarks[row.remark].append(row.place)
-        if row.fault or isinstance(found, str):
-            (remarks if found == JOINED else left_out)[row.fault or str(found)].append(row.place)
-            continue
-        documents.append(layout.document(row, number, found, side))
-        used.append(row)
-        if not documents[-1].full_text:
-            remarks["empty texts, kept"].append(row.place)
+        if found == JOINED:
+            remarks[JOINED].append(row.place)
+        elif row.fault or isinstance(found, str):
+            left_out[row.fault or str(found)].append(row.place)
+        else:
+            documents.append(layout.document(row, number, found, side))
+            used.append(row)
+            if not documents[-1].full_text:
+                remarks["empty texts, kept"].append(row.place)
 
     unused = sum(map(len, left_out.values()))
     counts = [

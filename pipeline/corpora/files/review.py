@@ -39,7 +39,8 @@ def examples(documents: list[Document]) -> list[str]:
     training = [one for one in documents if one.side != "test"]
     firsts = {one.labels: one for one in reversed(training)}
     shown = [firsts[labels] for labels in dict.fromkeys(one.labels for one in training)][:EXAMPLES]
-    shown += training[1:2] if len(shown) == 1 else []
+    if len(shown) == 1:
+        shown += training[1:2]
     return [
         "as read:",
         *(f"  {_shown(one)} -> {listing(one.labels, 5) or '(no label)'}" for one in shown),
@@ -125,4 +126,4 @@ def _rows_in_texts(documents: list[Document], sizes: Counter[str]) -> Iterator[s
 
 def _shown(document: Document) -> str:
     text = " ".join(document.full_text[: 10 * EXAMPLE_LENGTH].replace("\n", " / ").split())
-    return f'"{text[:EXAMPLE_LENGTH]}{"…" * (len(text) > EXAMPLE_LENGTH)}"'
+    return f'"{text[:EXAMPLE_LENGTH]}…"' if len(text) > EXAMPLE_LENGTH else f'"{text}"'

@@ -57,7 +57,9 @@ def join_rows(rows: list[Row], labels: list[Labels | str], layout: Layout) -> No
     telling = sum(
         len(votes) > 1 or len({labels[at] for at in numbers}) > 1 for numbers, votes in documents
     )
-    for numbers, given in documents if telling >= RARE * len(rows) else ():
+    if telling < RARE * len(rows):
+        return
+    for numbers, given in documents:
         agreed = majority(given)
         for at in numbers:
             labels[at] = DISAGREE if agreed is None else JOINED

@@ -37,8 +37,10 @@ def read_labels(
         settings = replace(settings, label_separator="|", label_form="plain")
     if len(columns) > 1 and any(column.is_mostly_flag for column in columns):
         has_blanks = len({len(column.values) for column in columns}) > 1
-        note = "each 0/1 column is a label" + "; a blank cell counts as 0" * has_blanks
-        return Labelling(_from_flags(rows, columns, settings), [note])
+        blanks = "; a blank cell counts as 0" if has_blanks else ""
+        return Labelling(
+            _from_flags(rows, columns, settings), [f"each 0/1 column is a label{blanks}"]
+        )
     if len(columns) == 1 and (vectors := find_vectors(columns[0], settings)):
         flags = [column for column in others if column.is_flag]
         named = position_names(rows, columns[0], vectors, flags) or settings.class_names

@@ -80,8 +80,10 @@ def _lined_up(
 
 def label_file_beside(path: Path) -> Path | None:
     """A file to offer as a remedy: named like labels, with as many lines, which repeat."""
+    if not path.is_file():
+        return None
     with suppress(OSError, PipelineError):
-        for other in sorted(path.parent.iterdir()) if path.is_file() else ():
+        for other in sorted(path.parent.iterdir()):
             if other != path and other.is_file() and LABEL_FILE.search(other.name):
                 labels = _lines(other)
                 if 2 * len(set(labels)) <= len(labels) == len(_lines(path)):
