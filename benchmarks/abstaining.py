@@ -18,7 +18,7 @@ from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.fetch import fetch_folder
 from pipeline.corpora.splits import holdout, official
-from pipeline.evaluation.coverage import widest_cut
+from pipeline.evaluation.coverage import widest_point
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.score_quality import calibration_error
 from pipeline.production.calibrating import Finished, finish
@@ -52,7 +52,7 @@ def repeated_splits() -> None:
                 said, confidence = answered(finished, test)
             right = np.all(said.true == said.predicted, axis=1)
             for target in TARGETS:
-                if cut := widest_cut(finished.cuts, target):
+                if cut := widest_point(finished.cuts, target):
                     accepted = confidence >= cut.threshold
                     is_met = right[accepted].sum() >= target * accepted.sum() - 1e-9
                     met[target].append((is_met, accepted.mean()))
@@ -77,7 +77,7 @@ def official_split(overrides: list[str]) -> None:
     right = np.all(said.true == said.predicted, axis=1)
     print(f"Right: {right.mean():.2%}. Calibration error: {calibration_error(said):.3f}.")
     for target in TARGETS:
-        if cut := widest_cut(finished.cuts, target):
+        if cut := widest_point(finished.cuts, target):
             accepted = confidence >= cut.threshold
             print(
                 f"precision={target}: accepts {accepted.mean():.1%}, of which "

@@ -19,7 +19,7 @@ from pipeline.models.base.protocol import no_progress
 from pipeline.models.encoders import hub
 from pipeline.models.encoders.backbone import Backbone
 from pipeline.models.encoders.frozen import frozen_encoder
-from pipeline.models.encoders.training import CosineHead, Training, plan_recipe
+from pipeline.models.encoders.training import CosineHead, Training, plan_training
 
 ROUNDS = 3
 
@@ -74,8 +74,8 @@ def _ours(
     backbone = Backbone(hub.locate(name), 256)
     head = CosineHead(frozen_encoder(name, 256).encode(texts, threads), targets, None)
     given = FineTunedEncoder(name, epochs=1, precision=precision).get_params()
-    recipe = plan_recipe(given, backbone, len(texts), threads)
-    ready = Training(backbone, head, recipe, backbone.reader.pieces(texts), targets)
+    plan = plan_training(given, backbone, len(texts), threads)
+    ready = Training(backbone, head, plan, backbone.reader.pieces(texts), targets)
     return partial(ready.run, no_progress, None)
 
 

@@ -12,9 +12,8 @@ from benchmarks.inputs import sides
 from pipeline.config.compose import Composer
 from pipeline.models.base.protocol import FitContext, no_progress
 from pipeline.models.stack.combiner import Combiner
-from pipeline.models.stack.default_members import default_members
 from pipeline.models.stack.members import Members
-from pipeline.models.stack.stack import ENOUGH_HELD_OUT
+from pipeline.models.stack.stack import ENOUGH_HELD_OUT, default_members
 from pipeline.splitting.folds import blocks_of_neighbours, divide
 
 CORPORA = ["reuters_top10", "r52", "newsgroups", "imdb", "trec", "banking77", "tweet_emotion"]

@@ -23,10 +23,8 @@ from pipeline.config.recipe import with_recipe
 from pipeline.config.references import fix_referred
 from pipeline.config.settings import FITTED, FeatureSettings, Settings, describe_invalid, flatten
 from pipeline.errors import PipelineError
-from pipeline.utils.sources import PACKAGE
+from pipeline.utils.sources import CONF
 
-# A wheel holds conf/ inside the package; a clone has it beside the package.
-CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 PROJECT_MARK = ".topicbench"  # in a conf/ that `init` wrote; any other belongs to another program
 GROUPS = ("model", "data", "split", "tokenizer", "features", "recipe", "experiment")
 # What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.

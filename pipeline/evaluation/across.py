@@ -126,7 +126,7 @@ def _largest_complete_block(present: list[set[str]]) -> list[str]:
         return []
     choices = [set.intersection(*present), *(one & two for one, two in combinations(present, 2))]
     cells = [
-        len(models) * sum(models <= found for found in present) * (len(models) > 1)
+        len(models) * sum(models <= found for found in present) if len(models) > 1 else 0
         for models in choices
     ]
     return sorted(choices[int(np.argmax(cells))]) if max(cells) else []

@@ -12,29 +12,29 @@ RISK = 0.001
 MOST_THRESHOLDS = 500
 
 
-class Cut(NamedTuple):
+class OperatingPoint(NamedTuple):
     threshold: float
     coverage: float  # the share of the documents that are accepted
     precision: float  # the share of those that are right
     assured: float  # the precision less a margin for their number
 
 
-def find_cuts(
+def operating_points(
     confidence: np.ndarray, right: np.ndarray, units: np.ndarray, lowest: float
-) -> list[Cut]:
+) -> list[OperatingPoint]:
     """From the widest coverage to the narrowest. Documents of one unit are not independent."""
     if not len(eligible := confidence[confidence >= lowest]):
         return []
-    cuts = []
+    points = []
     places = np.linspace(0, 1, MOST_THRESHOLDS, endpoint=False)
     for threshold in np.unique(np.quantile(eligible, places, method="lower")).tolist():
         accepted = confidence >= threshold
         precision = float(right[accepted].mean())
         evidence = Evidence.of_share(right[accepted], units[accepted])
         assured, _ = score_bounds(precision, evidence, level=2 * RISK)
-        cuts.append(Cut(threshold, float(accepted.mean()), precision, assured))
-    return cuts
+        points.append(OperatingPoint(threshold, float(accepted.mean()), precision, assured))
+    return points
 
 
-def widest_cut(cuts: list[Cut], target: float) -> Cut | None:
-    return next((cut for cut in cuts if cut.assured >= target), None)
+def widest_point(points: list[OperatingPoint], target: float) -> OperatingPoint | None:
+    return next((point for point in points if point.assured >= target), None)

@@ -22,20 +22,20 @@ class Totals(NamedTuple):
 
     hits: np.ndarray  # these three have a row per class
     support: np.ndarray
-    called: np.ndarray
+    predicted: np.ndarray
     exact: np.ndarray  # documents with every label right
     documents: np.ndarray
 
     @classmethod
     def of(cls, true: np.ndarray, predicted: np.ndarray) -> "Totals":
-        hits, support, called = (side.sum(axis=0) for side in (true & predicted, true, predicted))
+        hits, support, given = (side.sum(axis=0) for side in (true & predicted, true, predicted))
         exact = (true == predicted).all(axis=1).sum()
-        return cls(hits, support, called, exact, np.array(len(true)))
+        return cls(hits, support, given, exact, np.array(len(true)))
 
     def of_class(self, number: int) -> "Totals":
         rows = slice(number, number + 1)
         return self._replace(
-            hits=self.hits[rows], support=self.support[rows], called=self.called[rows]
+            hits=self.hits[rows], support=self.support[rows], predicted=self.predicted[rows]
         )
 
 
@@ -65,20 +65,20 @@ class ScoreMetric:
     needs_probabilities: bool
 
 
-def _called(totals: Totals) -> np.ndarray:
-    return totals.called.sum(axis=0)
+def _predicted(totals: Totals) -> np.ndarray:
+    return totals.predicted.sum(axis=0)
 
 
 def _support(totals: Totals) -> np.ndarray:
     return totals.support.sum(axis=0)
 
 
-def _support_and_called(totals: Totals) -> np.ndarray:
-    return (_support(totals) + _called(totals)) / 2
+def _support_and_predicted(totals: Totals) -> np.ndarray:
+    return (_support(totals) + _predicted(totals)) / 2
 
 
 def _precision(totals: Totals) -> np.ndarray:
-    return _ratio(totals.hits.sum(axis=0), _called(totals))
+    return _ratio(totals.hits.sum(axis=0), _predicted(totals))
 
 
 def _recall(totals: Totals) -> np.ndarray:
@@ -86,12 +86,12 @@ def _recall(totals: Totals) -> np.ndarray:
 
 
 def _f1(totals: Totals) -> np.ndarray:
-    return _ratio(2 * totals.hits.sum(axis=0), (totals.support + totals.called).sum(axis=0))
+    return _ratio(2 * totals.hits.sum(axis=0), (totals.support + totals.predicted).sum(axis=0))
 
 
 def _macro_f1(totals: Totals) -> np.ndarray:
     """Over the classes that occur in the test set or in the predictions."""
-    mentions = totals.support + totals.called
+    mentions = totals.support + totals.predicted
     return _ratio(_ratio(2 * totals.hits, mentions).sum(axis=0), (mentions > 0).sum(axis=0))
 
 
@@ -106,14 +106,14 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 METRICS = {
     metric.name: metric
     for metric in [
-        Metric("micro_f1", "micro-F1", _f1, _support_and_called, ranks=True),
-        Metric("micro_precision", "micro-precision", _precision, _called),
+        Metric("micro_f1", "micro-F1", _f1, _support_and_predicted, ranks=True),
+        Metric("micro_precision", "micro-precision", _precision, _predicted),
         Metric("micro_recall", "micro-recall", _recall, _support),
         Metric("macro_f1", "macro-F1", _macro_f1, ranks=True),
         Metric("accuracy", "accuracy", _accuracy, lambda totals: totals.documents, ranks=True),
-        Metric("precision", "precision", _precision, _called, per_class=True),
+        Metric("precision", "precision", _precision, _predicted, per_class=True),
         Metric("recall", "recall", _recall, _support, per_class=True),
-        Metric("f1", "F1", _f1, _support_and_called, per_class=True),
+        Metric("f1", "F1", _f1, _support_and_predicted, per_class=True),
     ]
 }
 SCORE_METRICS = {

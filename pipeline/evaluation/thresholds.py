@@ -1,25 +1,58 @@
-"""Per-class decision thresholds, chosen on validation scores."""
+"""The search for the threshold that gives the best F1, on held-out scores."""
 
 import numpy as np
 
-from pipeline.evaluation.curves import precision_recall_curve
+FEWEST_POSITIVES = 5  # with fewer, a class's own threshold is mostly noise
+MOST_LABELS_PER_POSITIVE = 10
 
-FEWEST_POSITIVES = 5  # with fewer, a chosen threshold is mostly noise
 
-
-def best_threshold(true: np.ndarray, scores: np.ndarray, called: np.ndarray) -> float:
-    """The cut for which `scores > cut` has the best F1, halfway between two scores.
-
-    It is NaN if no cut beats `called`, the model's own decisions.
-    """
+def best_threshold(true: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> float:
+    """One class's best threshold, or NaN if none beats `predicted`, the model's own decisions."""
     scored = ~np.isnan(scores)
-    true, scores, called = true[scored], scores[scored], called[scored]
+    true, scores, predicted = true[scored], scores[scored], predicted[scored]
     if true.sum() < FEWEST_POSITIVES:
         return np.nan
-    precision, recall, cuts = precision_recall_curve(true, scores)
+    thresholds, hits, given = _candidates(true, scores, len(scores))
+    precision, recall = hits / given, hits / true.sum()
     f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
-    best = int(f1.argmax())
-    own = 2 * (called & true).sum() / (called.sum() + true.sum())
-    if best == len(cuts) - 1 or f1[best] <= own + 1e-12:
+    best = f1.argmax()
+    own = 2 * (predicted & true).sum() / (predicted.sum() + true.sum())
+    if given[best] == len(scores) or f1[best] <= own + 1e-12:
         return np.nan
-    return float(cuts[best] + cuts[best + 1]) / 2
+    return float(thresholds[best])
+
+
+def shared_threshold(true: np.ndarray, margins: np.ndarray) -> tuple[float, float]:
+    """The best micro-F1 that one threshold for all labels gives, and that threshold.
+
+    It is quick among very many labels, since it gives no more than a few for each true one.
+    """
+    return _best_f1(true, margins, MOST_LABELS_PER_POSITIVE * np.count_nonzero(true))
+
+
+def calibrated_threshold(true: np.ndarray, probabilities: np.ndarray) -> float:
+    """With calibrated probabilities, the threshold that maximises F1 is half of that best F1."""
+    return round(_best_f1(true, probabilities, true.size)[0] / 2, 4) if true.any() else 0.5
+
+
+def _best_f1(true: np.ndarray, scores: np.ndarray, most: int) -> tuple[float, float]:
+    if not true.any():
+        return 0.0, 0.0
+    thresholds, hits, given = _candidates(true.ravel(), scores.ravel(), min(most, scores.size))
+    f1 = 2 * hits / (given + np.count_nonzero(true))
+    return float(f1.max()), float(thresholds[f1.argmax()])
+
+
+def _candidates(
+    true: np.ndarray, scores: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Thresholds halfway between the `most` highest scores, from the top down.
+
+    With each come the number of true labels above it, and the number of all labels above it.
+    """
+    top = np.argpartition(-scores, most - 1)[:most]
+    top = top[np.argsort(-scores[top], kind="stable")]
+    ordered = scores[top]
+    below = np.append(ordered[1:], ordered[-1] - 1)
+    ends = np.append(np.flatnonzero(np.diff(ordered)), most - 1)  # equal scores can't be parted
+    return (ordered[ends] + below[ends]) / 2, np.cumsum(true[top])[ends], ends + 1

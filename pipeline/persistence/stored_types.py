@@ -54,7 +54,7 @@ PLACES = {
     "shared_words": "pipeline.classifier.out_of_distribution:SharedWords",
     "sigmoid_network": "pipeline.models.network.estimators:SigmoidNetwork",
     "smo": "pipeline.models.linear.pairwise:SMO",
-    "soloist": "pipeline.models.stack.soloist:Soloist",
+    "soloist": "pipeline.models.stack.combiner:BestMember",
     "stack": "pipeline.models.stack.stack:Stack",
     "sum_of_products": "pipeline.models.bayes.sum_of_products:ThreeLayerBayes",
     "term_view": "pipeline.models.stack.views:TermView",

@@ -15,7 +15,7 @@ from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.out_of_distribution import fit_familiarity
 from pipeline.classifier.provenance import Provenance
-from pipeline.evaluation.coverage import Cut, find_cuts, widest_cut
+from pipeline.evaluation.coverage import OperatingPoint, operating_points, widest_point
 from pipeline.models.base.linear_scores import linear_form_of
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.encoders.view import EncoderView
@@ -29,8 +29,10 @@ ENOUGH_TO_CALIBRATE, ENOUGH_FOR_THRESHOLDS = 2500, 10_000
 class Finished(NamedTuple):
     classifier: Classifier
     held_out: int  # documents
-    cuts: list[Cut]
-    cut: Cut | None  # the one that it abstains by; None without a target, or if that is too high
+    cuts: list[OperatingPoint]
+    cut: (
+        OperatingPoint | None
+    )  # the one that it abstains by; None without a target, or if that is too high
 
 
 def finish(refit: Refit, precision: float | None) -> Finished:
@@ -49,8 +51,8 @@ def finish(refit: Refit, precision: float | None) -> Finished:
     strangest, probabilities = strangest_values(familiarity), calibration.probabilities(held.scores)
     confidence = confidence_of(probabilities, chosen, corpus.multilabel, familiarity, strangest)
     right = np.all(chosen == held.true, axis=1)
-    cuts = find_cuts(confidence, right, refit.units[held.rows], lowest_threshold(confidence))
-    cut = widest_cut(cuts, precision) if precision else None
+    cuts = operating_points(confidence, right, refit.units[held.rows], lowest_threshold(confidence))
+    cut = widest_point(cuts, precision) if precision else None
     if precision and cut:
         measure = fit_familiarity(classifier.estimator, classifier.tokenizer, corpus)
         classifier.abstention = Abstention(precision, cut.threshold, measure, strangest)

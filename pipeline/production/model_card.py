@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry
-from pipeline.evaluation.coverage import Cut, widest_cut
+from pipeline.evaluation.coverage import OperatingPoint, widest_point
 from pipeline.evaluation.metrics import metric_name
 from pipeline.report import exports, tables, wording
 from pipeline.report.layout import Bold, Section, Table
@@ -27,8 +27,8 @@ class Shipment(NamedTuple):
     is_data_changed: bool
     classifier: Classifier
     held_out: int
-    cuts: list[Cut]
-    cut: Cut | None
+    cuts: list[OperatingPoint]
+    cut: OperatingPoint | None
     entry: Entry
     comparison: Comparison
 
@@ -53,11 +53,13 @@ def expectation(comparison: Comparison, entry: Entry) -> str:
     return f"On new documents, expect {score} (95% interval {wording.interval(entry, metric)})."
 
 
-def coverage_table(cuts: list[Cut], documents: int, multilabel: bool, asked: float | None) -> Table:
+def coverage_table(
+    cuts: list[OperatingPoint], documents: int, multilabel: bool, asked: float | None
+) -> Table:
     rows = []
     for target in sorted({*USUAL_TARGETS, *filter(None, [asked])}):
         cells = [f"{target:g}", "can't be reached", "–", "–"]
-        if cut := widest_cut(cuts, target):
+        if cut := widest_point(cuts, target):
             cells[1:] = percent(cut.coverage, 1), percent(cut.precision, 1), f"{cut.threshold:.3f}"
         rows.append(list(map(Bold if target == asked else str, cells)))
     title = f"Coverage against precision, on {documents:,} held-out documents"
@@ -65,7 +67,7 @@ def coverage_table(cuts: list[Cut], documents: int, multilabel: bool, asked: flo
     return Table(title, ["precision=", "accepted, %", "of those right, %", "threshold"], rows)
 
 
-def abstaining(precision: float | None, cut: Cut | None) -> str:
+def abstaining(precision: float | None, cut: OperatingPoint | None) -> str:
     if not (precision and cut):
         return "This model answers every document. To let it abstain, ship it with precision=."
     return (
@@ -74,7 +76,7 @@ def abstaining(precision: float | None, cut: Cut | None) -> str:
     )
 
 
-def out_of_reach(precision: float, cuts: list[Cut], documents: int) -> str:
+def out_of_reach(precision: float, cuts: list[OperatingPoint], documents: int) -> str:
     best = floor(1000 * max((cut.assured for cut in cuts), default=0)) / 1000
     is_too_few = any(cut.precision >= precision and cut.coverage >= 0.2 for cut in cuts)
     cause = "are too few to assure it" if is_too_few else "hold too many confident mistakes"

@@ -63,7 +63,8 @@ def _cell(comparison: Comparison, entry: Entry | None) -> str:
     score, best = (one.metrics[comparison.metric].mean for one in (entry, comparison.leader))
     if abs(score - best) < ROUNDING:
         return Bold(wording.percent(score))
-    return WORSE * (standing(comparison, entry) == BEHIND) + wording.percent(score)
+    mark = WORSE if standing(comparison, entry) == BEHIND else ""
+    return mark + wording.percent(score)
 
 
 def _verdict(ranking: Ranking) -> str:
@@ -72,14 +73,17 @@ def _verdict(ranking: Ranking) -> str:
     place = "shares" if others[0][1] == rank else "has"
     lead = f"Over {count} data sets, {best} {place} the best mean rank, {rank:.2f}."
     if not ranking.significant:
-        few = " So few data sets can rarely show one." * (count < FEWEST_FOR_WILCOXON)
+        few = " So few data sets can rarely show one." if count < FEWEST_FOR_WILCOXON else ""
         return f"{lead} No difference across data sets is shown ({test}).{few}"
     if len(others) == 1:
         return f"{lead} The two differ ({test})."
     behind = [model for model, _ in others if ranking.differ(best, model)]
     level = [model for model, _ in others if model not in behind]
-    findings = [f"is ahead of {wording.listed(behind)}"] * bool(behind)
-    findings += [f"can't be told apart from {wording.listed(level)}"] * bool(level)
+    findings = []
+    if behind:
+        findings.append(f"is ahead of {wording.listed(behind)}")
+    if level:
+        findings.append(f"can't be told apart from {wording.listed(level)}")
     return (
         f"{lead} The models differ ({test}). By Nemenyi's critical difference of "
         f"{ranking.critical_difference:.2f}, it {', and '.join(findings)}."

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.typing import LineStyleType
+from sklearn.metrics import precision_recall_curve
 
 from pipeline.evaluation.comparison import Comparison
-from pipeline.evaluation.curves import precision_recall_curve
 from pipeline.evaluation.metrics import PER_CLASS
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
@@ -140,14 +140,15 @@ def _draw_curve(axes: Axes, predictions: Predictions, name: str, number: int) ->
     colour, marker, dashes = COLOURS[number], MARKERS[number], DASHES[number]
     if true.any() and not np.isnan(scores).any():
         precision, recall, _ = precision_recall_curve(true, scores)
+        precision, recall = precision[-2::-1], recall[-2::-1]  # from the highest score down
         # Precision is flat up to each rise in recall, and a few of those are enough to draw.
         kept = np.unique(np.searchsorted(recall, np.linspace(1e-9, 1, CURVE_POINTS)))
         steps = [0, *recall[kept]], [precision[kept[0]], *precision[kept]]
         axes.step(*steps, where="pre", color=colour, linestyle=dashes, linewidth=1.1)
-    called = predictions.predicted[:, column]
-    if true.any() and called.any():
-        hits = (true & called).sum()
-        axes.plot(hits / true.sum(), hits / called.sum(), marker, color=colour, markersize=4)
+    predicted = predictions.predicted[:, column]
+    if true.any() and predicted.any():
+        hits = (true & predicted).sum()
+        axes.plot(hits / true.sum(), hits / predicted.sum(), marker, color=colour, markersize=4)
     return Line2D([], [], color=colour, marker=marker, markersize=4, linestyle=dashes)
 
 

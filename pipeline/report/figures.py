@@ -10,10 +10,11 @@ from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from sklearn.metrics import confusion_matrix, precision_recall_curve
 
-from pipeline.evaluation.curves import confusion_matrix, precision_recall_curve, with_other
 from pipeline.evaluation.metrics import METRICS, Totals
 from pipeline.evaluation.predictions import Predictions
+from pipeline.report.mistakes import with_other
 from pipeline.utils.shortening import kept_apart
 
 History = dict[str, list[dict[str, float]]]  # per class, one row per epoch or iteration
@@ -84,7 +85,8 @@ def _precision_recall(predictions: Predictions, shown: list[int], title: str, pa
             true, scores = predictions.true[:, k], predictions.scores[:, k]
             if not np.isnan(scores).any():
                 precision, recall, _ = precision_recall_curve(true, scores)
-                axes.step([0, *recall], [precision[0], *precision], where="pre", color=colour)
+                precision[-1] = precision[-2]  # at no recall, where scikit-learn puts 1
+                axes.step(recall, precision, where="post", color=colour)
                 names.append(predictions.classes[k])
         axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.02))
         _legend(axes, names)
@@ -107,7 +109,8 @@ def _learning_curves(history: History, title: str, path: Path) -> None:
 
 
 def _confusion(predictions: Predictions, title: str, path: Path) -> None:
-    counts = confusion_matrix(predictions)
+    true, predicted = predictions.true.argmax(axis=1), predictions.predicted.argmax(axis=1)
+    counts = confusion_matrix(true, predicted, labels=np.arange(len(predictions.classes)))
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     names = kept_apart(predictions.classes, LABEL_LENGTH)
     labels, sizes = [names[k] for k in shown], counts.sum(axis=1)[shown]

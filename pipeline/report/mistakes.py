@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.corpora.document import label_lists
-from pipeline.evaluation.curves import with_other
 from pipeline.evaluation.metrics import METRICS, PER_CLASS, Totals
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
@@ -51,7 +50,9 @@ def without_overlap(runs: Sequence[Run], most: int = 21) -> tuple[list[Run], Pre
     """The first run, with those that test other documents, such as its fellow folds, as one."""
     said = runs[0].predictions()
     taken, seen = [runs[0]], set(said.ids)
-    for run in runs[1:most] if "split.folds" in runs[0].params else ():
+    if "split.folds" not in runs[0].params:
+        return taken, said
+    for run in runs[1:most]:
         more = run.predictions()
         if more.classes == said.classes and seen.isdisjoint(more.ids):
             taken.append(run)
@@ -71,10 +72,10 @@ def without_overlap(runs: Sequence[Run], most: int = 21) -> tuple[list[Run], Pre
 def worst_classes(predictions: Predictions, most: int) -> Table:
     """Those with mistakes, lowest F1 first."""
     totals, rows = Totals.of(predictions.true, predictions.predicted), []
-    missed, wrong = totals.support - totals.hits, totals.called - totals.hits
+    missed, wrong = totals.support - totals.hits, totals.predicted - totals.hits
     for k in np.flatnonzero(missed + wrong).tolist():
         scores = {kind: float(METRICS[kind].score(totals.of_class(k))) for kind in PER_CLASS}
-        known = {"precision": totals.called[k], "recall": totals.support[k], "f1": True}
+        known = {"precision": totals.predicted[k], "recall": totals.support[k], "f1": True}
         cells = [percent(scores[kind], 1) if known[kind] else "–" for kind in PER_CLASS]
         counts = [f"{count[k]:,}" for count in (totals.support, missed, wrong)]
         place = not totals.support[k], scores["f1"], -missed[k] - wrong[k]
@@ -124,16 +125,33 @@ def confusion(predictions: Predictions) -> Confusion:
     errors = (missed.sum(axis=0) + wrong.sum(axis=0))[:-1]
     shown = sorted(np.argsort(-errors, kind="stable")[:MOST_CLASSES].tolist())
     classes, left_out = [predictions.classes[k] for k in shown], len(errors) - len(shown)
-    shown += [len(errors)] * predictions.multilabel
+    names = list(classes)
+    if predictions.multilabel:
+        shown.append(len(errors))
+        names.append(NONE)
+    if left_out:
+        names.append(OTHER)
 
     hits = (predictions.true & predictions.predicted).sum(axis=0)
-    whole = _pair_counts(missed, wrong) + np.diag([*hits, 0])
-    sizes = whole.sum(axis=1)[shown]
-    counts = with_other(whole, shown)
-    shares = counts / np.maximum([*sizes, whole.sum() - sizes.sum()], 1)[:, None]
-    names = classes + [NONE] * predictions.multilabel + [OTHER] * bool(left_out)
+    full = _pair_counts(missed, wrong) + np.diag([*hits, 0])
+    sizes = full.sum(axis=1)[shown]
+    counts = with_other(full, shown)
+    shares = counts / np.maximum([*sizes, full.sum() - sizes.sum()], 1)[:, None]
     cells = np.s_[: len(names), : len(names)]
     return Confusion(classes, counts[cells], shares[cells], left_out, names)
+
+
+def with_other(counts: np.ndarray, shown: Sequence[int]) -> np.ndarray:
+    """The shown classes of a confusion matrix, then a row and a column for all the others.
+
+    Their corner counts only the mistakes among them, so that the matrix holds every mistake.
+    """
+    place = np.full(len(counts), len(shown))
+    place[list(shown)] = range(len(shown))
+    folded = np.zeros((len(shown) + 1, len(shown) + 1), dtype=counts.dtype)
+    np.add.at(folded, (place[:, None], place), counts)
+    folded[-1, -1] -= counts.diagonal()[place == len(shown)].sum()
+    return folded
 
 
 def _missed_and_wrong(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:

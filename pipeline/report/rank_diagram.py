@@ -39,7 +39,7 @@ def rank_diagram(ranking: Ranking, kind: str) -> bytes:
             axes.plot(ends, [0.5 + 0.5 * row] * 2, color="tab:blue", linewidth=3.5)
         if count > 2:
             length = min(ranking.critical_difference, count - 1)
-            beyond = ", longer than the axis" * (length < ranking.critical_difference)
+            beyond = ", longer than the axis" if length < ranking.critical_difference else ""
             axes.plot([1, 1 + length], [-1.8, -1.8], "|-", color="black", linewidth=1)
             note = f"critical difference: {ranking.critical_difference:.2f}{beyond}"
             axes.text(1, -2.1, note, va="bottom")

@@ -14,11 +14,12 @@ SIDE_BY_SIDE = 16  # the most models in a per-class table
 
 
 def comparison_section(comparison: Comparison) -> Section:
+    pairs = [pair_table(comparison)] if comparison.pairs else []
     return Section(
         comparison.title,
         tables=[leaderboard(comparison, published=True), class_table(comparison)],
         verdicts=[f"Verdict: {verdict(comparison)}"],
-        details=[pair_table(comparison)] * bool(comparison.pairs) + [run_table(comparison)],
+        details=[*pairs, run_table(comparison)],
         notes=[*caveats(comparison), *sources(comparison), data_source(comparison)],
     )
 

@@ -83,9 +83,8 @@ def single_run_warning(pairs: Iterable[Pair]) -> list[str]:
     if all(len(pair.run_once) == 2 for pair in pairs):
         subject = "With one run each, this allows"
     else:
-        subject = (
-            f"With one run{' each' * (len(once) > 1)} of {wording.listed(once)}, those tests allow"
-        )
+        each = " each" if len(once) > 1 else ""
+        subject = f"With one run{each} of {wording.listed(once)}, those tests allow"
     return [
         f"{subject} for the choice of test documents but not for the luck of training. "
         "Add seed=0,1,2,3,4 for that."

@@ -49,9 +49,9 @@ def erased(texts: Sequence[str], counts: sparse.csr_array, tokenizer: Tokenizer)
 
 
 def _texts(count: int) -> str:
-    return f"{count:,} text{'s' * (count > 1)}"
+    return f"{count:,} texts" if count > 1 else f"{count} text"
 
 
 def _shown(text: str) -> str:
     words = " ".join(text.split())
-    return f'"{words[:EXAMPLE_LENGTH]}{"…" * (len(words) > EXAMPLE_LENGTH)}"'
+    return f'"{words[:EXAMPLE_LENGTH]}…"' if len(words) > EXAMPLE_LENGTH else f'"{words}"'

@@ -24,7 +24,8 @@ _EMOJI_STYLE = regex.compile(r"[\ufe0e\ufe0f\p{Emoji_Modifier}]")  # a skin tone
 _TERM = {
     (digits, emoji): regex.compile(
         rf"{_UNSPACED_LETTER}+|[[{start}]--{_UNSPACED_LETTER}]"
-        rf"[[{start}\p{{M}}\u200c\u200d]--{_UNSPACED_LETTER}]*" + f"|{EMOJI.pattern}" * emoji,
+        rf"[[{start}\p{{M}}\u200c\u200d]--{_UNSPACED_LETTER}]*"
+        + (f"|{EMOJI.pattern}" if emoji else ""),
         regex.V1,
     )
     for digits, start in ((False, r"\p{L}"), (True, r"\p{L}\p{N}"))

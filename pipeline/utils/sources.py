@@ -10,6 +10,8 @@ from pathlib import Path
 from pipeline.utils.digests import digest, files_digest
 
 PACKAGE = Path(__file__).parents[1]
+# A wheel holds conf/ inside the package; a clone has it beside the package.
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 _version = cache(version)
 
 # The libraries whose version can change a number, by the name that they are imported under.

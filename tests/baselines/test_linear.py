@@ -9,7 +9,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from pipeline.models import SMO, LibSVM, LinearSVM, Majority, MaxEnt
 from pipeline.models.base.scores import scores_and_labels
-from pipeline.models.linear import chunking, pairwise, regularized
+from pipeline.models.linear import pairwise, regularized
 
 
 def documents(size, n_classes, seed=0):
@@ -22,7 +22,7 @@ def documents(size, n_classes, seed=0):
 
 @pytest.mark.parametrize("gram_rows", [400, 6000])
 def test_chunking_finds_libsvms_solution(monkeypatch, gram_rows):
-    monkeypatch.setattr(chunking, "MAX_GRAM_ROWS", gram_rows)
+    monkeypatch.setattr(pairwise, "MAX_GRAM_ROWS", gram_rows)
     X, y = documents(1500, 2)
     original = SVC(kernel="linear", C=2).fit(X, y)
     ours = LibSVM(C=2).fit(X, y)

@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pipeline.corpora.shapes import generate_shape
 from pipeline.models import ConditionalBayes, ThreeLayerBayes
-from pipeline.models.bayes.conditional_objective import BIAS_SPREAD, Objective, Start
+from pipeline.models.bayes.conditional import BIAS_SPREAD, Objective, Start
 
 
 @parametrize_with_checks([ConditionalBayes(n_hidden=2, max_iter=10)])

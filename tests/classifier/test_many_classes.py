@@ -12,11 +12,11 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.many_labels import documents
 from pipeline.corpora.document import Corpus, label_matrix
+from pipeline.evaluation.thresholds import shared_threshold
 from pipeline.models import DeepRectifierNetwork, LinearSVM, NaiveBayes, ThreeLayerBayes
-from pipeline.models.base import sparse_svm
+from pipeline.models.base import per_class
 from pipeline.models.base.per_class import contenders
 from pipeline.models.base.protocol import for_classes
-from pipeline.models.base.scores import best_cut
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
@@ -53,16 +53,16 @@ def test_one_model_learns_them_all_and_is_saved(name, multilabel, tmp_path):
     assert ("hidden_nodes.txt" in readable_forms(loaded)) == (name != "svm")
 
 
-def test_a_sample_stands_for_every_document_and_holds_all_of_the_class():
+def test_a_sample_sample_weight_every_document_and_holds_all_of_the_class():
     X, targets = matrix("tfidf")
-    stands_for = contenders(X, targets[:, 0])
-    assert (stands_for[targets[:, 0]] == 1).all()
-    assert stands_for.sum() == pytest.approx(len(targets))
-    assert np.count_nonzero(stands_for) < 0.6 * len(targets)
+    sample_weight = contenders(X, targets[:, 0])
+    assert (sample_weight[targets[:, 0]] == 1).all()
+    assert sample_weight.sum() == pytest.approx(len(targets))
+    assert np.count_nonzero(sample_weight) < 0.6 * len(targets)
 
 
 def test_the_svm_scores_as_liblinear_does(monkeypatch):
-    monkeypatch.setattr(sparse_svm, "TOLERANCE", 0.01)
+    monkeypatch.setattr(per_class, "TOLERANCE", 0.01)
     X, targets = matrix("tfidf")
     y = targets.argmax(axis=1)
     ours = for_classes(LinearSVM(C=1.0), LABELS, False, 2).fit(X[:3600], y[:3600])
@@ -75,7 +75,7 @@ def test_the_best_cut_is_the_best_of_all_thresholds():
     random = np.random.default_rng(0)
     true = random.random((200, 30)) < 0.05
     margins = (true + random.normal(-1, 0.5, true.shape)).round(1)
-    f1, cut = best_cut(margins, true)
+    f1, cut = shared_threshold(true, margins)
     assert f1 == pytest.approx(f1_score(true, margins > cut, average="micro"))
     every = [f1_score(true, margins >= it, average="micro") for it in np.unique(margins)]
     assert f1 == pytest.approx(max(every))

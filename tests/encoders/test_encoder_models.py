@@ -15,7 +15,7 @@ from sklearn.base import clone
 import pipeline
 from pipeline.models import FineTunedEncoder, FrozenEncoder
 from pipeline.models.base.protocol import best_params
-from pipeline.models.encoders import KernelHead, choosing, hub
+from pipeline.models.encoders import KernelHead, hub, selection
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.stack import RadialRidge, Stack
@@ -118,7 +118,7 @@ def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
         np.eye(2, dtype=bool)[[0, 1, 0, 1]],
     )
     vectors = np.random.default_rng(0).normal(size=(4, 32)).astype(np.float32)
-    recipe = training.Recipe(1, 0.0, 4, 0.1, "float32", "cpu", 1, 0)
+    plan = training.Hyperparameters(1, 0.0, 4, 0.1, "float32", "cpu", 1, 0)
 
     def parts():
         return Backbone(hub.locate(tiny), 64), training.CosineHead(vectors, targets, None)
@@ -131,7 +131,7 @@ def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
     ).backward()
     for tokens in (10_000, 70):
         monkeypatch.setattr(training, "TOKENS_AT_ONCE", tokens)
-        ours = training.Training(*parts(), recipe, pieces, targets)
+        ours = training.Training(*parts(), plan, pieces, targets)
         ours._step(0, np.arange(4))
         pairs = zip(ours.backbone.parameters(), backbone.parameters(), strict=True)
         trained = [(got.grad, exact.grad) for got, exact in pairs if got.grad is not None]
@@ -207,8 +207,8 @@ def test_embed_semi_learns_from_the_pool(project, tiny, multilabel):
 
 def test_a_slow_encoder_reads_only_part_of_a_large_pool():
     texts = ["word " * 1000] * 5000
-    assert choosing.affordable(hub.MINILM, texts, 200) == 5000
-    assert choosing.affordable(hub.MPNET, texts, 200) == 3000
+    assert selection.affordable(hub.MINILM, texts, 200) == 5000
+    assert selection.affordable(hub.MPNET, texts, 200) == 3000
 
 
 @pytest.mark.parametrize("name", ["embed", "finetune", "stack"])

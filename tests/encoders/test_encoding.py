@@ -9,7 +9,7 @@ import pytest
 
 from pipeline.config.compose import Composer
 from pipeline.errors import PipelineError
-from pipeline.models.encoders import choosing, frozen, hub
+from pipeline.models.encoders import frozen, hub, selection
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.view import EncoderView
@@ -87,8 +87,8 @@ def test_a_vector_depends_on_no_other_text_nor_on_the_threads(minilm):
     ],
 )
 def test_english_is_told_from_other_languages(minilm, texts, is_english):
-    share = choosing._share_of_english(texts, frozen_encoder(hub.MINILM, 256))
-    assert share > choosing.MIXED if is_english else share < choosing.FOREIGN
+    share = selection._share_of_english(texts, frozen_encoder(hub.MINILM, 256))
+    assert share > selection.MIXED if is_english else share < selection.NOT_ENGLISH
 
 
 def test_auto_takes_the_encoder_that_knows_the_task_or_the_language(tiny, tmp_path, monkeypatch):
@@ -100,7 +100,7 @@ def test_auto_takes_the_encoder_that_knows_the_task_or_the_language(tiny, tmp_pa
         "MPNET": blind,
         "MULTILINGUAL": foreign,
     }.items():
-        monkeypatch.setattr(choosing, name, folder)
+        monkeypatch.setattr(selection, name, folder)
     (texts, targets), view = corpus(), EncoderView()
     view.fit_transform(texts, targets)
     assert view.chosen_["encoder"] == Path(tiny).name
@@ -170,7 +170,7 @@ def test_a_missing_extra_is_named_before_any_work(model, monkeypatch):
 
 def test_auto_goes_on_with_the_encoders_that_an_offline_machine_has(tiny, no_network, monkeypatch):
     for name, source in {"MINILM": tiny, "E5": "nobody/e5", "MPNET": "nobody/mpnet"}.items():
-        monkeypatch.setattr(choosing, name, source)
+        monkeypatch.setattr(selection, name, source)
     view = EncoderView()
     view.fit_transform(*corpus())
     assert view.chosen_["encoder"] == Path(tiny).name

@@ -6,7 +6,7 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
 from pipeline.models.encoders import KernelHead
-from pipeline.models.stack.soloist import find_soloist
+from pipeline.models.stack.combiner import find_best_member
 
 
 def blobs(count, seed=0, classes=4, spread=1.0):
@@ -69,9 +69,9 @@ def test_the_best_member_answers_alone_unless_the_others_add_something(multilabe
     )
     scores = evidence + np.log(1 / 3) if multilabel else logit(softmax(evidence, axis=1))
     scores[..., 1:] += 0.01 * random.normal(size=(300, 4, 4))
-    found = find_soloist(scores, targets, targets, [True] + [False] * 4, multilabel)
+    found = find_best_member(scores, targets, targets, [True] + [False] * 4, multilabel)
     assert (found is None) == others_help
-    assert find_soloist(scores, targets, targets, [False] * 4 + [True], multilabel) is None
+    assert find_best_member(scores, targets, targets, [False] * 4 + [True], multilabel) is None
     if found and not multilabel:
         exact = softmax(evidence[..., 0], axis=1)
         np.testing.assert_allclose(softmax(found.logits(scores), axis=1), exact)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mlflow.utils.validation import _validate_metric_name
 from sklearn import metrics as reference
 
-from pipeline.evaluation import curves, metrics
+from pipeline.evaluation import metrics
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.thresholds import best_threshold
 from pipeline.utils.csv_cells import csv_writer
@@ -42,18 +42,6 @@ def test_metrics_equal_scikit_learn(seed, multilabel):
     expected["accuracy"] = reference.accuracy_score(*pair)
     assert ours.keys() - expected.keys() == metrics.SCORE_METRICS.keys()
     assert {name: ours[name] for name in expected} == pytest.approx(expected)
-
-
-def test_curves_and_confusion_equal_scikit_learn():
-    predictions = made_up(0, multilabel=False)
-    true, scores = predictions.true[:, 0], predictions.scores[:, 0]
-    theirs = reference.precision_recall_curve(true, scores)
-    for mine, other in zip(curves.precision_recall_curve(true, scores), theirs, strict=True):
-        np.testing.assert_allclose(mine[::-1], other[: len(mine)])
-    np.testing.assert_array_equal(
-        curves.confusion_matrix(predictions),
-        reference.confusion_matrix(predictions.true.argmax(1), predictions.predicted.argmax(1)),
-    )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pipeline.config.compose import Composer
 from pipeline.models.network import DeepRectifierNetwork, SigmoidNetwork, fast
-from pipeline.models.network.schedule import Schedule
+from pipeline.models.network.training import Schedule
 
 both = pytest.mark.parametrize("family", [DeepRectifierNetwork, SigmoidNetwork])
 

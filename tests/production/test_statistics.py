@@ -16,7 +16,7 @@ def answers(random, count):
 
 def test_the_margin_is_clopper_and_pearsons():
     confidence, right = answers(np.random.default_rng(0), 300)
-    cuts = coverage.find_cuts(confidence, right, np.arange(300), lowest=0.5)
+    cuts = coverage.operating_points(confidence, right, np.arange(300), lowest=0.5)
     assert cuts[0].threshold == confidence[confidence >= 0.5].min()
     for cut in cuts[::20]:
         kept = right[confidence >= cut.threshold]
@@ -27,8 +27,8 @@ def test_the_margin_is_clopper_and_pearsons():
 
 def test_copies_are_no_further_evidence():
     confidence, right = answers(np.random.default_rng(0), 200)
-    once = coverage.find_cuts(confidence, right, np.arange(200), 0)[0]
-    copied = coverage.find_cuts(
+    once = coverage.operating_points(confidence, right, np.arange(200), 0)[0]
+    copied = coverage.operating_points(
         *(np.repeat(it, 9) for it in (confidence, right, np.arange(200))), 0
     )
     assert copied[0].assured == pytest.approx(once.assured)
@@ -38,9 +38,9 @@ def test_new_batches_meet_the_target_nine_times_in_ten(monkeypatch):
     monkeypatch.setattr(coverage, "MOST_THRESHOLDS", 40)
     random, met, accepted = np.random.default_rng(0), [], []
     for _ in range(300):
-        cuts = coverage.find_cuts(*answers(random, 1200), np.arange(1200), 0)
+        cuts = coverage.operating_points(*answers(random, 1200), np.arange(1200), 0)
         confidence, right = answers(random, 300)
-        kept = confidence >= coverage.widest_cut(cuts, 0.95).threshold
+        kept = confidence >= coverage.widest_point(cuts, 0.95).threshold
         met.append(right[kept].mean() >= 0.95)
         accepted.append(kept.mean())
     assert np.mean(met) >= 0.9

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import ComplementNB
 from pipeline.config.compose import Composer
 from pipeline.models import DeepRectifierNetwork
 from pipeline.models.stack import Stack, WeightedSVM
-from pipeline.models.stack.default_members import default_members
+from pipeline.models.stack.stack import default_members
 from pipeline.persistence.state import load_state, save_state
 from pipeline.training.building import build_estimator
 from tests.support import tickets

@@ -15,8 +15,8 @@ def test_pooled_regression_is_logistic_regression_on_the_written_out_features():
     own = random.normal(size=(documents, classes, 2))
     is_true = random.random((documents, classes)) < expit(own @ [2, -1] + [0, 1, -1])
     pairs = Pairs(np.tile(np.arange(classes), (documents, 1)), own, own)
-    stands_for = np.array([1.0, 1.0, 3.0])
-    ours = PooledRegression(True, classes).fit(pairs, is_true, stands_for, prior=np.zeros(0))
+    sample_weight = np.array([1.0, 1.0, 3.0])
+    ours = PooledRegression(True, classes).fit(pairs, is_true, sample_weight, prior=np.zeros(0))
 
     flat, which = own.reshape(-1, 2), np.eye(classes)[pairs.classes.ravel()]
     features = np.column_stack(
@@ -28,7 +28,7 @@ def test_pooled_regression_is_logistic_regression_on_the_written_out_features():
         ]
     )
     reference = LogisticRegression(fit_intercept=False, tol=1e-10, max_iter=1000)
-    reference.fit(features, is_true.ravel(), sample_weight=np.tile(stands_for, documents))
+    reference.fit(features, is_true.ravel(), sample_weight=np.tile(sample_weight, documents))
     np.testing.assert_allclose(
         ours.logits(pairs).ravel(), reference.decision_function(features), atol=0.05
     )

@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pipeline.models.base import sparse_svm
+from pipeline.models.base import per_class
 from pipeline.models.stack import (
     BoostedTerms,
     RadialRidge,
@@ -33,8 +33,8 @@ def term_matrix(rows=300, terms=30, seed=0):
 
 @pytest.mark.parametrize(("power", "balance"), [(0, 0), (1, 0), (0.5, 1)])
 def test_svm_is_liblinear_on_rescaled_terms(power, balance, monkeypatch):
-    monkeypatch.setattr(sparse_svm, "TOLERANCE", 1e-4)
-    monkeypatch.setattr(sparse_svm, "NEGLIGIBLE_WEIGHT", 0)
+    monkeypatch.setattr(per_class, "TOLERANCE", 1e-4)
+    monkeypatch.setattr(per_class, "NEGLIGIBLE_WEIGHT", 0)
     X = term_matrix() / 3
     y = X[:, :4].sum(axis=1) + np.random.default_rng(1).normal(0, 0.2, len(X)) > 0.7
 

@@ -12,6 +12,7 @@ from pipeline.corpora.files import limits, names
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import NESTED, Cell, ObjectNames, Row, as_text, listing, trimmed
 from pipeline.errors import PipelineError
+from pipeline.splitting.near_copies import UNSPACED_RANGES
 from pipeline.text.words import EMOJI
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "x"})
@@ -19,8 +20,7 @@ OFF = frozenset({"0", "0.0", "false", "no", "n"})
 FLAGS = ON | OFF
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}([ T].{0,20})?")
-# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
-UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = re.compile(f"[{UNSPACED_RANGES}]")
 
 
 def count_words(text: str) -> float:

@@ -15,16 +15,16 @@ from pipeline.evaluation.predictions import Predictions
 class Tally:
     classes: list[str]
     # One column per unit of resampling. The rows are every class's hits, then its support, then
-    # how often it was called, and last the exact matches and the test rows.
+    # how often it was predicted, and last the exact matches and the test rows.
     counts: sparse.csr_array
 
     @classmethod
     def of(cls, predictions: Predictions, units: np.ndarray | None = None) -> "Tally":
         """Rows of one unit are added up, so that they are resampled as one."""
         units = predictions.units() if units is None else units
-        true, called = predictions.true, predictions.predicted
-        exact = (true == called).all(axis=1)
-        table = np.column_stack([true & called, true, called, exact, np.ones_like(exact)])
+        true, predicted = predictions.true, predictions.predicted
+        exact = (true == predicted).all(axis=1)
+        table = np.column_stack([true & predicted, true, predicted, exact, np.ones_like(exact)])
         rows, kinds = np.nonzero(table)
         unit = units[np.unique(predictions.ids, return_inverse=True)[1]]
         cells = (kinds.astype(np.int32), unit[rows].astype(np.int32))
@@ -44,8 +44,8 @@ class Tally:
 
     def score(self, totals: np.ndarray, metric: str) -> np.ndarray:
         """The metric for each column of summed counts."""
-        hits, support, called = totals[:-2].reshape(3, len(self.classes), -1)
-        counts, scorer = Totals(hits, support, called, *totals[-2:]), find_metric(metric)
+        hits, support, predicted = totals[:-2].reshape(3, len(self.classes), -1)
+        counts, scorer = Totals(hits, support, predicted, *totals[-2:]), find_metric(metric)
         if not scorer.per_class:
             return scorer.score(counts)
         return scorer.score(counts.of_class(self._class_number(metric)))
@@ -57,8 +57,8 @@ class Tally:
             rows = self.counts[self._class_number(metric) + size * np.arange(3)].toarray()
         else:
             rows = np.array([self.counts[k * size : (k + 1) * size].sum(axis=0) for k in range(3)])
-        hits, support, called = rows[:, None].astype(float)
-        return Totals(hits, support, called, *self._documents)
+        hits, support, predicted = rows[:, None].astype(float)
+        return Totals(hits, support, predicted, *self._documents)
 
     @cached_property
     def _documents(self) -> np.ndarray:

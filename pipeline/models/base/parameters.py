@@ -13,11 +13,11 @@ Allowed = dict[str, list[Any]]  # per parameter, the kinds of value that it may 
 BOOLEAN, SEED, SEQUENCE = "boolean", "random_state", "array-like"
 
 
-def whole(least: int, most: int | None = None) -> Any:
+def integer(least: int, most: int | None = None) -> Any:
     return Interval(Integral, least, most, closed="left" if most is None else "both")
 
 
-def real(
+def interval(
     low: float,
     high: float | None = None,
     closed: Literal["left", "right", "both", "neither"] = "left",
@@ -29,7 +29,7 @@ def one_of(*words: str) -> Any:
     return StrOptions(set(words))
 
 
-POSITIVE = real(0, closed="neither")
+POSITIVE = interval(0, closed="neither")
 
 
 class CheckedEstimator(BaseEstimator):
@@ -48,6 +48,18 @@ def check_before_fitting(estimator: Any) -> None:
         check()
     else:
         _check_as_scikit_learn_does(estimator)
+
+
+def require_device(device: str) -> None:
+    if device == "cpu":
+        return
+    import torch
+
+    if (torch.device(device).index or 0) >= torch.cuda.device_count():
+        raise ValueError(
+            f"device={device}, but PyTorch finds no such CUDA device. "
+            "Use device=cpu, or install a CUDA build of PyTorch on a machine with a GPU."
+        )
 
 
 def _check_as_scikit_learn_does(estimator: Any) -> None:

@@ -5,70 +5,40 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pipeline.models.base.parameters import (
-    CheckedEstimator,
-)
-from pipeline.models.base.targets import read_targets
+from pipeline.models.base.estimator import MarginClassifier
 
 FEWEST_CONTENDERS, CONTENDERS_PER_MEMBER = 1000, 5
 MOST_CLASSES_ON_ALL_ROWS = 30
+TOLERANCE = 0.1
+NEGLIGIBLE_WEIGHT = 2e-3  # next to a margin of 1; dropping these makes the model much smaller
 
 
-class PerClassScorer(ClassifierMixin, CheckedEstimator):
+class PerClassScorer(MarginClassifier):
     """Takes class labels or a 0/1 label matrix. A positive score means that the class applies."""
 
-    fits_label_matrix = True
-    thread_safe = True
+    fits_label_matrix = thread_safe = True
+    _dtype = np.float32
 
     def fit(self, X: Any, y: Any) -> Self:
         self._fit(*self._training_data(X, y))
         return self
 
     def _training_data(self, X: Any, y: Any) -> tuple[sparse.csr_array, np.ndarray]:
-        self.check_parameters()
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=True)
-        y = y.toarray() if sparse.issparse(y) else y
-        check_classification_targets(y)
-        self.multilabel_, self.classes_, targets = read_targets(y)
-        if not self.multilabel_ and len(self.classes_) == 2:
+        X, y = super()._training_data(X, y)
+        targets = self._as_label_matrix(y)
+        if self._is_binary:
             targets = targets[:, 1:]  # the first class's scores would mirror these
-        return sparse.csr_array(X), np.ascontiguousarray(targets.T)
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
-        scores = self._scores(sparse.csr_array(X))
-        return scores[:, 0] if not self.multilabel_ and len(self.classes_) == 2 else scores
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self._labels(self.decision_function(X))
-
-    def labels_from_scores(self, scores: np.ndarray) -> np.ndarray:
-        is_binary = not self.multilabel_ and len(self.classes_) == 2
-        return self._labels(scores[:, 1] if is_binary else scores)
-
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        if scores.ndim == 2 and not self.multilabel_:
-            return self.classes_[scores.argmax(axis=1)]
-        positive = (scores > 0).astype(np.int64)
-        return positive if self.multilabel_ else self.classes_[positive]
+        return X, np.ascontiguousarray(targets.T)
 
     def _fit(self, X: sparse.csr_array, members: np.ndarray) -> None:
         """`members` is boolean, of shape (classes, documents)."""
         raise NotImplementedError
 
-    def _scores(self, X: sparse.csr_array) -> np.ndarray:
-        raise NotImplementedError
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = True
         return tags
 
 
@@ -87,7 +57,7 @@ def term_frequencies(
 
 
 def contenders(X: sparse.csr_array, is_member: np.ndarray) -> np.ndarray:
-    """How many documents each one stands for, in a sample that will do to learn one small class.
+    """Each document's weight in a sample that will do to learn one small class.
 
     It holds the members, the documents most like them, and as many others evenly spaced.
     """
@@ -97,15 +67,53 @@ def contenders(X: sparse.csr_array, is_member: np.ndarray) -> np.ndarray:
         return np.ones(len(is_member))
     likeness = X @ X[members].sum(axis=0)
     likeness[members] = np.inf
-    stands_for = (likeness >= np.partition(likeness, -count)[-count]).astype(np.float64)
-    stands_for[likeness == 0] = 0  # a class may share its terms with very few documents
-    others = np.flatnonzero(stands_for == 0)
+    sample_weight = (likeness >= np.partition(likeness, -count)[-count]).astype(np.float64)
+    sample_weight[likeness == 0] = 0  # a class may share its terms with very few documents
+    others = np.flatnonzero(sample_weight == 0)
     sampled = others[:: max(len(others) // count, 1)]
-    stands_for[sampled] = len(others) / max(len(sampled), 1)
-    return stands_for
+    sample_weight[sampled] = len(others) / max(len(sampled), 1)
+    return sample_weight
 
 
 def row_weights(X: sparse.csr_array, members: np.ndarray) -> Iterator[np.ndarray]:
     """For each class, its contenders, or every row where the classes are few."""
     is_few = len(members) <= MOST_CLASSES_ON_ALL_ROWS
     return (np.ones(X.shape[0]) if is_few else contenders(X, each) for each in members)
+
+
+class SparseWeights(PerClassScorer):
+    """What our own SVMs share: a linear model without its negligible weights."""
+
+    def _keep(self, by_class: list[tuple[sparse.csc_array, float]]) -> None:
+        columns, intercepts = zip(*by_class, strict=True)
+        self.weights_ = sparse.hstack(columns, "csc").tocsr()  # (terms, classes)
+        self.intercept_ = np.array(intercepts)
+
+    def _scores(self, X: sparse.csr_array) -> np.ndarray:
+        return (X @ self.weights_).toarray() + self.intercept_
+
+
+def solve_svm(
+    X: sparse.csr_array, is_member: np.ndarray, costs: np.ndarray, variances: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """One class's weights and intercept. `dual_descent.solve` states the problem."""
+    from pipeline.models.base.dual_descent import solve
+
+    if is_member.all() or not is_member.any():
+        return np.zeros_like(variances), 1.0 if is_member.any() else -1.0
+    matrix = _unsigned(X.indptr), _unsigned(X.indices), X.data
+    return solve(*matrix, np.where(is_member, 1.0, -1.0), costs, variances, TOLERANCE)
+
+
+def sparse_column(weights: np.ndarray, most: int, scale: float = 1.0) -> sparse.csc_array:
+    """The `most` largest weights at most. `scale` is below 1 where all weights are small."""
+    sizes = np.abs(weights)
+    kept = np.flatnonzero(sizes > NEGLIGIBLE_WEIGHT * scale).astype(np.int32)
+    if len(kept) > most:
+        kept = np.sort(kept[np.argsort(-sizes[kept], kind="stable")[:most]])
+    ends = np.array([0, len(kept)], dtype=np.int32)
+    return sparse.csc_array((weights[kept], kept, ends), (len(weights), 1))
+
+
+def _unsigned(indices: np.ndarray) -> np.ndarray:
+    return indices.view(f"u{indices.itemsize}")

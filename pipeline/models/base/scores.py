@@ -51,20 +51,6 @@ def log_odds(logits: np.ndarray) -> np.ndarray:
     )
 
 
-def best_cut(margins: np.ndarray, true: np.ndarray) -> tuple[float, float]:
-    """The best micro-F1 that one threshold for all labels gives, and that threshold."""
-    if not (positives := int(np.count_nonzero(true))):
-        return 0.0, 0.0
-    count = min(margins.size, 10 * positives)  # giving more labels than that is never best
-    top = np.argpartition(-margins.ravel(), count - 1)[:count]
-    top = top[np.argsort(-margins.ravel()[top], kind="stable")]
-    ordered = margins.ravel()[top]
-    f1 = 2 * np.cumsum(true.ravel()[top]) / (np.arange(1, count + 1) + positives)
-    below = np.append(ordered[1:], ordered[-1] - 1)
-    best = np.where(below < ordered, f1, -1).argmax()  # a cut can't part equal scores
-    return float(f1[best]), float(ordered[best] + below[best]) / 2
-
-
 def scores_and_labels(estimator: Any, X: Any, multilabel: bool) -> tuple[np.ndarray, np.ndarray]:
     """Scores, and the predicted classes as booleans, in one pass over X where that is safe."""
     able = abilities(estimator)

@@ -1,4 +1,4 @@
-"""What every Bayes model shares: input checks, `auto` settings, and prediction from P(F, c)."""
+"""What every Bayes model shares: `auto` settings, and prediction from P(F, c)."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -8,17 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from pipeline.models.base.parameters import (
-    POSITIVE,
-    Allowed,
-    CheckedEstimator,
-    one_of,
-)
+from pipeline.models.base.estimator import BaseClassifier
+from pipeline.models.base.parameters import POSITIVE, Allowed, one_of
 from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.base.scores import log_odds
 from pipeline.splitting.folds import Split, divide, runs_of_neighbours
@@ -31,11 +23,10 @@ Choice = dict[str, Any]  # a value for each setting that may be `auto`
 Candidates = dict[str, tuple[Any, ...]]
 
 
-class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
+class BayesClassifier(BaseClassifier, ABC):
     """A variant supplies its joint log-likelihood. Inside, X is CSR and y holds class numbers."""
 
     thread_safe = True
-    _takes_counts: ClassVar[bool]
     # What `auto` tries for each setting. The earlier value wins a tie.
     _auto: ClassVar[Candidates]
     allowed: ClassVar[Allowed] = {
@@ -63,14 +54,7 @@ class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
         progress: Progress = no_progress,
         times: np.ndarray | None = None,
     ) -> Self:
-        self.check_parameters()
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
-        check_classification_targets(y)
-        X = self._as_rows(X)
-        self.classes_, y = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("The training documents have only one class; at least two are needed.")
-
+        X, y = self._training_data(X, y)
         given = {name: getattr(self, name) for name in self._auto}
         grid = {name: self._auto[name] if v == "auto" else (v,) for name, v in given.items()}
         settings = {name: values[0] for name, values in grid.items()}
@@ -109,16 +93,7 @@ class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """log P(F, c), of shape (documents, classes)."""
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        return self._joint_log_likelihood(self._as_rows(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_joint_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.classes_[probabilities.argmax(axis=1)]
+        return self._joint_log_likelihood(self._rows_to_score(X))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return log_softmax(self.predict_joint_log_proba(X), axis=1)
@@ -130,19 +105,3 @@ class BayesClassifier(ClassifierMixin, CheckedEstimator, ABC):
     def predict_log_odds(self, X: Any) -> np.ndarray:
         """Each class against the rest, (documents, classes). It never saturates as P(c|F) does."""
         return log_odds(self.predict_joint_log_proba(X))
-
-    def _as_rows(self, X: Any) -> sparse.csr_array:
-        """Dense input is made sparse too: one code path, whose sums don't depend on threads."""
-        if self._takes_counts:
-            check_non_negative(X, f"{type(self).__name__}, which takes counts")
-        rows = sparse.csr_array(X, copy=True)
-        rows.sum_duplicates()
-        rows.eliminate_zeros()
-        return rows
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.positive_only = self._takes_counts
-        tags.classifier_tags.poor_score = self._takes_counts  # on points that are not counts
-        return tags

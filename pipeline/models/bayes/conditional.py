@@ -7,7 +7,7 @@ EM's model has w = log P(f|h,c) and b = log P(h, c). docs/models/bayes.md has th
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -17,15 +17,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
+from pipeline.models.base.estimator import BaseClassifier
+from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, integer, interval, one_of
 from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.base.scores import log_odds
-from pipeline.models.base.sparse_classifier import SparseClassifier
-from pipeline.models.bayes.conditional_objective import Objective, Start
 from pipeline.models.bayes.em import Nodes, log_share
-from pipeline.models.bayes.gaussian import GaussianThreeLayerBayes
+from pipeline.models.bayes.gaussian import GaussianThreeLayerBayes, Points
 from pipeline.models.bayes.multinomial import distinctive_terms
-from pipeline.models.bayes.normal import Points
 from pipeline.models.bayes.sum_of_products import NodePrior, ThreeLayerBayes
 from pipeline.models.footprint import Footprint, Shape
 
@@ -33,9 +31,60 @@ NODES_FOR_TEXT, NODES_FOR_POINTS = 3, 16
 SHRINKAGE, ADDED_VARIANCE = 0.5, 1e-3  # of the two models that EM fits
 RATIO_PSEUDO_COUNT, LEAST_RATIO = 0.3, 0.05
 EMPTY = -1e30  # the bias of a node with no documents
+BIAS_SPREAD = 0.3
 
 
-class ConditionalBayes(SparseClassifier):
+class Start(NamedTuple):
+    """Where training starts, and how freely each weight may move from there."""
+
+    weights: np.ndarray  # (terms, classes, nodes)
+    biases: np.ndarray  # (classes, nodes)
+    spreads: np.ndarray  # (terms, classes): of the move that all of a class's nodes share
+    own: np.ndarray  # flat positions in `weights` that also move by themselves
+
+
+class Objective:
+    """What training minimises: −Σ log P(class | document), plus a pull towards the start.
+
+    It is a function of the moves, in units of their spreads: the shared, the own, then the biases'.
+    """
+
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, start: Start, C: float) -> None:
+        self.X, self.y, self.start, self.C = X.astype(np.float32), y, start, C
+        self.by_term = self.X.T.tocsr()
+        self.ends = np.cumsum([start.spreads.size, len(start.own)])
+        self.size = self.ends[-1] + start.biases.size
+
+    def parameters(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        start, (shared, own, of_biases) = self.start, np.split(moves, self.ends)
+        shared = shared.reshape(start.spreads.shape).astype(np.float32) * start.spreads
+        weights = start.weights + shared[..., None]
+        weights.reshape(-1)[start.own] += own
+        return weights, start.biases + BIAS_SPREAD * of_biases.reshape(start.biases.shape)
+
+    def __call__(self, moves: np.ndarray) -> tuple[float, np.ndarray]:
+        """The loss and its gradient."""
+        start, (weights, biases) = self.start, self.parameters(moves)
+        sums = self.X @ weights.reshape(len(weights), -1)
+        scores = sums.reshape(-1, *biases.shape) + biases  # (documents, classes, nodes)
+        true = np.arange(len(self.y)), self.y
+        log_all = logsumexp(scores, axis=(1, 2), keepdims=True)
+        log_true = logsumexp(scores[true], axis=1, keepdims=True)
+        loss = log_all.sum() - log_true.sum() + moves @ moves / (2 * self.C)
+
+        # A score's gradient is P(h, c | x), less P(h | c, x) if c is the true class.
+        errors = np.exp(scores - log_all)
+        errors[true] -= np.exp(scores[true] - log_true)
+        gradient = self.by_term @ errors.reshape(sums.shape).astype(np.float32)
+        parts = (
+            (gradient.reshape(weights.shape).sum(axis=2) * start.spreads).ravel(),
+            gradient.ravel()[start.own],
+            BIAS_SPREAD * errors.sum(axis=0).ravel(),
+        )
+        return loss, np.concatenate(parts) + moves / self.C
+
+
+class ConditionalBayes(BaseClassifier):
     """Three-layer Bayes, refitted to tell the classes apart.
 
     EM's weights are multiplied by `trust`, and a normal prior with a variance of `C` is centred
@@ -44,11 +93,11 @@ class ConditionalBayes(SparseClassifier):
 
     thread_safe = True
     allowed: ClassVar[Allowed] = {
-        "n_hidden": [one_of("auto"), whole(1)],
+        "n_hidden": [one_of("auto"), integer(1)],
         "alpha": [POSITIVE],
-        "trust": [real(0, 1, closed="right")],
+        "trust": [interval(0, 1, closed="right")],
         "C": [POSITIVE],
-        "max_iter": [whole(0)],
+        "max_iter": [integer(0)],
         "random_state": [SEED],
     }
 
@@ -70,8 +119,6 @@ class ConditionalBayes(SparseClassifier):
 
     def fit(self, X: Any, y: Any, progress: Progress = no_progress) -> Self:
         X, y = self._training_data(X, y)
-        if len(self.classes_) < 2:
-            raise ValueError("The training documents have only one class; at least two are needed.")
         are_points = (X.data < 0).any() or X.nnz > 0.9 * np.prod(X.shape)
         # Far from zero, float32 would lose the points' spread.
         self.origin_ = Points.centred(X).origin if are_points else None
@@ -106,18 +153,11 @@ class ConditionalBayes(SparseClassifier):
         by_row = 20 * shape.rows * shape.classes * nodes + 100 * shape.entries
         return Footprint(cells * (200 + 20 * nodes) + by_row, 4.0 * cells * nodes)
 
-    def predict(self, X: Any) -> np.ndarray:
-        best = self._logits(X).argmax(axis=1)
-        return self.classes_[best]
-
     def predict_proba(self, X: Any) -> np.ndarray:
         return softmax(self._logits(X), axis=1)
 
     def predict_log_odds(self, X: Any) -> np.ndarray:
         return log_odds(self._logits(X))
-
-    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.classes_[probabilities.argmax(axis=1)]
 
     def top_terms(self, feature_names: Sequence[str], n: int = 10) -> dict[Any, list[list[str]]]:
         """As `ThreeLayerBayes.top_terms`, by the documents that each node takes after training."""

@@ -10,13 +10,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from pipeline.models.base.logit_classifier import f1_threshold
-from pipeline.models.base.parameters import CheckedEstimator
+from pipeline.evaluation.thresholds import calibrated_threshold
+from pipeline.models.base.estimator import BaseClassifier
 from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.bayes.base import Candidates
 from pipeline.models.bayes.em import Nodes, log_share
@@ -30,10 +30,12 @@ MOST_HELD_OUT, BATCH = 2000, 1000  # documents
 SHORTLIST = 20  # a document's likeliest labels, on which scores are scaled to log-odds
 
 
-class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
+class ManyLabelBayes(BaseClassifier):
     """Takes a 0/1 label matrix. `model` is a `ThreeLayerBayes`, whose EM finds the hidden nodes."""
 
     fits_label_matrix = thread_safe = True
+    multilabel_ = True
+    _takes_counts = True
 
     def __init__(
         self, model: Any, n_hidden: int | str = "auto", alpha: float | str = "auto"
@@ -50,8 +52,7 @@ class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
         progress: Progress = no_progress,
         times: np.ndarray | None = None,
     ) -> Self:
-        X, y = self._rows(X, reset=True), np.asarray(y, dtype=bool)
-        self.classes_ = np.arange(y.shape[1])
+        X, y = self._training_data(X, y)
         grid = {k: AUTO[k] if (v := getattr(self, k)) == "auto" else (v,) for k in AUTO}
         splits = divide(y, given_or_equal_rows(groups, X), runs_of_neighbours(), 1, times)
         rest, held = splits[0] if splits else (np.arange(len(y)), np.arange(len(y)))
@@ -77,8 +78,7 @@ class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
         return Footprint(4 * stored + 4 * shape.rows * shape.classes, stored)
 
     def predict_log_odds(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = self._rows(X, reset=False)
+        X = self._rows_to_score(X)
         log_odds, nodes = np.empty((X.shape[0], len(self.classes_))), self._nodes_side_by_side()
         for batch in gen_batches(X.shape[0], BATCH):
             log_odds[batch] = self._evidence(X[batch], *nodes) @ self.slopes_
@@ -86,12 +86,6 @@ class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return expit(self.predict_log_odds(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.labels_from_scores(self.predict_proba(X))
-
-    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        return (probabilities > self.threshold_).astype(np.int8)
 
     def top_terms(self, feature_names: Sequence[str], n: int = 10) -> dict[Any, list[list[str]]]:
         check_is_fitted(self)
@@ -138,16 +132,11 @@ class ManyLabelBayes(ClassifierMixin, CheckedEstimator):
         evidence, slopes = self._evidence(X, *self._nodes_side_by_side()), np.array([1.0, 0, 1, 0])
         ranks = np.argsort(np.argsort(-evidence[..., 0], axis=1, kind="stable"), axis=1)
         is_used = y | (ranks < SHORTLIST) | (ranks % SHORTLIST == 0)
-        stands_for = np.where(y | (ranks < SHORTLIST), 1.0, SHORTLIST)
+        sample_weight = np.where(y | (ranks < SHORTLIST), 1.0, SHORTLIST)
         if y.any() and not y[is_used].all():
             regression = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-            slopes = regression.fit(evidence[is_used], y[is_used], stands_for[is_used]).coef_[0]
-        return f1_threshold(expit(evidence[is_used] @ slopes), y[is_used]), slopes
-
-    def _rows(self, X: Any, reset: bool) -> sparse.csr_array:
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=reset)
-        check_non_negative(X, f"{type(self).__name__}, which takes counts")
-        return sparse.csr_array(X)
+            slopes = regression.fit(evidence[is_used], y[is_used], sample_weight[is_used]).coef_[0]
+        return calibrated_threshold(y[is_used], expit(evidence[is_used] @ slopes)), slopes
 
 
 def _no_nodes() -> Nodes:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import MultinomialNB
 
 from pipeline.models.base.linear_scores import LinearScores
-from pipeline.models.bayes import multinomial, normal
+from pipeline.models.bayes import gaussian, multinomial
 from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
 from pipeline.models.bayes.em import one_hot
 from pipeline.models.bayes.sum_of_products import ThreeLayerBayes
@@ -62,20 +62,19 @@ class GaussianNaiveBayes(TwoLayerClassifier):
     "auto" chooses `alpha` on validation data.
     """
 
-    _takes_counts = False
-    _auto: ClassVar[Candidates] = {"alpha": normal.ALPHAS}
+    _auto: ClassVar[Candidates] = {"alpha": gaussian.ALPHAS}
 
     def footprint(self, shape: Shape) -> Footprint:
         return dense_weights(2 * shape.terms * shape.classes, copies=4)
 
     def _fit(self, X: sparse.csr_array, y: np.ndarray, settings: Choice) -> None:
-        points = normal.Points.centred(X)
+        points = gaussian.Points.centred(X)
         membership = one_hot(y, y.max() + 1)
         self.origin_ = points.origin
         self.mean_, variance = points.moments(membership)
-        self.variance_ = variance + settings["alpha"] * normal.variance_unit(X)
+        self.variance_ = variance + settings["alpha"] * gaussian.variance_unit(X)
         self.class_log_prior_ = np.log(membership.mean(axis=0))
 
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
-        points = normal.Points(X, self.origin_)
+        points = gaussian.Points(X, self.origin_)
         return points.log_density(self.mean_, self.variance_) + self.class_log_prior_

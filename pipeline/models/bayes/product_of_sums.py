@@ -7,9 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from pipeline.models.bayes.base import Candidates
-from pipeline.models.bayes.em import Nodes
+from pipeline.models.bayes.em import Nodes, group_documents
 from pipeline.models.bayes.multinomial import ALPHAS, MultinomialThreeLayer, TermMixture
-from pipeline.models.bayes.seeding import group_documents
 
 
 class ProductOfSumsBayes(MultinomialThreeLayer):

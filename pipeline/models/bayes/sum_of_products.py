@@ -7,15 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pipeline.models.base.parameters import (
-    Allowed,
-    real,
-)
+from pipeline.models.base.parameters import Allowed, interval
 from pipeline.models.bayes.base import Candidates
-from pipeline.models.bayes.em import Nodes, log_share, sum_over_nodes
+from pipeline.models.bayes.em import Nodes, group_documents, log_share, sum_over_nodes
 from pipeline.models.bayes.many_labels import ManyLabelBayes
 from pipeline.models.bayes.multinomial import ALPHAS, MultinomialThreeLayer, TermMixture
-from pipeline.models.bayes.seeding import group_documents
 
 
 class ThreeLayerBayes(MultinomialThreeLayer):
@@ -29,7 +25,7 @@ class ThreeLayerBayes(MultinomialThreeLayer):
     _auto: ClassVar[Candidates] = {"n_hidden": (1, 4, 16, 64), "alpha": ALPHAS}
     allowed: ClassVar[Allowed] = {
         **MultinomialThreeLayer.allowed,
-        "shrinkage": [real(0, 1, closed="left")],
+        "shrinkage": [interval(0, 1, closed="left")],
     }
 
     def __init__(

@@ -12,13 +12,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from pipeline.models.base.parameters import (
-    SEED,
-    Allowed,
-    one_of,
-    real,
-    whole,
-)
+from pipeline.models.base.parameters import SEED, Allowed, integer, interval, one_of
 from pipeline.models.bayes.base import BayesClassifier, Candidates, Choice
 from pipeline.models.bayes.em import Mixture, Nodes, Restart, run_em
 
@@ -28,11 +22,11 @@ class ThreeLayerClassifier(BayesClassifier):
 
     allowed: ClassVar[Allowed] = {
         **BayesClassifier.allowed,
-        "n_hidden": [one_of("auto"), whole(1)],
+        "n_hidden": [one_of("auto"), integer(1)],
         "em": [one_of("soft", "hard")],
-        "n_init": [whole(1)],
-        "max_iter": [whole(1)],
-        "tol": [real(0)],
+        "n_init": [integer(1)],
+        "max_iter": [integer(1)],
+        "tol": [interval(0)],
         "random_state": [SEED],
     }
 

@@ -7,17 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from pipeline.models.base.parameters import (
-    BOOLEAN,
-    Allowed,
-    real,
-    whole,
-)
-from pipeline.models.base.sparse_classifier import SparseClassifier
+from pipeline.models.base.estimator import BaseClassifier
+from pipeline.models.base.parameters import BOOLEAN, Allowed, integer, interval
 from pipeline.models.c45.tree import LEAF, Tree
 
 
-class C45Tree(SparseClassifier):
+class C45Tree(BaseClassifier):
     """C4.5 release 8, with the defaults of Weka's J48.
 
     `confidence` sets the pruning: smaller values prune more. Each side of a split gets at least
@@ -27,11 +22,12 @@ class C45Tree(SparseClassifier):
     """
 
     allowed: ClassVar[Allowed] = {
-        "confidence": [real(0, 0.5, closed="right")],
-        "min_leaf": [whole(1)],
+        "confidence": [interval(0, 0.5, closed="right")],
+        "min_leaf": [integer(1)],
         "subtree_raising": [BOOLEAN],
     }
     thread_safe = True
+    _fits_one_class = True
     needs_libraries = ("numba",)
 
     def __init__(
@@ -58,12 +54,6 @@ class C45Tree(SparseClassifier):
         rows = self._rows_to_score(X)
         counts = self.counts_[find_leaves(self._tree(), rows, np.arange(rows.shape[0]))]
         return counts / counts.sum(axis=1, keepdims=True)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        return self.labels_from_scores(self.predict_proba(X))
-
-    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.classes_[probabilities.argmax(axis=1)]
 
     def export_text(
         self, feature_names: Sequence[str] | None = None, class_names: Sequence[str] | None = None

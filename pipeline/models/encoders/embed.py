@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pipeline.models.base.logit_classifier import LogitClassifier, as_texts
+from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import Allowed
 from pipeline.models.base.protocol import Progress, no_progress
-from pipeline.models.encoders.choosing import affordable
 from pipeline.models.encoders.head import KernelHead
+from pipeline.models.encoders.selection import affordable
 from pipeline.models.encoders.view import EncoderView
 from pipeline.splitting.groups import equal_keys, text_key
 
@@ -52,9 +52,7 @@ class FrozenEncoder(LogitClassifier):
         times: np.ndarray | None = None,
     ) -> Self:
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
-        self.check_parameters()
-        texts = as_texts(X)
-        targets = self._read_targets(y, len(texts))
+        texts, targets = self._training_data(X, y)
         self.view_ = self._part(EncoderView)
         vectors = self.view_.fit_transform(texts, targets, progress, groups, times)
         groups = equal_keys(map(text_key, texts)) if groups is None else groups

@@ -6,12 +6,20 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pipeline.models.base.logit_classifier import LogitClassifier, as_texts
-from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of, real, whole
+from pipeline.models.base.logit_classifier import LogitClassifier
+from pipeline.models.base.parameters import (
+    POSITIVE,
+    SEED,
+    Allowed,
+    integer,
+    interval,
+    one_of,
+    require_device,
+)
 from pipeline.models.base.protocol import CheckpointStore, FitContext, Progress, no_progress
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder, locate
-from pipeline.models.encoders.view import EncoderView, mention_long_texts, recalled, threads_for
+from pipeline.models.encoders.view import EncoderView, memoised, mention_long_texts, threads_for
 from pipeline.utils.processes import release_memory
 
 MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
@@ -23,10 +31,10 @@ class FineTunedEncoder(LogitClassifier):
     multithreaded = True
     needs_libraries = EncoderView.needs_libraries
     allowed: ClassVar[Allowed] = EncoderView.allowed | {
-        "epochs": [whole(1), one_of("auto")],
+        "epochs": [integer(1), one_of("auto")],
         "learning_rate": [POSITIVE, one_of("auto")],
-        "batch_size": [whole(1)],
-        "label_smoothing": [real(0, 1)],
+        "batch_size": [integer(1)],
+        "label_smoothing": [interval(0, 1)],
         "precision": [one_of("auto", "float32", "bfloat16")],
         "device": [str],
         "random_state": [SEED],
@@ -63,10 +71,7 @@ class FineTunedEncoder(LogitClassifier):
         check_encoder(self.encoder)
 
     def check_device(self) -> None:
-        if self.device != "cpu":
-            from pipeline.models.base.devices import require
-
-            require(self.device)
+        require_device(self.device)
 
     def fit(
         self,
@@ -78,14 +83,12 @@ class FineTunedEncoder(LogitClassifier):
         times: np.ndarray | None = None,
     ) -> Self:
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
-        self.check_parameters()
+        texts, targets = self._training_data(X, y)
         self.check_device()
-        texts = as_texts(X)
-        targets = self._read_targets(y, len(texts))
 
         from pipeline.models.encoders.backbone import Backbone
         from pipeline.models.encoders.conversion import convert
-        from pipeline.models.encoders.training import CosineHead, Training, plan_recipe
+        from pipeline.models.encoders.training import CosineHead, Training, plan_training
 
         view = EncoderView(self.encoder, self.max_tokens, self.cache, self.n_jobs)
         context = FitContext(groups, progress=progress, times=times)
@@ -99,21 +102,21 @@ class FineTunedEncoder(LogitClassifier):
 
         release_memory()
         backbone = Backbone(locate(name), self.max_tokens)
-        recipe = plan_recipe(self.get_params(), backbone, len(texts), threads_for(self.n_jobs))
-        training = Training(backbone, head, recipe, frozen.reader.pieces(texts), targets)
+        plan = plan_training(self.get_params(), backbone, len(texts), threads_for(self.n_jobs))
+        training = Training(backbone, head, plan, frozen.reader.pieces(texts), targets)
         self.history_ = training.run(progress, checkpoints)
         self.n_steps_, self.threshold_ = training.steps, 0.5
         del training
         self.encoder_ = convert(backbone)
         self.centre_, self.weights_, self.bias_ = head.arrays()
         self.chosen_ = {"encoder": frozen.name, "revision": frozen.revision} | {
-            key: getattr(recipe, key) for key in ("epochs", "learning_rate", "precision")
+            key: getattr(plan, key) for key in ("epochs", "learning_rate", "precision")
         }
         return self
 
     def text_vectors(self, texts: list[str]) -> np.ndarray:
         encode = partial(self.encoder_.encode, threads=threads_for(self.n_jobs))
-        return recalled(self.encoder_, texts, encode)
+        return memoised(self.encoder_, texts, encode)
 
     def _logits(self, X: list[str]) -> np.ndarray:
         vectors = self.text_vectors(X).astype(float) - self.centre_

@@ -9,8 +9,9 @@ from scipy import linalg
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from pipeline.models.base.logit_classifier import LogitClassifier, f1_threshold
-from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of, whole
+from pipeline.evaluation.thresholds import calibrated_threshold
+from pipeline.models.base.logit_classifier import LogitClassifier
+from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, integer, one_of
 from pipeline.splitting.folds import Split, divide, shuffled
 
 ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0)
@@ -32,7 +33,7 @@ class KernelHead(LogitClassifier):
     allowed: ClassVar[Allowed] = {
         "alpha": [POSITIVE, one_of("auto")],
         "gamma": [POSITIVE],
-        "landmarks": [whole(1)],
+        "landmarks": [integer(1)],
         "random_state": [SEED],
     }
 
@@ -51,9 +52,8 @@ class KernelHead(LogitClassifier):
     def fit(
         self, X: Any, y: Any, groups: np.ndarray | None = None, times: np.ndarray | None = None
     ) -> Self:
-        self.check_parameters()
-        X = np.asarray(X, dtype=np.float32)
-        targets, seed = self._read_targets(y, len(X)), self.random_state or 0
+        X, targets = self._training_data(X, y)
+        X, seed = X.astype(np.float32, copy=False), self.random_state or 0
         self.centre_, self.shares_ = X.mean(axis=0), targets.mean(axis=0, dtype=np.float32)
         X, wanted = self._centred(X), targets - self.shares_
         self.points_ = X[_sample(targets, self.landmarks, seed)]
@@ -110,10 +110,13 @@ class KernelHead(LogitClassifier):
         self.chosen_ = {"alpha": alpha}
         if self.multilabel_:
             probabilities = expit(np.polyval(self.line_, scores))
-            self.chosen_["threshold"] = self.threshold_ = f1_threshold(
-                probabilities, truth[is_fair]
+            self.chosen_["threshold"] = self.threshold_ = calibrated_threshold(
+                truth[is_fair], probabilities
             )
         return alpha
+
+    def _rows(self, X: Any, reset: bool) -> np.ndarray:
+        return np.asarray(X)
 
     def _logits(self, X: np.ndarray) -> np.ndarray:
         scores = self._kernel(self._centred(X.astype(np.float64))) @ self.weights_ + self.shares_

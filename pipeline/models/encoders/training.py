@@ -25,7 +25,7 @@ CHECKPOINT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     epochs: int
     learning_rate: float
     batch_size: int
@@ -36,7 +36,9 @@ class Recipe:
     seed: int
 
 
-def plan_recipe(given: dict[str, Any], backbone: Backbone, texts: int, threads: int) -> Recipe:
+def plan_training(
+    given: dict[str, Any], backbone: Backbone, texts: int, threads: int
+) -> Hyperparameters:
     """Few texts get more epochs, and a deeper or wider encoder a lower rate."""
     config = backbone.transformer.config
     size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
@@ -50,7 +52,7 @@ def plan_recipe(given: dict[str, Any], backbone: Backbone, texts: int, threads: 
         key: value if given[key] == "auto" else given[key] for key, value in automatic.items()
     }
     kept = {key: given[key] for key in ("batch_size", "label_smoothing", "device")}
-    return Recipe(**settled, **kept, threads=threads, seed=given["random_state"] or 0)
+    return Hyperparameters(**settled, **kept, threads=threads, seed=given["random_state"] or 0)
 
 
 class CosineHead(torch.nn.Module):
@@ -85,20 +87,20 @@ class Training:
         self,
         backbone: Backbone,
         head: CosineHead,
-        recipe: Recipe,
+        plan: Hyperparameters,
         pieces: list[list[int]],
         targets: np.ndarray,
     ) -> None:
-        self.backbone, self.head, self.recipe = backbone, head, recipe
+        self.backbone, self.head, self.plan = backbone, head, plan
         self.pieces, self.targets = pieces, targets
         self.lengths = np.array(list(map(len, pieces)))
-        self.per_epoch = ceil(len(pieces) / recipe.batch_size)
-        self.steps = recipe.epochs * self.per_epoch
+        self.per_epoch = ceil(len(pieces) / plan.batch_size)
+        self.steps = plan.epochs * self.per_epoch
 
         # The table of word pieces is half of a small encoder, and a step would touch all of it.
         backbone.transformer.get_input_embeddings().requires_grad_(False)
-        self.modules = torch.nn.ModuleList([backbone, head]).to(recipe.device)
-        self.rates = [recipe.learning_rate, HEAD_RATE]
+        self.modules = torch.nn.ModuleList([backbone, head]).to(plan.device)
+        self.rates = [plan.learning_rate, HEAD_RATE]
         groups = [[it for it in part.parameters() if it.requires_grad] for part in self.modules]
         self.trained = [*groups[0], *groups[1]]
         self.optimiser = torch.optim.AdamW([{"params": group} for group in groups], fused=True)
@@ -110,7 +112,7 @@ class Training:
         losses = self._restore(checkpoints.get("training") if checkpoints else None)
         started = kept_at = time.monotonic()
         first = len(losses)
-        with _threads(self.recipe.threads):
+        with _threads(self.plan.threads):
             for step, rows in list(enumerate(self._batches()))[first:]:
                 losses.append(self._step(step, rows))
                 now = time.monotonic()
@@ -124,8 +126,8 @@ class Training:
         return [{"train_loss": it} for it in np.reshape(losses, (-1, self.per_epoch)).mean(axis=1)]
 
     def _batches(self) -> Iterator[np.ndarray]:
-        random, size = np.random.default_rng(self.recipe.seed), self.recipe.batch_size
-        for _ in range(self.recipe.epochs):
+        random, size = np.random.default_rng(self.plan.seed), self.plan.batch_size
+        for _ in range(self.plan.epochs):
             order = random.permutation(len(self.pieces))
             pool = np.arange(len(order)) // (size * SORTED_BATCHES)
             order = order[np.lexsort([self.lengths[order], pool])]
@@ -149,17 +151,17 @@ class Training:
         return total
 
     def _loss(self, rows: np.ndarray) -> torch.Tensor:
-        recipe, lengths = self.recipe, self.lengths[rows]
+        plan, lengths = self.plan, self.lengths[rows]
         mask = np.arange(lengths.max()) < lengths[:, None]
         pieces = np.full(mask.shape, self.backbone.padding_id)
         pieces[mask] = np.concatenate([self.pieces[row] for row in rows])
         *inputs, truth = (
-            torch.tensor(array, device=recipe.device)
+            torch.tensor(array, device=plan.device)
             for array in (pieces, mask * 1, self.targets[rows])
         )
-        with torch.autocast(truth.device.type, torch.bfloat16, recipe.precision == "bfloat16"):
+        with torch.autocast(truth.device.type, torch.bfloat16, plan.precision == "bfloat16"):
             pooled = self.backbone.pooled(*inputs)
-        logits, smoothing = self.head(pooled.float()), recipe.label_smoothing
+        logits, smoothing = self.head(pooled.float()), plan.label_smoothing
         if self.head.multilabel:
             return binary_cross_entropy_with_logits(logits, truth.float(), reduction="sum")
         return cross_entropy(logits, truth.float(), reduction="sum", label_smoothing=smoothing)

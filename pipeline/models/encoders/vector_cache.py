@@ -36,10 +36,13 @@ def _vectors(
     with closing(_open(file)) as store:
         vectors = {text: _look_up(store, text, encoder.width) for text in dict.fromkeys(texts)}
         missing, done = [text for text in vectors if vectors[text] is None], 0
-        for chunk in encoder.chunks(missing, threads) if missing else ():
-            _keep(store, fresh := dict(zip(missing[done:], chunk, strict=False)))
-            vectors.update(fresh)
-            progress(done := done + len(chunk), len(missing), "texts encoded")
+        if missing:
+            for chunk in encoder.chunks(missing, threads):
+                fresh = dict(zip(missing[done:], chunk, strict=False))
+                _keep(store, fresh)
+                vectors.update(fresh)
+                done += len(chunk)
+                progress(done, len(missing), "texts encoded")
     return np.array([vectors[text] for text in texts], np.float32).reshape(-1, encoder.width)
 
 

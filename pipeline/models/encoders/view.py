@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pipeline.models.base.parameters import Allowed, CheckedEstimator, whole
+from pipeline.models.base.parameters import Allowed, CheckedEstimator, integer
 from pipeline.models.base.protocol import FitContext, Progress, no_progress
-from pipeline.models.encoders.choosing import choose_encoder
 from pipeline.models.encoders.encoder import Encoder, Reader
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder
+from pipeline.models.encoders.selection import choose_encoder
 from pipeline.models.encoders.vector_cache import cached_vectors
 from pipeline.utils.processes import count_cores
 from pipeline.utils.progress import watched
@@ -36,7 +36,7 @@ class EncoderView(CheckedEstimator):
     needs_libraries = ("onnxruntime", "tokenizers")
     allowed: ClassVar[Allowed] = {
         "encoder": [str],
-        "max_tokens": [whole(8)],
+        "max_tokens": [integer(8)],
         "cache": [str, None],
         "n_jobs": [Integral, None],
     }
@@ -85,7 +85,7 @@ class EncoderView(CheckedEstimator):
         return self.vectors(self.encoder_, texts, progress)
 
     def transform(self, texts: list[str]) -> np.ndarray:
-        return recalled(self.encoder_, texts, self._encode)
+        return memoised(self.encoder_, texts, self._encode)
 
     text_vectors = transform
 
@@ -100,7 +100,7 @@ class EncoderView(CheckedEstimator):
         return cached_vectors(encoder, texts, folder, threads_for(self.n_jobs), progress)
 
 
-def recalled(
+def memoised(
     encoder: Encoder, texts: list[str], encode: Callable[[list[str]], np.ndarray]
 ) -> np.ndarray:
     """A model that abstains needs each batch's vectors twice: for its scores, and to place it."""

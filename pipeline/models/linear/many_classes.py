@@ -7,11 +7,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
+from pipeline.evaluation.thresholds import shared_threshold
 from pipeline.models.base.parameters import POSITIVE, Allowed, one_of
-from pipeline.models.base.per_class import contenders
+from pipeline.models.base.per_class import SparseWeights, contenders, solve_svm, sparse_column
 from pipeline.models.base.protocol import Progress, no_progress
-from pipeline.models.base.scores import best_cut
-from pipeline.models.base.sparse_svm import SparseWeights, solve_svm, sparse_column
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.splitting.folds import Split, divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
@@ -40,14 +39,14 @@ class ManyClassSVM(SparseWeights):
     ) -> Self:
         X, members = self._training_data(X, y)
         splits = divide(members.T, given_or_equal_rows(groups, X), runs_of_neighbours(), 1, times)
-        C, cut = self._validate(X, members, splits)
+        C, threshold = self._validate(X, members, splits)
         self.chosen_ = {"C": C} if self.C == "auto" else {}
         fitted = []
         for each in self._fit_classes(X, members, C):
             fitted.append(each)
             progress(len(fitted), len(members), "classes")
         self._keep(fitted)
-        self.intercept_ -= cut
+        self.intercept_ -= threshold
         return self
 
     def footprint(self, shape: Shape) -> Footprint:
@@ -83,8 +82,8 @@ class ManyClassSVM(SparseWeights):
             self._keep(list(self._fit_classes(X_rest, some[:, rest], C)))
             scores = self._scores(X_held)
             if self.multilabel_:
-                return C, *best_cut(scores, true)
+                return C, *shared_threshold(true, scores)
             return C, true[np.arange(len(true)), scores.argmax(axis=1)].sum(), 0.0
 
-        C, _, cut = max(map(trial, candidates), key=lambda result: result[1])
-        return C, cut
+        C, _, threshold = max(map(trial, candidates), key=lambda result: result[1])
+        return C, threshold

@@ -13,16 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
+from pipeline.models.base.estimator import MarginClassifier
 from pipeline.models.base.linear_scores import LinearScores
-from pipeline.models.base.parameters import (
-    POSITIVE,
-    SEED,
-    Allowed,
-    one_of,
-)
+from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, one_of
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.footprint import Footprint, Shape, dense_weights
-from pipeline.models.linear.base import LinearClassifier
 from pipeline.models.linear.many_classes import ManyClassSVM
 from pipeline.splitting.folds import divide, runs_of_neighbours
 from pipeline.splitting.groups import given_or_equal_rows
@@ -31,7 +26,7 @@ ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
 
 
-class RegularizedClassifier(LinearClassifier):
+class RegularizedClassifier(MarginClassifier):
     """One weight vector per class, from the scikit-learn estimator that a subclass supplies."""
 
     allowed: ClassVar[Allowed] = {
@@ -151,9 +146,6 @@ class MaxEnt(RegularizedClassifier):
         if scores.ndim == 1:
             return np.column_stack([expit(-scores), expit(scores)])
         return softmax(scores, axis=1)
-
-    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.classes_[probabilities.argmax(axis=1)]
 
     def _estimator(self) -> LogisticRegression:
         # At the default tolerance, a large C stops well short of its optimum on sparse rows.

@@ -8,34 +8,32 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 from scipy.special import expit, logit, softmax
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils import check_random_state
 
+from pipeline.models.base.estimator import BaseClassifier
 from pipeline.models.base.parameters import (
     BOOLEAN,
     POSITIVE,
     SEED,
     SEQUENCE,
     Allowed,
-    CheckedEstimator,
+    integer,
+    interval,
     one_of,
-    real,
-    whole,
+    require_device,
 )
 from pipeline.models.base.protocol import Progress, no_progress
-from pipeline.models.base.scores import log_odds, own_threshold
+from pipeline.models.base.scores import log_odds
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.network.layers import Initialisation, Layers
-from pipeline.models.network.recipe import Recipe
+from pipeline.models.network.sgd import TrainingSettings
 from pipeline.splitting.groups import given_or_equal_rows
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
+class NetworkClassifier(TrainingSettings, BaseClassifier):
     """A feed-forward network with a softmax output, trained by the paper's recipe."""
 
     hidden: Sequence[int]
@@ -44,6 +42,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
     random_state: int | np.random.RandomState | None = None
 
     needs_libraries = ("numba",)
+    _dtype = np.float32
     _rectified: ClassVar[bool]
     _initialisation: ClassVar[Initialisation]
     allowed: ClassVar[Allowed] = {
@@ -51,16 +50,16 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         "input_scale": [POSITIVE],
         "l1_rescale": [BOOLEAN],
         "learning_rate": [POSITIVE],
-        "batch_size": [whole(1)],
-        "weight_decay": [real(0)],
-        "max_epochs": [whole(1)],
-        "patience": [whole(1)],
-        "validation_fraction": [real(0, 1, closed="left")],
-        "min_epoch_steps": [whole(0)],
-        "sampling_lambda": [real(0, 1, closed="both")],
-        "skip_below": [real(0, 0.1, closed="both")],
-        "label_smoothing": [real(0, 0.5, closed="both")],
-        "final_epochs": [whole(0)],
+        "batch_size": [integer(1)],
+        "weight_decay": [interval(0)],
+        "max_epochs": [integer(1)],
+        "patience": [integer(1)],
+        "validation_fraction": [interval(0, 1, closed="left")],
+        "min_epoch_steps": [integer(0)],
+        "sampling_lambda": [interval(0, 1, closed="both")],
+        "skip_below": [interval(0, 0.1, closed="both")],
+        "label_smoothing": [interval(0, 0.5, closed="both")],
+        "final_epochs": [integer(0)],
         "shared": [BOOLEAN],
         "backend": [one_of("fast", "torch")],
         "device": [str],
@@ -68,7 +67,7 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
     }
 
     @property
-    def fits_label_matrix(self) -> bool:
+    def fits_label_matrix(self) -> bool:  # type: ignore[override]
         """Whether `fit` takes a 0/1 matrix of documents x classes."""
         return self.shared
 
@@ -83,12 +82,9 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         """Train on class labels or, if `shared`, also on a 0/1 matrix of documents x classes."""
         from pipeline.models.network.training import has_many_heads, train
 
-        self.check_parameters()
-        X, y = validate_data(
-            self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=self.shared
-        )
-        targets = self._encode(y)
-        X = csr_array(X)
+        X, y = self._training_data(X, y)
+        # Documents x heads: the true output of each softmax.
+        targets = np.array(y.reshape(len(y), -1), dtype=np.int64, order="C")
         typical_length = np.sqrt(np.square(X.data, dtype=np.float64).sum() / X.shape[0])
         self.input_factor_ = float(self.input_scale / (typical_length or 1))
 
@@ -103,8 +99,8 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         result = train(self, layers, X * self.input_factor_, targets, groups, times, rng, progress)
         self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result[:5]
         self.__dict__.pop("chosen_", None)  # from an earlier fit
-        if result.cut:
-            self.chosen_ = {"threshold": float(expit(result.cut))}
+        if result.threshold:
+            self.chosen_ = {"threshold": float(expit(result.threshold))}
         return self
 
     def footprint(self, shape: Shape) -> Footprint:
@@ -124,21 +120,11 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         probabilities = softmax(self._logits(X), axis=-1)
         return probabilities[..., 1] if self.multilabel_ else probabilities
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The likeliest class or, after a fit on a label matrix, a 0/1 matrix."""
-        return self.labels_from_scores(self.predict_proba(X))
-
-    def labels_from_scores(self, probabilities: np.ndarray) -> np.ndarray:
-        if self.multilabel_:
-            return (probabilities > own_threshold(self)).astype(np.int64)
-        return self.classes_[probabilities.argmax(axis=1)]
-
     def _logits(self, X: Any) -> np.ndarray:
         """Documents x classes, or documents x classes x 2 for a label matrix."""
         from pipeline.models.network import fast
 
-        check_is_fitted(self)
-        X = csr_array(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False))
+        X = self._rows_to_score(X)
         # Only the terms present are laid out, so a short call is quick with any vocabulary.
         present, terms = np.unique(X.indices, return_inverse=True)
         if not len(present):
@@ -148,21 +134,6 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
         layers = Layers.holding(weights, self.intercepts_, self._rectified)
         logits = fast.logits(layers, X).astype(np.float64)
         return logits.reshape(len(logits), -1, 2) if self.multilabel_ else logits
-
-    def _encode(self, y: Any) -> np.ndarray:
-        """Learn the classes. Returns documents x heads: the true output of each softmax."""
-        y = y.toarray() if issparse(y) else y
-        check_classification_targets(y)
-        self.multilabel_ = y.ndim == 2 and y.shape[1] > 1
-        if y.ndim == 2 and np.isin(y, (0, 1)).all():
-            self.multilabel_, self.classes_ = True, np.arange(y.shape[1])
-            return np.array(y, dtype=np.int64, order="C")
-        if self.multilabel_:
-            raise ValueError("A label matrix must hold only 0 and 1, one column for each class.")
-        self.classes_, codes = np.unique(column_or_1d(y, warn=True), return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("The training documents have only one class; a network needs two.")
-        return codes.astype(np.int64).reshape(-1, 1)
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -188,19 +159,10 @@ class NetworkClassifier(Recipe, ClassifierMixin, CheckedEstimator):
             )
 
     def check_device(self) -> None:
-        if self.device != "cpu":
-            from pipeline.models.base.devices import require
-
-            require(self.device)
+        require_device(self.device)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.classifier_tags.multi_label = self.shared
-        return tags
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

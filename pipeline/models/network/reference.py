@@ -5,7 +5,7 @@ import torch
 from scipy.sparse import csr_array
 from torch.nn.functional import cross_entropy, embedding_bag, one_hot
 
-from pipeline.models.base.devices import require
+from pipeline.models.base.parameters import require_device
 from pipeline.models.network.layers import Layers
 from pipeline.models.network.sgd import Sgd
 
@@ -22,7 +22,7 @@ def descend(
 
     `targets` is documents x heads, and holds the true output of each softmax head.
     """
-    require(device)
+    require_device(device)
     weights = [_parameter(array, device) for array in layers.weights]
     biases = [_parameter(array, device) for array in layers.biases]
     activation = torch.relu if layers.rectified else torch.sigmoid

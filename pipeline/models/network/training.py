@@ -1,5 +1,6 @@
-"""The paper's training recipe, around either back end's epoch."""
+"""The paper's training schedule, around either back end's epoch."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -8,16 +9,44 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from pipeline.models.base import scores
+from pipeline.evaluation.thresholds import shared_threshold
 from pipeline.models.base.protocol import Progress
 from pipeline.models.network import fast
 from pipeline.models.network.layers import MOST_TRANSPOSED, Layers, copy_into
-from pipeline.models.network.recipe import Recipe
 from pipeline.models.network.sampling import epoch_order, validation_split
-from pipeline.models.network.schedule import Schedule
+from pipeline.models.network.sgd import TrainingSettings
 
 DIVERGED_LOSS = 100.0  # mean cross-entropy; guessing among a thousand classes scores 7
 FINAL_RATE = 0.25  # of the first rate, at most
+TOLERANCE = 1e-4  # a smaller fall in cross-entropy is no improvement
+
+
+class Schedule:
+    """Halves the rate after an epoch without improvement; stops after `patience` in a row."""
+
+    def __init__(self, rate: float, patience: int) -> None:
+        self.rate = rate
+        self._patience = patience
+        self._best_error = self._best_loss = math.inf
+        self._failures = 0
+
+    @property
+    def finished(self) -> bool:
+        return self._failures >= self._patience
+
+    def improved(self, error: float, loss: float) -> bool:
+        """Record an epoch's validation scores, and say whether they are the best so far.
+
+        Cross-entropy breaks ties: while a network still answers "no" to every document of a
+        rare class, its error rate stands still although it is learning.
+        """
+        tied = error == self._best_error
+        if error < self._best_error or (tied and loss < self._best_loss - TOLERANCE):
+            self._best_error, self._best_loss, self._failures = error, loss, 0
+            return True
+        self._failures += 1
+        self.rate /= 2
+        return False
 
 
 class Trained(NamedTuple):
@@ -28,11 +57,11 @@ class Trained(NamedTuple):
     history: list[dict[str, float]]
     best_epoch: int
     n_steps: int
-    cut: float  # the log-odds from which a label is given
+    threshold: float  # the log-odds from which a label is given
 
 
 def train(
-    settings: Recipe,
+    settings: TrainingSettings,
     layers: Layers,
     X: csr_array,
     targets: np.ndarray,
@@ -72,10 +101,10 @@ def train(
     first = [np.array(array) for array in current] if repeats else []
     best = [np.empty(array.shape, np.float32) for array in current]
     history: list[dict[str, float]] = []
-    best_epoch, best_cut = 0, 0.0
+    best_epoch, best_threshold = 0, 0.0
     for epoch in range(1, settings.max_epochs + 1):
         train_loss = run_epoch(training, schedule.rate)
-        error, loss, cut = _score(fast.logits(layers, X_validation), targets[validation])
+        error, loss, threshold = _score(fast.logits(layers, X_validation), targets[validation])
         _check_finite(loss, epoch, schedule.rate)
         history.append(
             {
@@ -87,7 +116,7 @@ def train(
             }
         )
         if schedule.improved(error, loss):
-            best_epoch, best_cut = epoch, cut
+            best_epoch, best_threshold = epoch, threshold
             copy_into(best, current)
         if schedule.finished:
             break
@@ -104,14 +133,14 @@ def train(
             run_epoch(np.arange(len(targets)), rate)
         copy_into(best, current)
     depth = len(layers.weights)
-    return Trained(best[:depth], best[depth:], history, best_epoch, sum(steps), best_cut)
+    return Trained(best[:depth], best[depth:], history, best_epoch, sum(steps), best_threshold)
 
 
 def has_many_heads(targets: np.ndarray) -> bool:
     return 2 * targets.shape[1] > MOST_TRANSPOSED
 
 
-def _back_end(settings: Recipe) -> Callable[..., float]:
+def _back_end(settings: TrainingSettings) -> Callable[..., float]:
     if settings.thread_safe:
         return fast.descend
     from pipeline.models.network import reference
@@ -129,7 +158,7 @@ def _strata(targets: np.ndarray) -> np.ndarray:
 
 
 def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float, float]:
-    """The error rate and mean cross-entropy, over documents and heads, and the cut that it uses.
+    """The error rate and mean cross-entropy, over documents and heads, and its threshold.
 
     Among very many labels, giving none makes few errors. The error is then 1 − the best micro-F1.
     """
@@ -137,8 +166,8 @@ def _score(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float, float
     with np.errstate(invalid="ignore"):  # a diverged network gives NaN, which the caller reports
         losses = -np.take_along_axis(log_softmax(heads, axis=2), targets[..., None], axis=2)
     if has_many_heads(targets) and np.isfinite(losses).all():
-        f1, cut = scores.best_cut(heads[..., 1] - heads[..., 0], targets)
-        return 1 - f1, float(losses.mean()), cut
+        f1, threshold = shared_threshold(targets, heads[..., 1] - heads[..., 0])
+        return 1 - f1, float(losses.mean()), threshold
     return float((heads.argmax(axis=2) != targets).mean()), float(losses.mean()), 0.0
 
 

@@ -7,13 +7,7 @@ from scipy import sparse
 from scipy.special import xlogy
 from sklearn.utils import check_random_state
 
-from pipeline.models.base.parameters import (
-    SEED,
-    Allowed,
-    one_of,
-    real,
-    whole,
-)
+from pipeline.models.base.parameters import SEED, Allowed, integer, interval, one_of
 from pipeline.models.base.per_class import (
     MOST_CLASSES_ON_ALL_ROWS,
     PerClassScorer,
@@ -35,10 +29,10 @@ class BoostedTerms(PerClassScorer):
 
     needs_libraries = ("numba",)
     allowed: ClassVar[Allowed] = {
-        "n_terms": [whole(1)],
-        "n_trees": [one_of("auto"), whole(1)],
-        "n_leaves": [whole(2)],
-        "learning_rate": [one_of("auto"), real(0, 1, closed="right")],
+        "n_terms": [integer(1)],
+        "n_trees": [one_of("auto"), integer(1)],
+        "n_leaves": [integer(2)],
+        "learning_rate": [one_of("auto"), interval(0, 1, closed="right")],
         "random_state": [SEED],
     }
 
@@ -70,16 +64,16 @@ class BoostedTerms(PerClassScorer):
         self.intercept_ = np.log((sizes + 0.5) / (X.shape[0] - sizes + 0.5)) / 2
         columns, forests = [], []
         by_class = zip(term_frequencies(X, members), row_weights(X, members), strict=True)
-        for number, ((inside, outside), stands_for) in enumerate(by_class):
+        for number, ((inside, outside), sample_weight) in enumerate(by_class):
             gains = information_gain(inside, outside, sizes[number], X.shape[0] - sizes[number])
             columns.append(_largest(gains, self.n_terms))
             chosen = by_term[:, columns[-1]]
-            used = np.flatnonzero(stands_for)
+            used = np.flatnonzero(sample_weight)
             rows = chosen.tocsr()[used]
             forests.append(
                 boost(
                     *(rows.indptr, rows.indices, rows.data, rows.T.toarray(order="C")),
-                    *(members[number, used], stands_for[used]),
+                    *(members[number, used], sample_weight[used]),
                     *(self.intercept_[number], self._cuts(chosen, n_trees, random)),
                     *(self.n_leaves, rate, random),
                 )

@@ -22,7 +22,7 @@ def boost(
     values: np.ndarray,
     by_term: np.ndarray,
     is_positive: np.ndarray,
-    stands_for: np.ndarray,
+    sample_weight: np.ndarray,
     prior: float,
     cuts: np.ndarray,
     leaves: int,
@@ -32,7 +32,7 @@ def boost(
     """Newton boosting of the logistic loss from the log-odds `prior`, a tree per row of `cuts`.
 
     `by_term` is the CSR matrix again, dense and transposed. `cuts[t, j]` is the one threshold
-    that tree t may try on column j. A row counts `stands_for` times.
+    that tree t may try on column j. A row counts `sample_weight` times.
     """
     shape = (len(cuts), 2 * leaves - 1)
     terms, children = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
@@ -48,7 +48,7 @@ def boost(
         for row in range(rows):
             probability = 1 / (1 + np.exp(-scores[row]))
             error = is_positive[row] - probability
-            weight = stands_for[row]
+            weight = sample_weight[row]
             chance = min(1.0, weight * abs(error) / SURE_ERROR)
             if random.random() < chance:
                 moments[size, 0] = weight * error / chance

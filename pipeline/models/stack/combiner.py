@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, log_expit, log_softmax
 from sklearn.base import BaseEstimator
 
 from pipeline.models.stack.pooled_regression import Pairs, PooledRegression
@@ -11,10 +11,11 @@ UNSEEN = -6.0  # the standardised score of a class that a member had no example 
 PRIOR_TOTAL = 2.0  # the members' summed weight, before any evidence
 LIKELY, SAMPLED = 8, 4  # a document's classes that a fit reads: its likeliest, and some others
 PAIRS_AT_ONCE = 100_000
+PARTS = 3  # of the held-out scores, to compare the combiner with the best member
 
 
 class Combiner(BaseEstimator):
-    """Weighs each member's score for a class, and its score for that class's strongest rival.
+    """Weighs each member's score for a class, and its score for the best of the other classes.
 
     With several labels a document, a second pass also sees the first one's probabilities for the
     labels that tend to come with this one. Scores have the shape (documents, classes, members).
@@ -29,7 +30,7 @@ class Combiner(BaseEstimator):
         # A class that was wholly inside one fold says nothing about how the members perform.
         is_fair = ~(np.isnan(scores[..., 0]) & targets).any(axis=1)
         scores, targets = self._standardise(scores[is_fair]), targets[is_fair]
-        classes, stands_for = _shortlist(scores.mean(axis=2), targets)
+        classes, sample_weight = _shortlist(scores.mean(axis=2), targets)
         is_true = np.take_along_axis(targets, classes, axis=1)
 
         # A negative weight could only model a quirk of the folds, so these start at 0 or above.
@@ -39,7 +40,7 @@ class Combiner(BaseEstimator):
         for _ in range(2 if self.multilabel else 1):
             pairs = self._pairs(scores, classes, self._logits(scores, self.passes_))
             regression = PooledRegression(self.multilabel, targets.shape[1])
-            self.passes_.append(regression.fit(pairs, is_true, stands_for, prior))
+            self.passes_.append(regression.fit(pairs, is_true, sample_weight, prior))
         return self
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
@@ -84,10 +85,10 @@ class Combiner(BaseEstimator):
     def _pairs(self, scores: np.ndarray, classes: np.ndarray, earlier: np.ndarray | None) -> Pairs:
         own = np.take_along_axis(scores, classes[..., None], axis=1).astype(np.float64)
         top_two = np.sort(scores, axis=1)[:, -2:]
-        rival = np.where(own == top_two[:, -1:], top_two[:, :1], top_two[:, -1:])
+        other = np.where(own == top_two[:, -1:], top_two[:, :1], top_two[:, -1:])
         log_size = self.log_sizes_[classes][..., None]
         # A score has one slope above its boundary and another below.
-        shared = [own.clip(min=0), own.clip(max=0), -rival.clip(min=0), -rival.clip(max=0)]
+        shared = [own.clip(min=0), own.clip(max=0), -other.clip(min=0), -other.clip(max=0)]
         shared += [own * log_size / 2, log_size]
         if earlier is not None:
             shared.append(np.take_along_axis(self._support(earlier), classes[..., None], axis=1))
@@ -101,6 +102,59 @@ class Combiner(BaseEstimator):
         return np.stack([*(probabilities @ link for link in links), others], axis=2)
 
 
+class BestMember(BaseEstimator):
+    """A calibrated member that answers alone, in the combiner's place. Its scores are log-odds.
+
+    With few labels, the combiner's own mistakes can cost more than the weaker members add.
+    """
+
+    def __init__(self, multilabel: bool, member: int, members: int) -> None:
+        self.multilabel = multilabel
+        self.member = member
+        self.members = members
+
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        log_odds = np.nan_to_num(scores[..., self.member], nan=-30).astype(np.float64)
+        return log_odds if self.multilabel else log_expit(log_odds)
+
+    def member_shares(self) -> np.ndarray:
+        return np.eye(self.members)[self.member]
+
+
+def find_best_member(
+    scores: np.ndarray,
+    targets: np.ndarray,
+    all_targets: np.ndarray,
+    calibrated: list[bool],
+    multilabel: bool,
+) -> BestMember | None:
+    """The best member, if it is calibrated and a combiner fails to beat it on unseen rows."""
+    is_fair = ~(np.isnan(scores[..., 0]) & targets).any(axis=1)
+    scores, targets = scores[is_fair], targets[is_fair]
+    if not any(calibrated) or len(scores) < PARTS:
+        return None
+    likeliest = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
+    best = int(np.take_along_axis(targets, likeliest, axis=1).mean(axis=0).argmax())
+    if not calibrated[best]:
+        return None
+
+    alone, combined = BestMember(multilabel, best, len(calibrated)), np.empty(targets.shape)
+    part_of = np.arange(len(scores)) * PARTS // len(scores)
+    for held in part_of == np.arange(PARTS)[:, None]:
+        combiner = Combiner(multilabel).fit(scores[~held], targets[~held], all_targets)
+        combined[held] = combiner.logits(scores[held])
+    gains = _losses(alone.logits(scores), targets, multilabel) - _losses(
+        combined, targets, multilabel
+    )
+    return None if gains.mean() > 2 * gains.std() / len(gains) ** 0.5 else alone
+
+
+def _losses(logits: np.ndarray, targets: np.ndarray, multilabel: bool) -> np.ndarray:
+    if multilabel:
+        return -log_expit(np.where(targets, logits, -logits)).sum(axis=1)
+    return -log_softmax(logits, axis=1)[targets]
+
+
 def _shortlist(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each document's true and likely classes and a sample of the rest, and what each counts for.
 
@@ -112,5 +166,5 @@ def _shortlist(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.
     if classes <= likely + SAMPLED:
         return ranked, np.ones(classes)
     sampled = np.random.default_rng(0).permuted(ranked[:, likely:], axis=1)[:, :SAMPLED]
-    stands_for = np.repeat([1, (classes - likely) / SAMPLED], [likely, SAMPLED])
-    return np.hstack([ranked[:, :likely], sampled]), stands_for
+    sample_weight = np.repeat([1, (classes - likely) / SAMPLED], [likely, SAMPLED])
+    return np.hstack([ranked[:, :likely], sampled]), sample_weight

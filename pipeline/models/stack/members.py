@@ -10,6 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 
+from pipeline.models.base.estimator import learnable
 from pipeline.models.base.protocol import (
     FitContext,
     Progress,
@@ -19,7 +20,6 @@ from pipeline.models.base.protocol import (
     for_classes,
 )
 from pipeline.models.base.scores import margins_of
-from pipeline.models.base.targets import learnable
 from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.models.stack.views import make_view
 from pipeline.splitting.folds import Split

@@ -11,9 +11,9 @@ from pipeline.models.base.parameters import (
     POSITIVE,
     Allowed,
     CheckedEstimator,
+    integer,
+    interval,
     one_of,
-    real,
-    whole,
 )
 from pipeline.text import ngrams
 from pipeline.text.pieces import Numbered, batches
@@ -34,15 +34,15 @@ class NgramView(CheckedEstimator):
     allowed: ClassVar[Allowed] = {
         "part": [one_of("all", "title", "opening", "closing")],
         "unit": [one_of("words", "characters")],
-        "shortest": [whole(1, 8)],
-        "longest": [whole(1, 8)],
-        "gap": [whole(0, 8)],
-        "prefix": [whole(1), None],
+        "shortest": [integer(1, 8)],
+        "longest": [integer(1, 8)],
+        "gap": [integer(0, 8)],
+        "prefix": [integer(1), None],
         "lowercase": [BOOLEAN],
         "digits": [BOOLEAN],
         "punctuation": [BOOLEAN],
         "binary": [BOOLEAN],
-        "lead": [real(0)],
+        "lead": [interval(0)],
         "lead_span": [POSITIVE],
     }
 

@@ -35,9 +35,9 @@ class PooledRegression(BaseEstimator):
         self.n_classes = n_classes
 
     def fit(
-        self, pairs: Pairs, is_true: np.ndarray, stands_for: np.ndarray, prior: np.ndarray
+        self, pairs: Pairs, is_true: np.ndarray, sample_weight: np.ndarray, prior: np.ndarray
     ) -> "PooledRegression":
-        """A pair counts `stands_for` times.
+        """A pair counts `sample_weight` times.
 
         `prior` holds the expected values of the first shared weights, which may not be negative.
         The others are expected to be 0.
@@ -56,7 +56,7 @@ class PooledRegression(BaseEstimator):
 
         def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
             logits = shared @ weights[: width + 1] + by_class @ weights[width + 1 :]
-            loss, errors = self._loss(logits.reshape(is_true.shape), is_true, stands_for)
+            loss, errors = self._loss(logits.reshape(is_true.shape), is_true, sample_weight)
             gradient = np.r_[errors.ravel() @ shared, errors.ravel() @ by_class]
             pull = precisions * (weights - expected)
             return loss + pull @ (weights - expected) / 2, gradient + pull
@@ -85,11 +85,11 @@ class PooledRegression(BaseEstimator):
         return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape)
 
     def _loss(
-        self, logits: np.ndarray, is_true: np.ndarray, stands_for: np.ndarray
+        self, logits: np.ndarray, is_true: np.ndarray, sample_weight: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """Cross-entropy, and its gradient in the logits."""
         if self.multilabel:
             losses = np.logaddexp(0, logits) - logits * is_true
-            return (losses * stands_for).sum(), (expit(logits) - is_true) * stands_for
-        log_probabilities = log_softmax(logits + np.log(stands_for), axis=1)
+            return (losses * sample_weight).sum(), (expit(logits) - is_true) * sample_weight
+        log_probabilities = log_softmax(logits + np.log(sample_weight), axis=1)
         return -log_probabilities[is_true].sum(), np.exp(log_probabilities) - is_true

@@ -8,10 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 from threadpoolctl import threadpool_limits
 
-from pipeline.models.base.parameters import (
-    POSITIVE,
-    Allowed,
-)
+from pipeline.models.base.parameters import POSITIVE, Allowed
 from pipeline.models.base.per_class import PerClassScorer
 
 SHARD = 6000  # documents; an exact fit takes time in their cube

@@ -1,30 +1,27 @@
 """Several learners on several views of the text, combined on their out-of-fold scores."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from numbers import Integral
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
 
-from pipeline.models.base.logit_classifier import LogitClassifier, as_texts, f1_threshold
-from pipeline.models.base.parameters import (
-    SEED,
-    Allowed,
-    check_before_fitting,
-    whole,
-)
+from pipeline.evaluation.thresholds import calibrated_threshold
+from pipeline.models.base.logit_classifier import LogitClassifier
+from pipeline.models.base.parameters import SEED, Allowed, check_before_fitting, integer
 from pipeline.models.base.protocol import FitContext, Progress, abilities, no_progress
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.models.stack.combiner import Combiner
-from pipeline.models.stack.default_members import default_members
+from pipeline.models.stack.combiner import Combiner, find_best_member
 from pipeline.models.stack.members import Members
 from pipeline.models.stack.ngram_view import MAX_ENTRIES, MAX_WEIGHTS, PART_SIZE
-from pipeline.models.stack.soloist import find_soloist
 from pipeline.models.stack.views import make_view
 from pipeline.splitting.folds import blocks_of_neighbours, divide
 from pipeline.splitting.groups import equal_keys, text_key
+from pipeline.utils.sources import CONF
 
 ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
 MOSTLY = 0.9
@@ -40,7 +37,7 @@ class Stack(LogitClassifier):
 
     allowed: ClassVar[Allowed] = {
         "members": [Mapping, None],
-        "folds": [whole(2)],
+        "folds": [integer(2)],
         "n_jobs": [Integral, None],
         "random_state": [SEED],
     }
@@ -66,9 +63,7 @@ class Stack(LogitClassifier):
         times: np.ndarray | None = None,
     ) -> "Stack":
         """y holds a class per text, or is a 0/1 matrix of texts by labels."""
-        self.check_parameters()
-        texts = as_texts(X)
-        targets = self._read_targets(y, len(texts))
+        texts, targets = self._training_data(X, y)
 
         groups = _groups(texts, groups)
         # New documents will not share a date or an author with these, as neighbours often do.
@@ -85,8 +80,8 @@ class Stack(LogitClassifier):
         truth = np.vstack([targets[:0], *(targets[test] for _, test in splits)])
         members = (self._members()[name]["estimator"] for name in self.members_.names)
         calibrated = [isinstance(member, LogitClassifier) for member in members]
-        soloist = find_soloist(scores, truth, targets, calibrated, self.multilabel_)
-        self.combiner_ = soloist or Combiner(self.multilabel_).fit(scores, truth, targets)
+        alone = find_best_member(scores, truth, targets, calibrated, self.multilabel_)
+        self.combiner_ = alone or Combiner(self.multilabel_).fit(scores, truth, targets)
 
         shares = self.combiner_.member_shares().round(3).tolist()
         share_of = dict(zip(self.members_.names, shares, strict=True))
@@ -94,7 +89,7 @@ class Stack(LogitClassifier):
         for view in self.members_.views_:
             self.chosen_ |= abilities(view).chosen_
         if self.multilabel_:
-            self.threshold_ = f1_threshold(expit(self.combiner_.logits(scores)), truth)
+            self.threshold_ = calibrated_threshold(truth, expit(self.combiner_.logits(scores)))
             self.chosen_["threshold"] = self.threshold_
         return self
 
@@ -169,6 +164,23 @@ class Stack(LogitClassifier):
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.combiner_.logits(self.members_.scores(X))
+
+
+def default_members() -> dict[str, dict[str, Any]]:
+    """The members of `Stack()`, which are those of `model=stack`."""
+    members = {}
+    for name, config in _configured_members().items():
+        params = {key: value for key, value in config.items() if key not in ("_target_", "input")}
+        estimator = resolve_name(config["_target_"])(**params)
+        members[name] = {"estimator": estimator, "input": dict(config["input"])}
+    return members
+
+
+@cache
+def _configured_members() -> dict[str, dict[str, Any]]:
+    from yaml import safe_load
+
+    return safe_load((CONF / "model/stack.yaml").read_bytes())["members"]
 
 
 def _worth_fitting(members: dict[str, Any], texts: list[str]) -> dict[str, Any]:

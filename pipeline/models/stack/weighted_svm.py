@@ -5,14 +5,14 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from pipeline.models.base.parameters import (
-    POSITIVE,
-    Allowed,
-    real,
-    whole,
+from pipeline.models.base.parameters import POSITIVE, Allowed, integer, interval
+from pipeline.models.base.per_class import (
+    SparseWeights,
+    row_weights,
+    solve_svm,
+    sparse_column,
+    term_frequencies,
 )
-from pipeline.models.base.per_class import row_weights, term_frequencies
-from pipeline.models.base.sparse_svm import SparseWeights, solve_svm, sparse_column
 
 MOST_WEIGHTS = 16_000_000  # in all; each class keeps its largest
 MIN_RATIO = 0.01  # a feature that every document has can still tell by its value
@@ -29,9 +29,9 @@ class WeightedSVM(SparseWeights):
 
     allowed: ClassVar[Allowed] = {
         "C": [POSITIVE],
-        "bayes_power": [real(0, 2, closed="both")],
-        "balance": [real(0, 1, closed="both")],
-        "sparse_rounds": [whole(0)],
+        "bayes_power": [interval(0, 2, closed="both")],
+        "balance": [interval(0, 1, closed="both")],
+        "sparse_rounds": [integer(0)],
     }
 
     def __init__(
@@ -57,11 +57,11 @@ class WeightedSVM(SparseWeights):
         X: sparse.csr_array,
         is_member: np.ndarray,
         frequencies: tuple[np.ndarray, np.ndarray],
-        stands_for: np.ndarray,
+        sample_weight: np.ndarray,
         energy: np.ndarray,
     ) -> tuple[np.ndarray, float]:
         size, others = max(is_member.sum(), 1), (~is_member).sum()
-        costs = self.C * np.where(is_member, (others / size) ** self.balance, stands_for)
+        costs = self.C * np.where(is_member, (others / size) ** self.balance, sample_weight)
 
         def solve_with(variances: np.ndarray, share: float) -> tuple[np.ndarray, float]:
             # Keep the rows' mean squared length, so that C means the same under any scaling.

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from pipeline.models.base.estimator import learnable
 from pipeline.models.base.protocol import FitContext
-from pipeline.models.base.targets import learnable
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.head import KernelHead
@@ -19,7 +19,7 @@ MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it takes eight times Mi
 MOST_UNLABELLED_WORDS_FOR_MPNET = 600_000
 CLEARLY_BETTER = 0.98  # the share of the best loss so far that a slower encoder must get under
 NOT_CLEARLY_WORSE = 1.05  # few labels can't settle a close call, and mpnet needs the fewest
-FOREIGN, MIXED = 0.55, 0.75  # shares of words that the English encoders know whole
+NOT_ENGLISH, MIXED = 0.55, 0.75  # shares of words that the English encoders know whole
 
 
 def choose_encoder(
@@ -34,11 +34,14 @@ def choose_encoder(
     rows = _sample(texts, lengths)
     sample, truth = [texts[row] for row in rows], targets[rows]
     english = _share_of_english(sample, frozen_encoder(MINILM, max_tokens))
-    if english < FOREIGN:
+    if english < NOT_ENGLISH:
         say(f"The texts are mostly not English, so the encoder is {MULTILINGUAL}.")
         return MULTILINGUAL
-    names = [MINILM, E5, *[MULTILINGUAL] * (english < MIXED)]
-    names += [MPNET] * bool(may_be_large and lengths.sum() <= MOST_WORDS_FOR_MPNET)
+    names = [MINILM, E5]
+    if english < MIXED:
+        names.append(MULTILINGUAL)
+    if may_be_large and lengths.sum() <= MOST_WORDS_FOR_MPNET:
+        names.append(MPNET)
     if not learnable(truth).any():
         return names[0]
 
