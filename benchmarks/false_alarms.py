@@ -164,7 +164,10 @@ def measure(name: str, trials: int) -> Rates:
 
 
 def false_alarm_rate(name: str, trials: int) -> float:
-    return measure(name, trials).false_alarms
+    """That of `measure`, without the work of finding the true score."""
+    scenario, random = SCENARIOS[name], np.random.default_rng(0)
+    tests = (Analysis().test(*scenario.rivals(random), scenario.metric) for _ in range(trials))
+    return sum(tested[1].p < LEVEL for tested in tests if tested) / trials
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.evaluation.predictions import Predictions
+from pipeline.evaluation.thresholds import ranked_hits
 
 LEAST_PROBABILITY = 1e-15
 BINS = 15
@@ -34,10 +35,11 @@ def calibration_error(predictions: Predictions) -> float:
 
 def macro_average_precision(predictions: Predictions) -> float:
     """Over the classes that have test documents."""
-    from sklearn.metrics import average_precision_score
-
-    by_class = zip(predictions.true.T, np.nan_to_num(predictions.scores).T, strict=True)
-    areas = [average_precision_score(true, scores) for true, scores in by_class if true.any()]
+    areas = []
+    for true, scores in zip(predictions.true.T, np.nan_to_num(predictions.scores).T, strict=True):
+        if true.any():
+            _, hits, given = ranked_hits(true, scores, len(scores))
+            areas.append(hits / given @ np.diff(hits / hits[-1], prepend=0))
     return float(np.mean(areas)) if areas else 0.0
 
 

@@ -12,7 +12,7 @@ def best_threshold(true: np.ndarray, scores: np.ndarray, predicted: np.ndarray) 
     true, scores, predicted = true[scored], scores[scored], predicted[scored]
     if true.sum() < FEWEST_POSITIVES:
         return np.nan
-    thresholds, hits, given = _candidates(true, scores, len(scores))
+    thresholds, hits, given = ranked_hits(true, scores, len(scores))
     precision, recall = hits / given, hits / true.sum()
     f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
     best = f1.argmax()
@@ -27,7 +27,7 @@ def shared_threshold(true: np.ndarray, margins: np.ndarray) -> tuple[float, floa
 
     It is quick among very many labels, since it gives no more than a few for each true one.
     """
-    return _best_f1(true, margins, MOST_LABELS_PER_POSITIVE * np.count_nonzero(true))
+    return _best_f1(true, margins, MOST_LABELS_PER_POSITIVE * int(true.sum()))
 
 
 def calibrated_threshold(true: np.ndarray, probabilities: np.ndarray) -> float:
@@ -38,12 +38,12 @@ def calibrated_threshold(true: np.ndarray, probabilities: np.ndarray) -> float:
 def _best_f1(true: np.ndarray, scores: np.ndarray, most: int) -> tuple[float, float]:
     if not true.any():
         return 0.0, 0.0
-    thresholds, hits, given = _candidates(true.ravel(), scores.ravel(), min(most, scores.size))
+    thresholds, hits, given = ranked_hits(true.ravel(), scores.ravel(), min(most, scores.size))
     f1 = 2 * hits / (given + np.count_nonzero(true))
     return float(f1.max()), float(thresholds[f1.argmax()])
 
 
-def _candidates(
+def ranked_hits(
     true: np.ndarray, scores: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Thresholds halfway between the `most` highest scores, from the top down.

@@ -21,6 +21,7 @@ def noisy(seed):
     return X, (X @ random.normal(size=(8, 4)) + random.normal(size=(400, 4))).argmax(axis=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "settings", "options"),
     [
@@ -42,6 +43,7 @@ def test_builds_wekas_tree(data, settings, options):
     np.testing.assert_array_equal(ours.predict(between_rows), theirs.predictions)
 
 
+@pytest.mark.slow
 def test_the_comparison_notices_a_different_tree():
     X, y = noisy(0)
     report = weka.run_weka(weka.J48, X, y, X[:1]).report
@@ -49,11 +51,13 @@ def test_the_comparison_notices_a_different_tree():
     assert not weka.same_tree(C45Tree().fit(X + 0.001, y).export_text(), report)
 
 
+@pytest.mark.slow
 def test_wekas_complaints_are_passed_on():
     with pytest.raises(PipelineError, match="Weka failed"):
         weka.run_weka(weka.J48, *noisy(0), np.zeros((1, 8)), "-no-such-option")
 
 
+@pytest.mark.slow
 def test_smo_votes_as_weka_does_on_columns_of_any_range():
     X, y = noisy(2)
     X = X * np.logspace(-2, 3, 8) + [0, 0, 0, 0, 5, -700, 1e4, 1e6]

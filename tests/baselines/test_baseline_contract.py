@@ -65,6 +65,7 @@ def test_scores_depend_on_neither_storage_nor_batch(model):
     np.testing.assert_array_equal(untidy.data, np.tile(X[:, ::-1] / 2, 2).ravel())
 
 
+@pytest.mark.slow
 def test_checking_a_trees_settings_does_not_load_numba():
     code = (
         "import sys; from pipeline.models import C45Tree; C45Tree().check_parameters(); "

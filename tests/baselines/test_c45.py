@@ -73,6 +73,7 @@ def test_the_error_estimate_approximates_the_binomial_upper_limit(size, errors):
     assert estimate == pytest.approx(exact, rel=0.05 if errors else 1e-9)
 
 
+@pytest.mark.slow
 def test_a_tree_can_be_deeper_than_the_recursion_limit():
     # Each term marks 26 positive rows, just enough for a branch, so the tree is one long chain.
     depth = sys.getrecursionlimit() + 10

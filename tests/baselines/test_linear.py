@@ -76,6 +76,7 @@ def test_maxent_gives_scikit_learns_probabilities(n_classes):
     assert ours.chosen_ == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "signal"), [(LinearSVM(random_state=0), 0.05), (MaxEnt(), 0.01)])
 def test_the_search_loosens_c_for_faint_features(model, signal):
     X, y = documents(600, 2)
@@ -86,6 +87,7 @@ def test_the_search_loosens_c_for_faint_features(model, signal):
     assert faint.score(X, y) == 1
 
 
+@pytest.mark.slow
 def test_the_search_tightens_c_when_noise_hides_a_weak_signal():
     random = np.random.default_rng(0)
     y = np.arange(500) % 2

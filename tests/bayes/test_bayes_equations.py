@@ -149,6 +149,7 @@ def test_gaussian_mixture_follows_the_plain_formula():
     assert_allclose(model.predict_proba(X), softmax(np.log(likelihoods).T, axis=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", OUTLINES)
 def test_hidden_nodes_learn_the_shapes_that_one_gaussian_cannot(shape):
     points = [point for point in generate_shape(shape).documents if point.side == "train"]

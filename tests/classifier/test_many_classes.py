@@ -38,18 +38,29 @@ def matrix(weighting, multilabel=False):
     return Featurizer(weighting, min_df=3).fit(counts, targets).transform(counts), targets
 
 
-@pytest.mark.parametrize("multilabel", [False, True])
-@pytest.mark.parametrize("name", ["svm", "bayes", "naive_bayes"])
-def test_one_model_learns_them_all_and_is_saved(name, multilabel, tmp_path):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "multilabel", "least_f1"),
+    [  # Each is about three points under what it scores, and `LinearSVC` itself scores 0.88.
+        ("svm", False, 0.85),
+        ("svm", True, 0.85),
+        ("bayes", False, 0.56),
+        ("bayes", True, 0.66),
+        ("naive_bayes", False, 0.73),
+        ("naive_bayes", True, 0.80),
+    ],
+)
+def test_one_model_learns_them_all_and_is_saved(name, multilabel, least_f1, tmp_path):
     train, test = map(corpus(multilabel).subset, (range(3600), range(3600, 4000)))
-    fitted = fit_corpus(name, train, *["model.n_hidden=2", "model.alpha=0.1"] * (name == "bayes"))
+    fixed = ["model.n_hidden=2", "model.alpha=0.1"] if name == "bayes" else []
+    fitted = fit_corpus(name, train, *fixed)
     save_classifier(fitted, tmp_path)
     assert not (tmp_path / "classes").exists()
     loaded, texts = load_classifier(tmp_path), [one.text for one in test.documents]
     assert_array_equal(loaded.scores(texts), fitted.scores(texts))
     assert_allclose(loaded.scores(texts[3]), fitted.scores(texts)[3:4])
     said = label_matrix(loaded.predict(texts), test.classes)
-    assert f1_score(test.targets(), said, average="micro") > 0.5
+    assert f1_score(test.targets(), said, average="micro") > least_f1
     assert ("hidden_nodes.txt" in readable_forms(loaded)) == (name != "svm")
 
 
@@ -61,6 +72,7 @@ def test_a_sample_sample_weight_every_document_and_holds_all_of_the_class():
     assert np.count_nonzero(sample_weight) < 0.6 * len(targets)
 
 
+@pytest.mark.slow
 def test_the_svm_scores_as_liblinear_does(monkeypatch):
     monkeypatch.setattr(per_class, "TOLERANCE", 0.01)
     X, targets = matrix("tfidf")
@@ -107,6 +119,7 @@ def test_naive_bayes_stays_naive_bayes():
     assert_allclose(ours.predict_log_proba(X[:50]), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_many_label_bayes_is_the_plain_formula():
     X, targets = matrix("counts", multilabel=True)
     model = ThreeLayerBayes(2, 0.1, random_state=0).for_many_classes(True).fit(X, targets)

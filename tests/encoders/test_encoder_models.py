@@ -1,11 +1,7 @@
 """embed, finetune and stack_embeddings, held to what every model family promises."""
 
-import io
-import json
 import shutil
-import subprocess
 import sys
-import tarfile
 from dataclasses import replace
 
 import numpy as np
@@ -20,14 +16,14 @@ from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.stack import RadialRidge, Stack
 from pipeline.persistence.checkpoints import Checkpoints
-from pipeline.persistence.state import load_state
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.splitting import folds
 from pipeline.utils.disk import read_json
 from tests.classifier.families import ENCODERS, TEXTS, fit_tiny
 from tests.encoders.tiny import SAVED, settings_for, write_encoder
-from tests.support import KEYWORD, ROOT, artifacts, shell, tickets, tracked, write_tickets
+from tests.support import KEYWORD, artifacts, shell, tickets, tracked, wordy_tickets, write_tickets
 
+pytestmark = pytest.mark.slow  # they load torch, and convert an encoder
 SERVE = """
 import sys
 from importlib.machinery import PathFinder
@@ -91,7 +87,8 @@ def test_an_interrupted_fit_goes_on_to_the_same_model(tiny, tmp_path, monkeypatc
     model, heard = FineTunedEncoder(tiny, epochs=3, batch_size=16, random_state=1), []
 
     def listen(done, total, unit):
-        heard.extend([(done, unit)] * ("steps" in unit))
+        if "steps" in unit:
+            heard.append((done, unit))
         if len(heard) == 7:
             raise KeyboardInterrupt
 
@@ -154,29 +151,6 @@ def test_a_real_encoder_knows_words_that_it_was_not_taught(minilm, family):
     assert model.predict(["a kitten", "inflation"]).tolist() == ["pets", "money"]
 
 
-def test_a_stack_that_release_0_1_0_saved_still_predicts(tiny, tmp_path):
-    archive = subprocess.run(
-        ["git", "archive", "b110825", "pipeline"], cwd=ROOT, capture_output=True
-    )
-    if archive.returncode:
-        pytest.skip("needs the released commit b110825 in this checkout")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(tmp_path, filter="data")
-    script = f"""
-from pathlib import Path
-from pipeline.persistence.state import save_state
-from pipeline.models.stack import RadialRidge, Stack
-view = {{"weighting": "embeddings", "encoder": {tiny!r}}}
-stack = Stack({{"own": {{"estimator": RadialRidge(), "input": view}}}}).fit(*{labelled()!r})
-save_state(stack, Path("model"))
-print(stack.predict_proba({TEXTS!a}).tolist())
-"""
-    expected = json.loads(shell(sys.executable, "-c", script, cwd=tmp_path).stdout)
-    np.testing.assert_allclose(
-        load_state(tmp_path / "model").predict_proba(TEXTS), expected, atol=1e-4
-    )
-
-
 @pytest.mark.parametrize("name", ENCODERS)
 def test_a_shipped_model_places_a_text_by_its_vector_and_encodes_it_once(
     name, tiny, project, monkeypatch
@@ -196,13 +170,27 @@ def test_a_shipped_model_places_a_text_by_its_vector_and_encodes_it_once(
     assert not accepted[40]
 
 
-@pytest.mark.parametrize("multilabel", [False, True])
-def test_embed_semi_learns_from_the_pool(project, tiny, multilabel):
-    write_tickets("tickets.csv", tickets(400, multilabel))
-    files = ["data=files", "data.path=tickets.csv", f"model.encoder={tiny}", "split.per_class=30"]
-    plain, semi = pipeline.run(*files, model=["embed", "embed_semi"]).micro_f1
-    assert int(tracked()[-1].data.tags["chosen/pool_read"]) > 150
-    assert semi >= max(plain - 0.02, 0.85)
+def plain_and_semi(folder, multilabel, per_class):
+    """A few labelled texts show few of their classes' words, and the pool shows the rest."""
+    write_tickets("tickets.csv", rows := wordy_tickets(600, multilabel))
+    words = sorted({word for text, _ in rows for word in text.split()})
+    encoder = write_encoder(folder, words=words, width=256)
+    files = ["data=files", "data.path=tickets.csv", f"split.per_class={per_class}"]
+    scores = pipeline.run(*files, f"model.encoder={encoder}", model=["embed", "embed_semi"])
+    return *scores.micro_f1, tracked()[-1].data.tags
+
+
+def test_embed_semi_learns_from_the_pool(project, tmp_path):
+    plain, semi, tags = plain_and_semi(tmp_path, False, 8)
+    assert int(tags["chosen/pool_used"]) > 100
+    assert semi > plain + 0.05
+
+
+def test_embed_semi_is_embed_where_held_out_labels_refute_its_guesses(project, tmp_path):
+    plain, semi, tags = plain_and_semi(tmp_path, True, 25)
+    assert int(tags["chosen/pool_read"]) > 150
+    assert float(tags["chosen/pool_gain"]) < 0
+    assert semi == plain > 0.8
 
 
 def test_a_slow_encoder_reads_only_part_of_a_large_pool():

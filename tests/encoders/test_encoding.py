@@ -17,6 +17,7 @@ from pipeline.training.building import build_estimator
 from tests.encoders.tiny import write_encoder
 from tests.support import FILLER, tickets
 
+pytestmark = pytest.mark.slow  # they load torch, and convert an encoder
 TEXTS = ["invoice help", "", "parcel " * 300, "password problem today", "\ud800 urgent"]
 REAL = [
     "I was charged twice for one purchase.",

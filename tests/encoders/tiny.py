@@ -15,7 +15,7 @@ SAVED = Path(__file__).parent / "saved"
 WORDS = [*KEYWORD.values(), *FILLER]
 
 
-def write_encoder(folder, seed=0, words=WORDS, kind="Bert"):
+def write_encoder(folder, seed=0, words=WORDS, kind="Bert", width=32):
     import transformers
 
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
@@ -24,7 +24,11 @@ def write_encoder(folder, seed=0, words=WORDS, kind="Bert"):
     if kind == "DistilBert":
         sizes = {"n_layers": 1, "n_heads": 2, "hidden_dim": 32}
     config = getattr(transformers, f"{kind}Config")(
-        vocab_size=len(tokens), hidden_size=32, max_position_embeddings=66, pad_token_id=0, **sizes
+        vocab_size=len(tokens),
+        hidden_size=width,
+        max_position_embeddings=66,
+        pad_token_id=0,
+        **sizes,
     )
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     transformers.BertTokenizer({token: k for k, token in enumerate(tokens)}).save_pretrained(folder)
@@ -33,7 +37,7 @@ def write_encoder(folder, seed=0, words=WORDS, kind="Bert"):
 
 def settings_for(name, encoder):
     prefix = "model.members.embeddings.input" if name == "stack_embeddings" else "model"
-    own = ["model.precision=float32", "model.epochs=25"] * (name == "finetune")
+    own = ["model.precision=float32", "model.epochs=25"] if name == "finetune" else []
     return [f"{prefix}.encoder={encoder}", f"{prefix}.cache=null", *own]
 
 

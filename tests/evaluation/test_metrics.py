@@ -53,6 +53,7 @@ def test_no_threshold_beats_the_best(seed):
     assert best == pytest.approx(max(reference.f1_score(true, scores > cut) for cut in set(scores)))
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text(min_size=1, max_size=300) | st.sampled_from(["C++", "R&D", "खेल", "..", "a/", "a:"]))
 def test_every_label_gets_its_own_valid_metric_name(label):

@@ -190,6 +190,7 @@ def test_sampling_raises_the_recall_of_a_rare_class(family):
     assert sampled > plain
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize("counts", [[285, 15], [6] * 50], ids=["rare class", "50 classes"])
 def test_the_defaults_keep_up_with_a_linear_svm_on_300_documents(family, counts):

@@ -140,6 +140,7 @@ def test_heavy_decay_leaves_no_denormals():
     assert np.all((sizes == 0) | (sizes >= np.finfo(np.float32).tiny))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs an x86-64 CPU")
 def test_a_processor_without_avx_gets_the_same_network(tmp_path):
     X = np.random.default_rng(0).normal(size=(50, 9))

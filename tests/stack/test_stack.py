@@ -154,7 +154,7 @@ def test_random_labels_earn_no_confidence(member):
     assert stack.predict_proba(texts[:200]).max(axis=1).mean() < 0.99
 
 
-def test_the_config_lists_the_default_members():
+def test_a_bare_stack_has_the_members_that_the_pipeline_builds():
     configured = build_estimator(Composer().settings(["model=stack"]))
 
     def described(members):

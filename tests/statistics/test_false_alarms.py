@@ -11,6 +11,7 @@ from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.evaluation.comparison import compare
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scenario",
     ["one split, micro-F1", "3 seeds, some better than others", "5 random splits"],
@@ -20,6 +21,7 @@ def test_equal_models_are_called_different_about_one_time_in_twenty(scenario):
     assert 3 <= round(200 * false_alarm_rate(scenario, 200)) <= 19
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["near-copies in threes", "100 uneven groups"])
 def test_families_of_documents_raise_no_more_alarms_and_are_covered(scenario):
     rates = measure(f"one split, {scenario}", 200)
@@ -27,6 +29,7 @@ def test_families_of_documents_raise_no_more_alarms_and_are_covered(scenario):
     assert 0.9 < rates.score_covered < 0.995
 
 
+@pytest.mark.slow
 def test_folds_err_on_the_safe_side():
     assert false_alarm_rate("5 folds", 200) <= 0.05
 

@@ -43,6 +43,7 @@ def splitter(request):
         yield
 
 
+@pytest.mark.slow
 @QUICK
 @given(TEXTS, TEXTS, TOKENIZERS, st.sampled_from([None, 4]))
 def test_features(training, new, tokenizer, max_features):

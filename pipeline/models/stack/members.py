@@ -93,7 +93,7 @@ class Members(BaseEstimator):
 
         A member that is fitted once per label has no one choice, and is left out.
         """
-        chosen = {}
+        chosen: dict[str, Any] = {}
         for view, members in zip(self.views_, self.fitted_, strict=True):
             of_view = {f"input__{key}": value for key, value in best_params(view).items()}
             for name, member in members.items():
