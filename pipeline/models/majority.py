@@ -23,8 +23,8 @@ class Majority(BaseClassifier):
         _, y = self._training_data(X, y)
         answers, counts = np.unique(y, axis=0, return_counts=True)
         commonest = answers[[counts.argmax()]]
-        self.shares_ = y.mean(axis=0) if self.multilabel_ else counts / len(y)
-        self.answer_ = commonest.astype(np.int64) if self.multilabel_ else self.classes_[commonest]
+        self.shares_ = y.mean(axis=0) if y.ndim == 2 else counts / len(y)
+        self.answer_ = commonest.astype(np.int64) if y.ndim == 2 else self.classes_[commonest]
         return self
 
     def labels_from_scores(self, scores: np.ndarray) -> np.ndarray:

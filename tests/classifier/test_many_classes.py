@@ -83,7 +83,7 @@ def test_the_svm_scores_as_liblinear_does(monkeypatch):
     assert np.mean(ours.predict(X[3600:]) == theirs.predict(X[3600:])) > 0.93
 
 
-def test_the_best_cut_is_the_best_of_all_thresholds():
+def test_the_shared_threshold_is_the_best_of_all():
     random = np.random.default_rng(0)
     true = random.random((200, 30)) < 0.05
     margins = (true + random.normal(-1, 0.5, true.shape)).round(1)

@@ -28,7 +28,7 @@ class BaseClassifier(ClassifierMixin, CheckedEstimator):
 
     takes_text = False
     fits_label_matrix = False
-    multilabel_ = False  # whether it was fitted to a label matrix
+    multilabel_ = False  # a subclass that scores a label matrix sets it when fitted to one
     _dtype: ClassVar[type] = np.float64
     _takes_counts: ClassVar[bool] = False
     _fits_one_class: ClassVar[bool] = False
@@ -44,7 +44,7 @@ class BaseClassifier(ClassifierMixin, CheckedEstimator):
         return self.classes_[scores.argmax(axis=1)]
 
     def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        """The rows, and their class numbers or label matrix. Sets `classes_` and `multilabel_`."""
+        """The rows, and their class numbers or label matrix. Sets `classes_`."""
         self.check_parameters()
         y = validate_data(self, y=y, multi_output=self.fits_label_matrix)
         X, y = self._rows(X, reset=True), y.toarray() if sparse.issparse(y) else y
@@ -56,8 +56,7 @@ class BaseClassifier(ClassifierMixin, CheckedEstimator):
     def _encode_labels(self, y: np.ndarray) -> np.ndarray:
         if y.dtype.kind in "fO":  # only these can hold something that is no class
             check_classification_targets(y)
-        self.multilabel_ = y.ndim == 2 and bool(((y == 0) | (y == 1)).all())
-        if self.multilabel_:
+        if y.ndim == 2 and ((y == 0) | (y == 1)).all():
             self.classes_ = np.arange(y.shape[1])
             return y.astype(bool)
         if y.ndim == 2 and y.shape[1] > 1:
@@ -71,7 +70,7 @@ class BaseClassifier(ClassifierMixin, CheckedEstimator):
 
     def _as_label_matrix(self, y: np.ndarray) -> np.ndarray:
         """Booleans of documents by classes, from what `_training_data` returns."""
-        return y if self.multilabel_ else y[:, None] == np.arange(len(self.classes_))
+        return y if y.ndim == 2 else y[:, None] == np.arange(len(self.classes_))
 
     def _rows_to_score(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -42,7 +42,7 @@ class LogitClassifier(BaseClassifier):
     def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         """The rows, and booleans of documents by the classes that can be learned."""
         X, y = super()._training_data(X, y)
-        targets = self._as_label_matrix(y)
+        self.multilabel_, targets = y.ndim == 2, self._as_label_matrix(y)
         self.learned_, self.universal_ = learnable(targets), targets.all(axis=0)
         if not self.learned_.any():
             raise ValueError("Every document has the same labels. Give at least two classes.")

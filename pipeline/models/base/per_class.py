@@ -27,7 +27,7 @@ class PerClassScorer(MarginClassifier):
 
     def _training_data(self, X: Any, y: Any) -> tuple[sparse.csr_array, np.ndarray]:
         X, y = super()._training_data(X, y)
-        targets = self._as_label_matrix(y)
+        self.multilabel_, targets = y.ndim == 2, self._as_label_matrix(y)
         if self._is_binary:
             targets = targets[:, 1:]  # the first class's scores would mirror these
         return X, np.ascontiguousarray(targets.T)

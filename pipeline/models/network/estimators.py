@@ -83,6 +83,7 @@ class NetworkClassifier(TrainingSettings, BaseClassifier):
         from pipeline.models.network.training import has_many_heads, train
 
         X, y = self._training_data(X, y)
+        self.multilabel_ = y.ndim == 2
         # Documents x heads: the true output of each softmax.
         targets = np.array(y.reshape(len(y), -1), dtype=np.int64, order="C")
         typical_length = np.sqrt(np.square(X.data, dtype=np.float64).sum() / X.shape[0])
