@@ -1,6 +1,7 @@
 """A process for the heavy work, so that a crash or an out-of-memory kill costs one job.
 
-Functions are named as "module:function": the caller never has to import them.
+Functions are named as "module:function": the caller never has to import them. loky's executor won't
+do: it kills a busy worker before it can close its run, and replaces one whose memory has grown.
 """
 
 import os
@@ -35,6 +36,9 @@ class Worker(InProcess):
     """Starts at once, and imports scikit-learn while the caller is still planning."""
 
     def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
         self._connection, theirs = Pipe()
         # With our own path, it finds this very package, whatever the working folder holds.
         script = (
@@ -51,7 +55,7 @@ class Worker(InProcess):
             result, error = self._connection.recv()
         except (EOFError, ConnectionError):
             status = self._process.wait()
-            Worker.__init__(self)
+            self._start()
             cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
             hint = " If memory ran out, lower n_jobs." if status == -signal.SIGKILL else ""
             raise PipelineError(f"The job's process died ({cause}).{hint}") from None
