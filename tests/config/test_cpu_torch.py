@@ -16,6 +16,7 @@ esac
 UV = '#!/bin/sh\necho "uv $*" >> "$LOG"\n[ "$SOURCE" = uv ]\n'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gpu", "source", "last_call", "warns"),
     [

@@ -1,20 +1,27 @@
 """Hydra's own settings are honoured or refused by name, and `_target_` means what it does there."""
 
+import os
 import sys
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hydra.utils import instantiate
 from omegaconf import OmegaConf
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import SelectPercentile, chi2
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import pipeline
 from pipeline.config import targets
 from pipeline.config.compose import CONF, Composer
 from pipeline.config.plan import make_plan
+from pipeline.corpora.demo import TOPIC_WORDS, generate_demo
 from pipeline.stages.identity import identify
 from pipeline.training.building import build_estimator
-from tests.support import command, tracked
+from tests.support import artifacts, command, tracked
 
 CALLBACK = """
 import os
@@ -103,6 +110,29 @@ def test_so_is_one_that_only_some_jobs_have(own):
     assert not make_plan(composer, ["hydra.job.chdir=false", "hydra.job.name=x"]).hydra_changes
 
 
+def test_an_edit_shows_at_once_though_it_keeps_the_files_size_and_time(own):
+    composer, file = own("model/mine.yaml", "_target_: a.B\nC: 1"), Path("own/model/mine.yaml")
+    written = file.stat().st_mtime_ns
+    for strength in (1, 2, 1):
+        file.write_text(f"_target_: a.B\nC: {strength}")
+        os.utime(file, ns=(written, written))
+        assert composer.settings(["model=mine", "model.C=9"]).model["C"] == 9
+        assert composer.settings(["model=mine"]).model["C"] == strength
+
+
+def test_a_broken_file_is_named(own):
+    with pytest.raises(pipeline.PipelineError, match=r"own/model/broken\.yaml.*line 2"):
+        own("model/broken.yaml", "C: 1\n- 2").settings(["model=broken"])
+
+
+def test_a_search_path_serves_only_the_command_that_gives_it(own):
+    own("more/model/far.yaml", "_target_: a.B")
+    composer, path = Composer(), f"hydra.searchpath=[{Path('own/more').absolute()}]"
+    assert composer.settings([path, "model=far"]).model["_target_"] == "a.B"
+    with pytest.raises(pipeline.PipelineError, match="There is no model=far"):
+        composer.settings(["model=far"])
+
+
 def comparable(value):
     if isinstance(value, partial):
         return "partial", value.func, value.args, comparable(value.keywords)
@@ -131,9 +161,22 @@ def test_such_a_plugin_trains_and_is_saved(own):
     composer = own("model/piped.yaml", PLUGIN)
     steps = build_estimator(composer.settings(["model=piped", "seed=3"]))
     assert (steps[0].token_pattern, steps[2].random_state) == ("\\w+|pipeline", 3)
-    table = pipeline.run(data="demo", model="piped", n_jobs=1, config_dir="own")
-    assert table.micro_f1[0] > 0.5
-    assert pipeline.load_model().scores("oil barrel").idxmax(axis=1)[0] == "energy"
+    pipeline.run(data="demo", model="piped", split="official", n_jobs=1, config_dir="own")
+
+    documents = generate_demo(400).documents
+    train, test = ([one for one in documents if one.side == side] for side in ("train", "test"))
+    texts = [one.full_text for one in test]
+    logged = pd.read_parquet(artifacts(tracked()[0]) / "predictions.parquet").set_index("id")
+    saved = pipeline.load_model().scores(texts)
+    for topic in TOPIC_WORDS:
+        by_hand = make_pipeline(
+            TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|pipeline"),
+            SelectPercentile(chi2, percentile=50),
+            LogisticRegression(),
+        ).fit([one.full_text for one in train], [topic in one.labels for one in train])
+        expected = pytest.approx(by_hand.predict_proba(texts)[:, 1], abs=1e-5)
+        assert logged.loc[[one.id for one in test], f"score/{topic}"].tolist() == expected
+        assert saved[topic].tolist() == expected
     assert composer.settings(["+model.x=${hydra:runtime.cwd}"]).model["x"] == str(Path.cwd())
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from contextlib import chdir
 
 import pandas as pd
 import pytest
@@ -32,7 +33,16 @@ def stale(folder):
 
 
 @pytest.fixture(scope="module")
-def clone(new_project):
+def by_hydra(new_project):
+    with chdir(folder := new_project()):
+        write_tickets("tickets.csv", tickets(multilabel=True))
+        files = ["data=files", "data.path=tickets.csv"]
+        return folder, pipeline.run("model=drn,naive_bayes", *files, *OVERRIDES)
+
+
+@pytest.fixture(scope="module")
+def clone(new_project, by_hydra):
+    """It is copied after Hydra's run, and so with the kernels compiled."""
     if not shutil.which("git"):
         pytest.skip("needs git")
     folder = new_project()
@@ -42,7 +52,7 @@ def clone(new_project):
     for name in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
         shutil.copyfile(ROOT / name, folder / name)
     (folder / "outputs/settings/files").mkdir(parents=True)
-    write_tickets(folder / "tickets.csv", tickets(multilabel=True))
+    shutil.copy(by_hydra[0] / "tickets.csv", folder)
     config = folder / "conf/config.yaml"
     edit(config, r"models: \[.*\]", "models: [drn, naive_bayes]")
     edit(config, r"files: \{\}", "files: {path: tickets.csv}")
@@ -65,9 +75,8 @@ def test_logged_models_do_not_depend_on_dvcs_cache(clone):
     assert not [path for path in (clone / "mlruns").rglob("*") if path.is_symlink()]
 
 
-def test_hydra_gives_the_same_numbers(clone, project):
-    shutil.copy(clone / "tickets.csv", project)
-    table = pipeline.run("model=drn,naive_bayes", "data=files", "data.path=tickets.csv", *OVERRIDES)
+def test_hydra_gives_the_same_numbers(clone, by_hydra):
+    project, table = by_hydra
     for runs in zip(tracked(clone), tracked(project), strict=True):
         frames = (pd.read_parquet(artifacts(run) / "predictions.parquet") for run in runs)
         pd.testing.assert_frame_equal(*frames, check_exact=True)

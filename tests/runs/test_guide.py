@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import shutil
-import sys
 from importlib.metadata import version
 
 import pandas as pd
@@ -72,6 +71,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
     assert (first["labels"], list(first)[-2:]) == (["billing"], ["confidence", "accepted"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_sweeps_compose_and_links_lead_somewhere(page, tmp_path):
     (tmp_path / "model").mkdir()
@@ -92,7 +92,7 @@ command.main(["data=demo", "model=naive_bayes,majority"])
 command.main(["report"])
 print(command.__file__)
 """
-    said = shell(sys.executable, "-c", script).stdout
+    said = shell(quick_python(), "-c", script).stdout
     assert "Verdict: naive_bayes leads" in said
     assert str(installed) in said
 

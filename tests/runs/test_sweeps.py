@@ -12,7 +12,7 @@ import pytest
 from pipeline.__main__ import main
 from pipeline.errors import PipelineError
 from pipeline.utils.processes import is_alive
-from tests.support import command, quick_python, tracked, wait_until
+from tests.support import BAYES, command, quick_python, tracked, wait_until
 
 TROUBLE = """
 import os, pathlib, signal, time
@@ -57,9 +57,9 @@ def trouble(project):
 
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
 def test_one_failure_costs_one_job(trouble, launcher):
-    models = "model=naive_bayes,raises,dies,majority"
+    models = [*BAYES, "model=naive_bayes,raises,dies,majority"]
     done = command(
-        *trouble, "data=demo", models, "n_jobs=1", f"hydra/launcher={launcher}", check=False
+        *trouble, "data=demo", *models, "n_jobs=1", f"hydra/launcher={launcher}", check=False
     )
     assert done.returncode == 1
     assert sorted(run.data.params["model"] for run in tracked()) == ["majority", "naive_bayes"]
@@ -88,7 +88,7 @@ def test_a_job_that_is_out_of_time_resumes_or_says_so(trouble, requeues):
 
 def test_side_by_side_jobs_share_the_cores(project, monkeypatch):
     monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
-    command("data=demo", "model=naive_bayes,majority", "n_jobs=2", "hydra/launcher=joblib")
+    command("data=demo", "model=majority", "seed=0,1", "n_jobs=2", "hydra/launcher=joblib")
     assert [run.data.params["n_jobs"] for run in tracked()] == ["1", "1"]
 
 

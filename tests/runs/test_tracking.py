@@ -67,7 +67,7 @@ def test_a_sweep_prepares_once_and_keeps_one_copy_of_each_model(swept):
 
 
 def test_the_seed_decides_the_result_and_the_cores_do_not(swept, project):
-    pipeline.run(*SMALL_NETWORK, data="demo", n_jobs=1)
+    pipeline.run(*SMALL_NETWORK, data="demo", n_jobs=2)  # the first had one
     pipeline.run(*SMALL_NETWORK, "split.seed=0", data="demo", seed=1)
     first, (same, other) = scores(tracked(swept[0])[0]), map(scores, tracked())
     pd.testing.assert_frame_equal(first, same, check_exact=True)
