@@ -4,9 +4,17 @@ from scipy.special import expit, logit, softmax
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from pipeline.models.encoders import KernelHead
 from pipeline.models.stack.combiner import find_best_member
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """As in a run. On a busy machine, BLAS threads spend most of their time waiting."""
+    with threadpool_limits(1):
+        yield
 
 
 def blobs(count, seed=0, classes=4, spread=1.0):

@@ -25,6 +25,7 @@ def noise(multilabel, count):
     return Corpus(documents, multilabel), originals
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("multilabel", [False, True])
 @pytest.mark.parametrize("name", sorted(set(MODELS) - WITHOUT_VALIDATION))
 def test_every_inner_fold_is_made_of_whole_texts(name, multilabel, monkeypatch):
