@@ -63,6 +63,7 @@ stages:
         - outputs/settings/resolved/evaluate-${item}.yaml:
       deps:
         - outputs/dvc/download
+        - outputs/dvc/tokenize
         - outputs/dvc/tfidf/${item}
         - outputs/dvc/train/${item}
       outs:

@@ -21,9 +21,10 @@ from pipeline.corpora.splits import holdout, official
 from pipeline.evaluation.coverage import widest_point
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.score_quality import calibration_error
-from pipeline.production.calibrating import Finished, finish
-from pipeline.stages.cache import cached_documents
+from pipeline.production.calibrating import ENOUGH_FOR_PRECISION, Calibrated, calibrate
 from pipeline.stages.download import read_corpus
+from pipeline.stages.runner import run_stages
+from pipeline.training.folds import Purpose
 
 CASES = [
     ("trec", "maxent", 600),
@@ -41,18 +42,18 @@ def repeated_splits() -> None:
     print("| Corpus, model | Documents | " + " | ".join(map(str, TARGETS)) + " |")
     for data, model, size in CASES:
         settings = Composer().settings([f"data={data}", f"model={model}", "n_jobs=1"])
-        whole = read_corpus(cached_documents(settings).download)
+        whole = read_corpus(run_stages("download", settings).download)
         met: dict[float, list[tuple[bool, float]]] = {target: [] for target in TARGETS}
         for seed in SEEDS:
             corpus = whole.subset(
                 np.random.default_rng(seed).permutation(len(whole.documents))[:size]
             )
             train, test = map(corpus.subset, holdout(corpus, TEST_SHARE, seed))
-            with redirect_stderr(io.StringIO()), shipped(settings, train) as finished:
-                said, confidence = answered(finished, test)
+            with redirect_stderr(io.StringIO()), shipped(settings, train) as calibrated:
+                said, confidence = answered(calibrated, test)
             right = np.all(said.true == said.predicted, axis=1)
             for target in TARGETS:
-                if cut := widest_point(finished.cuts, target):
+                if cut := widest_point(calibrated.points, target):
                     accepted = confidence >= cut.threshold
                     is_met = right[accepted].sum() >= target * accepted.sum() - 1e-9
                     met[target].append((is_met, accepted.mean()))
@@ -68,16 +69,16 @@ def repeated_splits() -> None:
 
 def official_split(overrides: list[str]) -> None:
     settings = Composer().settings(overrides)
-    corpus = read_corpus(cached_documents(settings).download)
+    corpus = read_corpus(run_stages("download", settings).download)
     train, test = map(corpus.subset, official(corpus))
-    with shipped(settings, train) as finished:
-        said, confidence = answered(finished, test)
-        strange = finished.classifier.answer(out_of_scope()).confidence
+    with shipped(settings, train) as calibrated:
+        said, confidence = answered(calibrated, test)
+        strange = calibrated.classifier.answer(out_of_scope()).confidence
     assert strange is not None
     right = np.all(said.true == said.predicted, axis=1)
     print(f"Right: {right.mean():.2%}. Calibration error: {calibration_error(said):.3f}.")
     for target in TARGETS:
-        if cut := widest_point(finished.cuts, target):
+        if cut := widest_point(calibrated.points, target):
             accepted = confidence >= cut.threshold
             print(
                 f"precision={target}: accepts {accepted.mean():.1%}, of which "
@@ -89,15 +90,16 @@ def official_split(overrides: list[str]) -> None:
 
 
 @contextmanager
-def shipped(settings: Settings, train: Corpus) -> Iterator[Finished]:
+def shipped(settings: Settings, train: Corpus) -> Iterator[Calibrated]:
     """What `ship` makes of these documents, given as a file."""
     with as_a_file(settings, train) as refit:
-        yield finish(refit, ANY_TARGET)
+        held = refit.held_out(Purpose.SHIPPING, ENOUGH_FOR_PRECISION)
+        yield calibrate(refit.classifier, refit.training, held, "accuracy", ANY_TARGET)
 
 
-def answered(finished: Finished, test: Corpus) -> tuple[Predictions, np.ndarray]:
+def answered(calibrated: Calibrated, test: Corpus) -> tuple[Predictions, np.ndarray]:
     """A document of a class that the model lacks counts as wrong."""
-    model, texts = finished.classifier, [one.full_text for one in test.documents]
+    model, texts = calibrated.classifier, [one.full_text for one in test.documents]
     answers = model.answer(texts)
     assert answers.confidence is not None
     classes = [*model.classes, *sorted(set(test.classes) - set(model.classes))]

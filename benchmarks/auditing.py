@@ -20,8 +20,7 @@ from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus
 from pipeline.labelling.audit import suspects
 from pipeline.models.base.protocol import abilities
-from pipeline.stages.refit import Refit
-from pipeline.training.dataset import raw_input
+from pipeline.stages.restore import Refit
 
 SHARE, SEEDS = 0.05, range(3)
 
@@ -36,9 +35,9 @@ def flip(corpus: Corpus, seed: int) -> tuple[Corpus, np.ndarray]:
 
 
 def cleanlabs_rankings(refit: Refit) -> dict[str, np.ndarray]:
-    model, corpus = refit.classifier, refit.dataset.corpus
+    model, corpus = refit.classifier, refit.training.corpus
     vectors, y = abilities(model.estimator).text_vectors, corpus.targets().argmax(axis=1)
-    X = (vectors or model.encode)(list(raw_input(corpus)))
+    X = (vectors or model.encode)(corpus.texts)
     regression = LogisticRegression(C=10, max_iter=400)
     probabilities = cross_val_predict(regression, X, y, cv=5, method="predict_proba")
     return {

@@ -29,7 +29,7 @@ ALPHA = 0.1
 
 def reviews(archive: Path) -> tuple[sparse.csr_array, np.ndarray]:
     training = [review for review in read_imdb(archive).documents if review.side == "train"]
-    counts = count_terms(map(Tokenizer(), (review.text for review in training)))
+    counts = count_terms(map(Tokenizer(emoji=False), (review.text for review in training)))
     return counts.matrix, np.array([review.labels == ("pos",) for review in training], dtype=int)
 
 

@@ -12,18 +12,28 @@ from scipy import sparse
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus, Document
-from pipeline.stages.cache import cached_counts, cached_documents, cached_features, settled
-from pipeline.stages.refit import Refit
-from pipeline.stages.tfidf import read_side
+from pipeline.stages.restore import Refit, for_all_documents
+from pipeline.stages.runner import run_stages, settings_at
+from pipeline.stages.split import read_side
+from pipeline.training.dataset import Dataset
+from pipeline.training.settling import settle, survey
+from pipeline.training.spec import Spec
 
 
 def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:
     """The training and the test side, each as documents and the model's input."""
     with TemporaryDirectory() as scratch:
         settings = settings.model_copy(update={"output_dir": Path(scratch)})
-        settings, folders = settled(settings, cached_documents(settings))
-        folders = cached_features(settings, cached_counts(settings, folders))
-        return read_side(folders, "train"), read_side(folders, "test")
+        folders = run_stages("survey", settings)
+        spec = settings_at("tokenize", settings, folders)
+        train, test = read_side(folders, "train"), read_side(folders, "test")
+    featurizer, X = Dataset.of(train, spec.tokenizer).features(spec.features)
+    return (train, X), (test, Dataset.of(test, spec.tokenizer).encoded(featurizer))
+
+
+def settled_on(settings: Settings, corpus: Corpus) -> tuple[Spec, Dataset]:
+    spec = settle(settings, survey(settings, corpus))
+    return spec, Dataset.of(corpus, spec.tokenizer)
 
 
 def write_csv(path: Path, documents: list[Document]) -> None:
@@ -41,8 +51,9 @@ def as_a_file(settings: Settings, corpus: Corpus) -> Iterator[Refit]:
         run = Composer().settings(reading)
         place = {"data": run.data, "split": run.split, "output_dir": Path(scratch)}
         settings = settings.model_copy(update=place)
-        settings, folders = settled(settings, cached_documents(settings))
-        yield Refit(settings, {}, cached_counts(settings, folders))
+        folders = run_stages("survey", settings)
+        spec = Spec.of(settings_at("tokenize", settings, folders))
+        yield Refit.of(for_all_documents(spec), folders)
 
 
 def features(overrides: list[str]) -> tuple[Corpus, sparse.csr_array, sparse.csr_array]:

@@ -18,8 +18,8 @@ from benchmarks.rival_models import spaced
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Document
 from pipeline.models.encoders.hub import MINILM
-from pipeline.stages.cache import cached_documents
 from pipeline.stages.download import read_corpus
+from pipeline.stages.runner import run_stages
 
 ITEMS, ITEMS_FOR_ENCODER, TRAINING = 100_000, 2000, 3000
 IMPORTS = (
@@ -50,7 +50,8 @@ def seconds(*command: str, repeats: int = 1) -> float:
 
 
 def documents(data: str) -> list[Document]:
-    return read_corpus(cached_documents(Composer().settings([f"data={data}"])).download).documents
+    folders = run_stages("download", Composer().settings([f"data={data}"]))
+    return read_corpus(folders.download).documents
 
 
 def write_files(labelled: list[Document], stories: list[Document]) -> None:

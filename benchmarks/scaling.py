@@ -12,6 +12,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -20,27 +21,18 @@ from benchmarks import many_labels
 from benchmarks.inputs import write_csv
 from pipeline.config.compose import Composer
 from pipeline.stages import Folders
-from pipeline.stages.cache import Stage, cached_documents
-from pipeline.stages.download import download, read_corpus
-from pipeline.stages.evaluate import evaluate
-from pipeline.stages.fitted import fitted
-from pipeline.stages.survey import survey
-from pipeline.stages.tfidf import tfidf
-from pipeline.stages.tokenize import tokenize
-from pipeline.stages.train import train
+from pipeline.stages.download import read_corpus
+from pipeline.stages.runner import STAGES, run_stage, run_stages
 from pipeline.utils.disk import read_json
 
 MODELS = ["svm", "bayes", "drn", "stack"]
-STAGES = (download, survey, tokenize, tfidf, train, evaluate)
 FIXED_EPOCHS = ["model.max_epochs=2", "model.patience=2"]  # early stopping would blur the ratio
 
 
-def measure(stage: Stage, overrides: list[str], folders: Folders) -> tuple[float, float]:
+def measure(stage: str, overrides: list[str], folders: Folders) -> tuple[float, float]:
     """Seconds, and megabytes beyond what the imports took."""
-    settings, out = Composer().settings(overrides), getattr(folders, stage.__name__)
-    if stage not in (download, survey):
-        settings = fitted(settings, folders.survey)
-    out.mkdir(parents=True)
+    settings = Composer().settings(overrides)
+    import_module(f"pipeline.stages.{stage}")
     process = psutil.Process()
     sizes = [process.memory_info().rss]
 
@@ -51,14 +43,14 @@ def measure(stage: Stage, overrides: list[str], folders: Folders) -> tuple[float
 
     threading.Thread(target=sample, daemon=True).start()
     started = time.perf_counter()
-    stage(settings, folders, out)
+    run_stage(stage, settings, folders, getattr(folders, stage))
     return time.perf_counter() - started, (max(sizes) - sizes[0]) / 1e6
 
 
 def ten_times_the_documents(overrides: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         source = Composer().settings(["data=imdb", f"output_dir={scratch}"])
-        reviews = read_corpus(cached_documents(source).download).documents
+        reviews = read_corpus(run_stages("download", source).download).documents
         results = []
         for every in (10, 1):
             path = Path(scratch, f"reviews{every}.csv")
@@ -72,7 +64,7 @@ def ten_times_the_documents(overrides: list[str]) -> None:
     print("| Stage | Seconds | Ratio | Megabytes | Ratio |\n|---|--:|--:|--:|--:|")
     for stage, small, large in zip(STAGES, *results, strict=True):
         cells = (f"{a:.1f} → {b:.1f} | {b / a:.1f}×" for a, b in zip(small, large, strict=True))
-        print(f"| {stage.__name__} | {' | '.join(cells)} |")
+        print(f"| {stage} | {' | '.join(cells)} |")
 
 
 def measure_run(overrides: list[str], folder: Path) -> tuple[float, float]:

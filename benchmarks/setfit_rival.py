@@ -19,7 +19,6 @@ from benchmarks.inputs import sides
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus
 from pipeline.models.encoders.hub import MINILM
-from pipeline.training.dataset import raw_input
 
 SAMPLE = ["data=banking77", "split.per_class=5", "seed=0"]
 STEPS = 1150  # about a quarter of an hour on two cores
@@ -35,9 +34,9 @@ def setfit(train: Corpus, test: Corpus, steps: int) -> float:
         arguments = TrainingArguments(
             scratch, max_steps=steps, save_strategy="no", report_to="none"
         )
-        examples = Dataset.from_dict({"text": raw_input(train), "label": y.tolist()})
+        examples = Dataset.from_dict({"text": train.texts, "label": y.tolist()})
         Trainer(model, arguments, examples).train()
-    return float(np.mean(model.predict(raw_input(test), as_numpy=True) == truth))
+    return float(np.mean(model.predict(test.texts, as_numpy=True) == truth))
 
 
 def main(steps: int) -> None:

@@ -8,14 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.inputs import sides
+from benchmarks.inputs import settled_on, sides
 from pipeline.classifier.classifier import Classifier
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import batches
 from pipeline.corpora.pool import new_texts
 from pipeline.labelling.active_learning import worth_labelling
-from pipeline.training.dataset import Dataset, raw_input
-from pipeline.training.fit import fit_dataset
+from pipeline.training.fit import fit
 
 FIRST, BATCH = 200, 100
 SHOWN = (200, 500, 700, 900, 1200, 1500)
@@ -26,11 +25,11 @@ def main(overrides: list[str]) -> None:
     settings = Composer().settings(["data=banking77", "model=embed", *overrides])
     (train, _), (test, _) = sides(settings)
     train = train.subset(new_texts(train.documents, []))
-    dataset = Dataset.counted(train, settings.tokenizer)
+    spec, dataset = settled_on(settings, train)
     unlabelled = [replace(one, id=str(row), labels=()) for row, one in enumerate(train.documents)]
 
     def accuracy(model: Classifier) -> float:
-        pairs = zip(model.predict(raw_input(test)), test.documents, strict=True)
+        pairs = zip(model.predict(test.texts), test.documents, strict=True)
         return 100 * float(np.mean([said == [*one.labels] for said, one in pairs]))
 
     at_random, suggested = ({size: [0.0] * len(SEEDS) for size in SHOWN} for _ in range(2))
@@ -38,10 +37,10 @@ def main(overrides: list[str]) -> None:
         order = np.random.default_rng(seed).permutation(len(dataset))
         known = order[:FIRST]
         for size in range(FIRST, max(SHOWN) + 1, BATCH):
-            model = fit_dataset(settings, dataset.rows(known))
+            model = fit(spec, dataset.rows(known))
             if size in SHOWN:
                 suggested[size][seed] = accuracy(model)
-                at_random[size][seed] = accuracy(fit_dataset(settings, dataset.rows(order[:size])))
+                at_random[size][seed] = accuracy(fit(spec, dataset.rows(order[:size])))
             rest = (unlabelled[row] for row in np.setdiff1d(order, known))
             chosen = worth_labelling(model, batches(rest), BATCH)
             known = np.r_[known, [int(candidate.document.id) for candidate in chosen]]

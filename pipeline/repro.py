@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import yaml
@@ -27,6 +26,8 @@ from pipeline.utils.terminal import say
 OUTPUTS = Path("outputs")
 STAGES = OUTPUTS / "dvc"
 SETTINGS = OUTPUTS / "settings"
+# DVC's stage `tokenize` covers three of the runner's, each in a folder within its own.
+COVERED = {"tokenize": ["split", "survey", "tokenize"]}
 # Code that changes no score, and so no run's identity, but does shape a stage's files.
 ALSO_WRITTEN_BY = {
     "train": ["pipeline.training.describe"],
@@ -42,9 +43,9 @@ def main(arguments: list[str]) -> None:
             path = Path(Composer().config([]).dvc.files[key])
             write_json(SETTINGS / "files" / f"{key}.json", files_digest([path]))
         case ["download" | "tokenize" as stage]:
-            run_stage(stage, _for_shared_stages())
+            run(stage, _for_shared_stages())
         case ["tfidf" | "train" | "evaluate" as stage, model]:
-            run_stage(stage, _jobs()[model])
+            run(stage, _jobs()[model])
         case ["table"]:
             print_table()
         case _:
@@ -58,25 +59,17 @@ def write_settings() -> None:
     everything after any edit.
     """
     from pipeline.stages.checks import check_job, check_machine
-    from pipeline.stages.fitted import sizes
+    from pipeline.training.settling import sizes
 
-    files: dict[str, dict[str, Any]] = {}
+    shared = _for_shared_stages().settings
+    files = {stage: _watched(stage, shared) for stage in ("download", "tokenize")}
     for model, job in _jobs().items():
-        settings = job.settings
-        check_job(settings)
-        check_machine(settings)
-        rest = settings.decisive()
-        files["download"] = {"data": rest.pop("data")}
-        del rest["tokenizer"]
-        files[f"tfidf-{model}"] = {key: rest.pop(key) for key in ("split", "features")}
-        files[f"tfidf-{model}"]["sample_seed"] = settings.sample_seed
-        if settings.features.max_features == FITTED:
-            files[f"tfidf-{model}"]["sized_for"] = digest(sizes(settings))
-        files[f"train-{model}"], files[f"evaluate-{model}"] = rest, {"name": settings.data_name}
-        for stage in ("download", "tfidf", "train", "evaluate"):
-            name = stage if stage in files else f"{stage}-{model}"
-            files[name]["code"] = _code(stage, settings)
-    files["tokenize"] = _tokenizing(_for_shared_stages().settings)
+        check_job(job.settings)
+        check_machine(job.settings)
+        for stage in ("tfidf", "train", "evaluate"):
+            files[f"{stage}-{model}"] = _watched(stage, job.settings)
+        if job.settings.features.max_features == FITTED:
+            files[f"tfidf-{model}"]["sized_for"] = digest(sizes(job.settings))
     (SETTINGS / "files").mkdir(parents=True, exist_ok=True)
     with whole_folder(SETTINGS / "resolved") as folder:
         for name, values in files.items():
@@ -84,43 +77,26 @@ def write_settings() -> None:
             (folder / f"{name}.yaml").write_text(text, "utf-8")
 
 
-def run_stage(stage: str, job: Job) -> None:
-    from pipeline.report.single_run import data_lines, erased_lines, reading_lines
+def run(stage: str, job: Job) -> None:
     from pipeline.stages.checks import check_corpus
+    from pipeline.stages.runner import findings, run_stage
 
-    folders = _folders(job.settings.choices.model)
-    if stage == "tokenize":
-        say(*reading_lines(folders.download))
-    if stage == "tfidf":
-        say(*erased_lines(job.settings.features.weighting, folders.tokenize))
+    settings, folders = job.settings, _folders(job.settings.choices.model)
     if stage != "download":
-        check_corpus(job.settings, folders.download)
+        check_corpus(settings, folders.download)
     if stage == "train":
         probe(tracking_uri())
-        say(*data_lines(job.settings.data_name, folders.download, folders.tfidf))
-        remove_folder(folders.checkpoints)
-    with whole_folder(getattr(folders, stage)) as out:
-        settings = job.settings if stage == "download" else _fitted(stage, job, folders, out)
-        resolve_name(f"pipeline.stages.{stage}:{stage}")(settings, folders, out)
-        if stage != "evaluate":  # so that an edit to a stage's code reruns all that follows
-            write_json(out / "code.json", _code(stage, job.settings))
     remove_folder(folders.checkpoints)
+    for name in COVERED.get(stage, [stage]):
+        run_stage(name, settings, folders, getattr(folders, name))
+    remove_folder(folders.checkpoints)
+    # The survey and the tokens are shared, but what came of them is each model's own.
+    for name in {"download": ["download"], "tfidf": ["survey", "tokenize", "tfidf"]}.get(stage, []):
+        say(*findings(name, settings, folders))
     if stage == "evaluate":
         _publish(job, folders)
-
-
-def _fitted(stage: str, job: Job, folders: Folders, out: Path) -> Settings:
-    """The survey of the training side is part of DVC's tokenize stage."""
-    from pipeline.report.single_run import fitted_lines
-    from pipeline.stages.fitted import choices, fitted
-    from pipeline.stages.survey import survey
-
-    if stage == "tokenize" and job.settings.is_open:
-        survey(job.settings, folders, out)
-    settings = fitted(job.settings, out if stage == "tokenize" else folders.survey)
-    if stage == "tfidf":
-        say(*fitted_lines(choices(job.settings, settings)))
-    return settings
+    else:  # so that an edit to a stage's code reruns all that follows
+        write_json(getattr(folders, stage) / "code.json", _code(stage, settings))
 
 
 def print_table() -> None:
@@ -168,15 +144,17 @@ def _jobs() -> dict[str, Job]:
     composer = Composer()
     chosen = composer.config([]).dvc
     files = [f"data.{key}={quoted(str(path))}" for key, path in chosen.files.items()]
-    overrides = [*["data=files"] * bool(files), *files, *chosen.overrides]
-    for override in filter(is_hydras, overrides):
-        raise PipelineError(f"{override} does nothing in `dvc repro`. Use `python -m pipeline`.")
+    overrides = ["data=files", *files, *chosen.overrides] if files else list(chosen.overrides)
+    if unused := list(filter(is_hydras, overrides)):
+        raise PipelineError(f"{unused[0]} does nothing in `dvc repro`. Use `python -m pipeline`.")
     jobs = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"]).jobs
     if len(jobs) != len(chosen.models):
         raise PipelineError(
             "`dvc repro` runs one fit per model. For several seeds or folds, use "
             "`python -m pipeline`."
         )
+    if any(job.settings.split != jobs[0].settings.split for job in jobs):
+        raise PipelineError("`dvc repro` makes one split for all models. Set it in dvc.overrides.")
     named = jobs[0].settings.user_files
     if set(named) != {Path(path).expanduser() for path in chosen.files.values()}:
         raise PipelineError(
@@ -190,28 +168,31 @@ def _for_shared_stages() -> Job:
     return max(_jobs().values(), key=lambda job: job.settings.is_open)
 
 
-def _tokenizing(settings: Settings) -> dict[str, Any]:
-    values = {"tokenizer": settings.decisive()["tokenizer"], "code": _code("tokenize", settings)}
-    if settings.is_open:
-        values |= {"split": settings.decisive()["split"], "sample_seed": settings.sample_seed}
-        values["survey"] = [_code(step, settings) for step in ("survey", "fitted")]
-    return values
+def _watched(stage: str, settings: Settings) -> dict[str, Any]:
+    from pipeline.stages.runner import decisive_settings
+
+    values: dict[str, Any] = {}
+    for name in COVERED.get(stage, [stage]):
+        values |= decisive_settings(name, settings)
+    if stage == "tokenize":
+        values["surveyed"] = settings.is_open
+    return values | {"code": _code(stage, settings)}
 
 
 def _code(stage: str, settings: Settings) -> str:
     """Without the libraries' versions, so that the files that git keeps suit every machine."""
     from pipeline.stages.identity import stage_code
 
-    return digest(
-        stage_code(stage, settings)["source"], source_digest(ALSO_WRITTEN_BY.get(stage, ()))
-    )
+    sources = [stage_code(name, settings)["source"] for name in COVERED.get(stage, [stage])]
+    return digest(sources, source_digest(ALSO_WRITTEN_BY.get(stage, ())))
 
 
 def _folders(model: str) -> Folders:
     shared = Folders.under(STAGES)
     own = ("tfidf", "train", "evaluate", "checkpoints")
     below = {stage: getattr(shared, stage) / model for stage in own}
-    return replace(shared, survey=shared.tokenize, **below)
+    inside = {name: shared.tokenize / name for name in COVERED["tokenize"]}
+    return replace(shared, **inside, **below)
 
 
 if __name__ == "__main__":

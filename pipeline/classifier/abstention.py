@@ -6,35 +6,35 @@ import numpy as np
 
 from pipeline.classifier.out_of_distribution import NearestTexts, SharedWords
 
-STRANGEST = 0.05  # this share of ordinary texts is unfamiliar enough to lower the confidence
+UNFAMILIAR = 0.05  # this share of ordinary texts is unfamiliar enough to lower the confidence
 NEVER_ACCEPTED = 0.03  # of ordinary texts; the price of refusing those that are out of scope
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Abstention:
     precision: float  # the target
     threshold: float  # the lowest confidence that is accepted
-    familiarity: SharedWords | NearestTexts | None
-    strangest: np.ndarray  # see `strangest_values`
+    ood_scorer: SharedWords | NearestTexts | None
+    ood_quantiles: np.ndarray  # see `lowest_quantiles`
 
 
-def strangest_values(held_out_familiarity: np.ndarray) -> np.ndarray:
-    return np.quantile(held_out_familiarity, np.linspace(0, STRANGEST, 100))
+def lowest_quantiles(held_out_ood_scores: np.ndarray) -> np.ndarray:
+    return np.quantile(held_out_ood_scores, np.linspace(0, UNFAMILIAR, 100))
 
 
 def confidence_of(
     probabilities: np.ndarray,
     chosen: np.ndarray,
     multilabel: bool,
-    familiarity: np.ndarray,
-    strangest: np.ndarray,
+    ood_scores: np.ndarray,
+    ood_quantiles: np.ndarray,
 ) -> np.ndarray:
     """The chance that a document's whole answer is right, fading to 0 among the strangest texts."""
     if multilabel:
         right = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
     else:
         right = (probabilities * chosen).sum(axis=1)
-    return right * np.searchsorted(strangest, familiarity, side="right") / len(strangest)
+    return right * np.searchsorted(ood_quantiles, ood_scores, side="right") / len(ood_quantiles)
 
 
 def lowest_threshold(held_out_confidence: np.ndarray) -> float:

@@ -10,8 +10,7 @@ from pipeline.classifier.abstention import Abstention, confidence_of
 from pipeline.classifier.answers import Answers
 from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.explain import weightiest_terms, without_each_term
-from pipeline.classifier.lesson import Lesson
-from pipeline.classifier.provenance import Provenance
+from pipeline.classifier.provenance import Provenance, SelfTrainingReport
 from pipeline.corpora.document import label_lists
 from pipeline.corpora.in_memory import index_of, read_given, read_one
 from pipeline.errors import PipelineError
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 BATCH = 2000  # texts
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
     """Raw text in, labels out. docs/reference.md lists what is public."""
 
@@ -40,7 +39,7 @@ class Classifier:
     text_columns: list[str] = field(default_factory=list)  # where the training file had its text
     numeric_features: int = 0
     provenance: Provenance | None = None
-    lesson: Lesson | None = None  # of a model that was offered unlabelled documents
+    self_training: SelfTrainingReport | None = None
     # Only a shipped model has these.
     calibration: Calibration | None = None
     abstention: Abstention | None = None
@@ -124,10 +123,10 @@ class Classifier:
 
     def _with_confidence(self, texts: Any, abstention: Abstention) -> tuple[np.ndarray, ...]:
         scores, chosen = self.decide(self.encode(texts))
-        measure = abstention.familiarity if len(texts) else None
-        familiarity = measure.of(texts, self.estimator) if measure else np.zeros(len(texts))
+        scorer = abstention.ood_scorer if len(texts) else None
+        ood_scores = scorer.of(texts, self.estimator) if scorer else np.zeros(len(texts))
         confidence = confidence_of(
-            scores, chosen, self.multilabel, familiarity, abstention.strangest
+            scores, chosen, self.multilabel, ood_scores, abstention.ood_quantiles
         )
         return scores, chosen, confidence
 

@@ -1,4 +1,4 @@
-"""How much a text is like those that a model was trained on. Only the order of the values counts.
+"""Out-of-distribution (OOD) scores: the lower, the less a text is like the training texts.
 
 A classifier can be sure of nonsense, since it is only asked which of its classes fits best.
 """
@@ -26,13 +26,13 @@ _UNKNOWN = 1 << 31  # above every column
 _numbering: "WeakKeyDictionary[SharedWords, PieceNumbers]" = WeakKeyDictionary()
 
 
-def fit_familiarity(
+def fit_ood_scorer(
     estimator: Any, tokenizer: Tokenizer | None, corpus: Corpus
 ) -> "SharedWords | NearestTexts | None":
     """None for a model that reads numbers."""
     if tokenizer is None:
         return None
-    texts, targets = [document.full_text for document in corpus.documents], corpus.targets()
+    texts, targets = corpus.texts, corpus.targets()
     if vectors_of := abilities(estimator).text_vectors:
         rows = _sample(targets)
         return NearestTexts(vectors_of([texts[row] for row in rows]).astype(np.float16))

@@ -15,12 +15,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
-from yaml import YAMLError, safe_load
+from yaml import YAMLError
 
 from pipeline.config.hydra_internals import config_loader, hydra_defaults
 from pipeline.config.launching import changed_settings
-from pipeline.config.recipe import with_recipe
-from pipeline.config.references import fix_referred
+from pipeline.config.recipe import fix_referred, packaged, with_recipe
 from pipeline.config.settings import FITTED, FeatureSettings, Settings, describe_invalid, flatten
 from pipeline.errors import PipelineError
 from pipeline.utils.sources import CONF
@@ -33,7 +32,6 @@ _AUTOMATIC = {
     "model.members.embeddings.input.cache": "${output_dir}/cache/embeddings",
     "model.cache": "${output_dir}/cache/embeddings",
     **{f"features.{key}": f"${{model.input.{key}}}" for key in FeatureSettings.model_fields},
-    "features.pair_weight": "${oc.select:model.input.pair_weight,1.0}",  # an older input has none
 }
 
 
@@ -72,9 +70,11 @@ class Composer:
         except MissingConfigException as error:
             raise self._missing_option(error) from error
         except (HydraException, YAMLError) as error:
-            if unknown := re.match(r"Could not override '([\w.]+)'", str(error)):
-                raise self._unknown_key(unknown[1], overrides) from error
-            raise PipelineError(f"The settings can't be composed: {_cause(error)}") from error
+            if not (unknown := re.match(r"Could not override '([\w.]+)'", str(error))):
+                raise PipelineError(f"The settings can't be composed: {_cause(error)}") from error
+            if not self._is_later_than_project(key := unknown[1]):
+                raise self._unknown_key(key, overrides) from error
+            return self.config([f"+{it}" if it.startswith(f"{key}=") else it for it in overrides])
         self._refuse_shadowed(config.hydra.runtime.choices)
         self._apply_recipe(config)
         _link_automatic(config)
@@ -103,16 +103,16 @@ class Composer:
         if settings.features.weighting != "documents" or settings.pool:
             return settings
         # A model that reads the texts themselves gains nothing from a search for its tokenizer.
-        words = self._values("tokenizer", "words")
+        words = packaged("tokenizer", "words")
         plain = {key: words[key] for key, value in settings.tokenizer if value == FITTED}
         return settings.model_copy(
             update={"tokenizer": settings.tokenizer.model_copy(update=plain)}
         )
 
     def _apply_recipe(self, config: DictConfig) -> None:
-        paper = self._values("recipe", "paper")
+        paper = packaged("recipe", "paper")
         recipe = paper | dict(config.get("recipe") or {})
-        fixed = {"tokenizer": self._values("tokenizer", "words")}
+        fixed = {"tokenizer": packaged("tokenizer", "words")}
         for key in ("model", "features"):
             if isinstance(node := config.get(key), DictConfig):
                 given = OmegaConf.to_container(node)
@@ -120,8 +120,9 @@ class Composer:
                 fixed[key] = with_recipe(given, paper, paper)
         fix_referred(config, fixed)
 
-    def _values(self, group: str, name: str) -> dict[str, Any]:
-        return safe_load((CONF / group / f"{name}.yaml").read_bytes())
+    def _is_later_than_project(self, key: str) -> bool:
+        """A project's copy of conf/ lacks the settings for files that came after its `init`."""
+        return len(self.bases) > 1 and key in flatten({"data": packaged("data", "files")})
 
     def _missing_option(self, error: MissingConfigException) -> PipelineError:
         group, _, name = str(error.missing_cfg_file).rpartition("/")

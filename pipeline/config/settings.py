@@ -1,7 +1,7 @@
 """One job's resolved settings, with the type and range of each. The values live in conf/."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -19,8 +19,9 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import check_ranking
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-FITTED = "fitted"  # a value that stages/fitted.py settles from the training side
+FITTED = "fitted"  # a value that training/settling.py settles from the training side
 Fitted = Literal["fitted"]
+NO_TEST = "pipeline.corpora.splits.no_test"
 _FITTED_MODEL_KEYS = ("max_epochs", "label_smoothing", "shared")
 
 
@@ -66,6 +67,13 @@ class SplitSettings(Checked):
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: Annotated[int, Field(ge=0)] | None = None
     seed: Seed | None = None
+    # Whether the test side is later than the training side. The split stage finds this out.
+    by_time: bool = False
+
+    @classmethod
+    def untested(cls, by_time: bool) -> Self:
+        given = {"_target_": NO_TEST, "train_size": None, "validation": False, "by_time": by_time}
+        return cls.model_validate(given)
 
     @model_validator(mode="after")
     def _one_sample(self) -> Self:
@@ -74,9 +82,13 @@ class SplitSettings(Checked):
         return self
 
     @property
-    def by_time(self) -> bool:
-        """Then whatever is held out of the training side is its latest part, too."""
-        return self.target.endswith(".by_time")
+    def is_untested(self) -> bool:
+        return self.target == NO_TEST
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Of the function that `target` names."""
+        return self.model_dump(include={"test_size", "folds", "fold", "seed"}, exclude_none=True)
 
 
 class PoolSettings(Checked):
@@ -177,9 +189,8 @@ class Settings(Checked):
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, as plain values laid out like the config."""
-        return self.model_dump(
-            mode="json", by_alias=True, exclude_unset=True, exclude={"choices", "plugin_dirs"}
-        )
+        names = Settings.model_fields.keys() - {"choices", "plugin_dirs"}
+        return _plain(self.model_dump(include=names, by_alias=True, exclude_unset=True))
 
     def decisive(self) -> dict[str, Any]:
         """The settings that can change the result."""
@@ -205,6 +216,9 @@ class Settings(Checked):
         return settings | {"choices": self.choices.model_dump()}
 
 
+SomeSettings = TypeVar("SomeSettings", bound=Settings)
+
+
 def open_keys(model: dict[str, Any]) -> list[str]:
     return [key for key in _FITTED_MODEL_KEYS if model.get(key) == FITTED]
 
@@ -215,7 +229,7 @@ def _pool_settings(model: dict[str, Any]) -> PoolSettings | None:
     return PoolSettings.model_validate({} if given is True else given)
 
 
-def with_output_dir(settings: Settings, output_dir: Path) -> Settings:
+def with_output_dir(settings: SomeSettings, output_dir: Path) -> SomeSettings:
     model = _rebased(settings.model, settings.output_dir, str(output_dir))
     return settings.model_copy(update={"output_dir": output_dir, "model": model})
 
@@ -229,6 +243,15 @@ def _rebased(value: Any, output_dir: Path, base: str) -> Any:
     if isinstance(value, str) and Path(value).is_relative_to(output_dir):
         return f"{base}/{Path(value).relative_to(output_dir).as_posix()}"
     return value
+
+
+def _plain(value: Any) -> Any:
+    """Paths as text. Pydantic's JSON mode would also turn infinity into null, and 1 into "1"."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

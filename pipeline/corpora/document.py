@@ -49,8 +49,12 @@ class Corpus:
         return bool(self.documents[0].features)
 
     @property
-    def can_teach(self) -> bool:
-        return len({document.labels for document in self.documents}) > 1
+    def texts(self) -> list[str]:
+        return [document.full_text for document in self.documents]
+
+    def times(self) -> np.ndarray:
+        """NaN for a document with none."""
+        return np.array([document.time for document in self.documents], dtype=float)
 
     def targets(self, classes: Sequence[str] | None = None) -> np.ndarray:
         """Which document has which class, as booleans of shape (documents, classes)."""

@@ -46,7 +46,7 @@ def by_time(corpus: Corpus, test_size: float = 0.3) -> Split:
     Documents of one moment share a side. An earlier copy of a test text is on neither side, nor is
     an earlier document of a tested group, nor one without a time.
     """
-    times = np.array([document.time for document in corpus.documents], dtype=float)
+    times = corpus.times()
     moments = np.unique(times[~np.isnan(times)])
     if not len(moments):
         raise PipelineError("split=time needs dates. Name their column with data.time.")
@@ -61,9 +61,18 @@ def by_time(corpus: Corpus, test_size: float = 0.3) -> Split:
     return split
 
 
-def latest_of_training(corpus: Corpus, split: Split, share: float) -> Split:
-    inner = by_time(corpus.subset(split.train), share)
-    return Split(split.train[inner.train], split.train[inner.test])
+def no_test(corpus: Corpus) -> Split:
+    """Everything in training, for a model that is to be used and not compared."""
+    return _split_where(np.zeros(len(corpus.documents), dtype=bool))
+
+
+def is_by_time(corpus: Corpus, split: Split) -> bool:
+    """Whether its test side is later than all of its training side, whoever made the split."""
+    train, test = (times[~np.isnan(times)] for times in map(corpus.times().take, split))
+    if not len(train) or not len(test):
+        return False
+    # The sides may meet within one day, or whatever the times are counted in.
+    return bool(train.max() <= test.min() and np.median(train) < test.min())
 
 
 def within_training(corpus: Corpus, split: Split, share: float, seed: int) -> Split:

@@ -1,6 +1,6 @@
 """What a model was expected to score, and whether new documents depart from that beyond chance."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import hypot
 from typing import NamedTuple
@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.evaluation.comparison import Entry
-from pipeline.evaluation.metrics import RANKING, metric_name
-from pipeline.evaluation.statistics.bootstrap import LEVEL
+from pipeline.evaluation.metrics import RANKING, find_metric, metric_name
+from pipeline.evaluation.predictions import Predictions
+from pipeline.evaluation.statistics.bootstrap import LEVEL, bootstrap
+from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 from pipeline.evaluation.statistics.significance import holm
+from pipeline.evaluation.statistics.tally import Tally
 
 Bounded = tuple[float, float, float]  # a score, and the ends of its 95% interval
 Count = tuple[int, int]  # so many, of so many
@@ -18,12 +21,16 @@ Count = tuple[int, int]  # so many, of so many
 
 @dataclass(frozen=True)
 class Expected:
-    """From test documents that the scored models had not seen. Shipped models store the fields."""
+    """From documents that the scored models had not seen. Shipped models store the fields."""
 
     metric: str
     scores: dict[str, Bounded]
     recalls: dict[str, Count]  # by class
     coverage: float | None = None  # of a model that abstains
+
+    @classmethod
+    def measured(cls, said: Predictions, metric: str, coverage: float | None) -> "Expected":
+        return cls(metric, bounded_scores(said, RANKING), recalls_of(said), coverage)
 
     @classmethod
     def of(cls, entry: Entry, metric: str) -> "Expected":
@@ -41,6 +48,21 @@ class Expected:
             recall, support = np.array([[fold.get(key, 0) for fold in folds] for key in keys])
             recalls[label] = round(recall @ support), round(support.sum())
         return cls(metric, {key: (it.mean, it.low, it.high) for key, it in found.items()}, recalls)
+
+
+def bounded_scores(said: Predictions, metrics: Sequence[str]) -> dict[str, Bounded]:
+    tally = Tally.of(said)
+    drawn = [name for name in metrics if not find_metric(name).trials]
+    draws, scores = bootstrap([tally], drawn) if drawn else {}, {}
+    for name, evidence in Evidence.of([tally], metrics).items():
+        score = float(tally.score(tally.totals, name)[0])
+        scores[name] = score, *score_bounds(score, evidence, draws.get(name))
+    return scores
+
+
+def recalls_of(said: Predictions) -> dict[str, Count]:
+    hits, support = (said.true & said.predicted).sum(axis=0), said.true.sum(axis=0)
+    return dict(zip(said.classes, zip(hits.tolist(), support.tolist(), strict=True), strict=True))
 
 
 class Shift(NamedTuple):

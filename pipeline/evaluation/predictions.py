@@ -1,14 +1,14 @@
 """What a model said about each test document: the record that all later analysis reads."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.corpora.document import label_lists, label_matrix
+from pipeline.corpora.document import Corpus, label_lists, label_matrix
 from pipeline.splitting.groups import equal_keys, group_sizes, joined
 from pipeline.splitting.near_copies import near_copies
 from pipeline.utils.csv_cells import csv_writer, labels_cell
@@ -30,6 +30,45 @@ class Predictions:
     multilabel: bool
     probabilities: bool  # whether scores are probabilities or signed margins
     groups: np.ndarray | None = None  # equal for copies, near-copies and one group's documents
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        known: list[str],
+        scores: np.ndarray,
+        chosen: np.ndarray,
+        probabilities: bool,
+        groups: np.ndarray,
+    ) -> "Predictions":
+        """From the answers of a model of the classes `known`. The documents may have others too."""
+        classes = sorted({*known, *corpus.classes})
+        true, columns = corpus.targets(classes), np.isin(np.array(classes, object), known)
+        all_scores, predicted = np.full(true.shape, np.nan), np.zeros_like(true)
+        all_scores[:, columns], predicted[:, columns] = scores, chosen
+        ids, multilabel = [document.id for document in corpus.documents], corpus.multilabel
+        return cls(
+            ids,
+            classes,
+            true,
+            predicted,
+            all_scores,
+            corpus.texts,
+            multilabel,
+            probabilities,
+            groups,
+        )
+
+    def rows(self, rows: np.ndarray) -> "Predictions":
+        return replace(
+            self,
+            ids=[self.ids[row] for row in rows],
+            true=self.true[rows],
+            predicted=self.predicted[rows],
+            scores=self.scores[rows],
+            texts=[self.texts[row] for row in rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
 
     def units(self) -> np.ndarray:
         """For each id in sorted order, the number of the unit that it is resampled with."""

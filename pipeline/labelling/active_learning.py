@@ -62,7 +62,7 @@ def _vectors(classifier: Classifier, texts: list[str]) -> np.ndarray | sparse.cs
     if text_vectors := abilities(classifier.estimator).text_vectors:
         centred = (vectors := text_vectors(texts)) - vectors.mean(axis=0)
         return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
-    words = Tokenizer(stop_words=False)
+    words = Tokenizer(stop_words=False, emoji=False)
     counts = count_terms(words(text) or [""] for text in texts)
     return Featurizer().fit(counts, np.empty((0, 0))).transform(counts)
 

@@ -9,10 +9,10 @@ from pipeline.classifier.calibration import Calibration
 from pipeline.corpora.document import label_lists
 from pipeline.labelling.label_quality import chance_of_error
 from pipeline.models.base.scores import gives_probabilities
-from pipeline.stages.refit import Refit
-from pipeline.stages.restore import recalled, run_behind, tuned_values
+from pipeline.stages.restore import Refit, refitted, run_behind
 from pipeline.tracking.choosing import find_candidate
 from pipeline.tracking.reading import existing_store
+from pipeline.training.folds import Purpose
 from pipeline.utils.csv_cells import labels_cell
 from pipeline.utils.terminal import say
 
@@ -21,12 +21,12 @@ def audit(run: str | Path) -> dict[str, list[Any]]:
     """The columns of a table."""
     found = find_candidate(existing_store(), run_behind(run) or str(run)).run
     say(f"Checking the labels of {found.data_name} with {found.params['model']} ({found.id}).")
-    with recalled(found) as (settings, folders):
-        return suspects(Refit(settings, tuned_values(found, settings), folders))
+    with refitted(found) as refit:
+        return suspects(refit)
 
 
 def suspects(refit: Refit) -> dict[str, list[Any]]:
-    corpus, held = refit.dataset.corpus, refit.held_out(refit.random_folds())[0]
+    corpus, held = refit.training.corpus, refit.held_out(Purpose.AUDIT)
     calibration = Calibration(corpus.multilabel, gives_probabilities(refit.classifier.estimator))
     probabilities = calibration.fit(held.scores, held.true).probabilities(held.scores)
 

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
-from pipeline.training.cross_validation import HeldOut
+from pipeline.training.folds import HeldOut
 
 ASSUMED_WRONG = 0.05  # of all labels; it changes the scores, but not their order
 DECOYS = 3  # random wrong labels for each given one

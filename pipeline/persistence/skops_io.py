@@ -9,13 +9,14 @@ from zipfile import ZipFile
 
 import skops.io
 
-from pipeline.persistence.stored_types import bring_up_to_date, place_of, stored_name
+from pipeline.persistence.migrations import bring_up_to_date, place_of
+from pipeline.persistence.stored_types import stored_name
 from pipeline.persistence.sub_estimators import held_objects
 
 OURS = "topicbench"  # stands in for the module
 
 
-def save_foreign(value: Any, path: Path) -> None:
+def save_with_skops(value: Any, path: Path) -> None:
     def by_stored_name(module: str, attribute: str) -> str:
         name = stored_name(module, attribute)
         return f"{OURS}:{name}" if name else f"{module}:{attribute}"
@@ -23,7 +24,7 @@ def save_foreign(value: Any, path: Path) -> None:
     path.write_bytes(_renamed(skops.io.dumps(value), by_stored_name))
 
 
-def load_foreign(path: Path, version: int) -> Any:
+def load_with_skops(path: Path, version: int) -> Any:
     def by_place(module: str, attribute: str) -> str:
         return place_of(attribute if module == OURS else f"{module}:{attribute}", version)
 

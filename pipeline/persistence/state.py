@@ -15,12 +15,8 @@ from safetensors.numpy import load_file, save
 from scipy import sparse
 
 from pipeline.models.base.protocol import abilities
-from pipeline.persistence.stored_types import (
-    FORMAT_VERSION,
-    bring_up_to_date,
-    stored_class,
-    stored_name,
-)
+from pipeline.persistence.migrations import bring_up_to_date, stored_class, with_header
+from pipeline.persistence.stored_types import FORMAT_VERSION, stored_name
 from pipeline.utils.disk import check_format
 
 _PLAIN = (type(None), bool, int, float, str)
@@ -35,9 +31,7 @@ def save_state(value: Any, folder: Path) -> None:
 
 
 def load_state(folder: Path) -> Any:
-    state = json.loads((folder / "state.json").read_text("utf-8"))
-    if not isinstance(state, dict) or "format_version" not in state:
-        state = {"format_version": 1, "value": state}  # which had no header
+    state = with_header(json.loads((folder / "state.json").read_text("utf-8")))
     check_format(state, FORMAT_VERSION, folder)
     return _Reader(folder, state["format_version"]).decode(state["value"])
 
@@ -90,10 +84,10 @@ class _Writer:
             return {"kind": "hooks", "class": name, "path": path.name}
         if name:
             return {"kind": "ours", "class": name, "state": self.encode(vars(value))}
-        from pipeline.persistence.skops_io import save_foreign
+        from pipeline.persistence.skops_io import save_with_skops
 
         path = self.folder / f"{next(self.file_names)}.skops"
-        save_foreign(value, path)
+        save_with_skops(value, path)
         return {"kind": "skops", "path": path.name}
 
 
@@ -119,9 +113,9 @@ class _Reader:
             case "csr":
                 return sparse.csr_array(tuple(self.decode(node["parts"])), tuple(node["shape"]))
             case "skops":
-                from pipeline.persistence.skops_io import load_foreign
+                from pipeline.persistence.skops_io import load_with_skops
 
-                return load_foreign(self.folder / node["path"], self.version)
+                return load_with_skops(self.folder / node["path"], self.version)
         return self._object(stored_class(node["class"], self.version), node)
 
     def _object(self, cls: Any, node: dict[str, Any]) -> Any:

@@ -8,7 +8,7 @@ from pipeline.classifier.classifier import Classifier
 from pipeline.errors import PipelineError
 from pipeline.persistence.plugins import copy_sources, plugin_modules, require_running
 from pipeline.persistence.state import load_state, save_state
-from pipeline.persistence.stored_types import FORMAT_VERSION, bring_up_to_date
+from pipeline.persistence.stored_types import FORMAT_VERSION
 from pipeline.persistence.sub_estimators import needed_libraries
 from pipeline.utils.disk import (
     check_format,
@@ -73,15 +73,9 @@ def load_outline(folder: Path) -> Classifier:
     if any(source.stem not in sys.modules for source in sources):
         sys.path.insert(0, str(folder.absolute() / "code"))
     try:
-        saved = load_state(folder / "main")
+        return load_state(folder / "main")
     except ImportError as error:
         raise PipelineError(f"This model needs {error.name or error}. Install it.") from error
-    if isinstance(saved, Classifier):
-        return saved
-    classifier = object.__new__(Classifier)  # format 1 stored its attributes without its name
-    vars(classifier).update(saved)
-    bring_up_to_date(classifier, 1)
-    return classifier
 
 
 def verify_classifier(folder: Path) -> None:

@@ -1,17 +1,6 @@
-"""The names under which our classes are saved, and how earlier formats become today's.
+"""The names under which our classes are saved. When a class moves, only its place changes."""
 
-A name never changes. When a class moves, change only its place here. When its attributes change,
-raise FORMAT_VERSION and add an upgrade. A new constructor argument needs nothing: an older model
-gets its default.
-"""
-
-from collections.abc import Callable
-from dataclasses import fields, is_dataclass
-from inspect import signature
-from pkgutil import resolve_name
-from typing import Any
-
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 PLACES = {
     "abstention": "pipeline.classifier.abstention:Abstention",
@@ -28,11 +17,12 @@ PLACES = {
     "encoder_view": "pipeline.models.encoders.view:EncoderView",
     "featurizer": "pipeline.text.features:Featurizer",
     "fine_tuned_encoder": "pipeline.models.encoders.finetune:FineTunedEncoder",
+    "fingerprints": "pipeline.splitting.fingerprints:Fingerprints",
     "frozen_encoder": "pipeline.models.encoders.embed:FrozenEncoder",
     "gaussian_bayes": "pipeline.models.bayes.gaussian:GaussianThreeLayerBayes",
     "gaussian_naive_bayes": "pipeline.models.bayes.naive:GaussianNaiveBayes",
     "kernel_head": "pipeline.models.encoders.head:KernelHead",
-    "lesson": "pipeline.classifier.lesson:Lesson",
+    "lesson": "pipeline.classifier.provenance:SelfTrainingReport",
     "libsvm": "pipeline.models.linear.pairwise:LibSVM",
     "linear_scores": "pipeline.models.base.linear_scores:LinearScores",
     "linear_svm": "pipeline.models.linear.regularized:LinearSVM",
@@ -63,74 +53,6 @@ PLACES = {
 }
 _NAME_AT = {place: name for name, place in PLACES.items()}
 
-# Format 1 named a class by its module and its name in Python. The names alone tell them apart.
-_FORMAT_1_NAMES = {
-    "BoostedTerms": "boosted_terms",
-    "C45Tree": "c45_tree",
-    "Combiner": "combiner",
-    "DeepRectifierNetwork": "rectifier_network",
-    "DocumentView": "document_view",
-    "EmbeddingView": "embedding_view",
-    "Featurizer": "featurizer",
-    "GaussianNaiveBayes": "gaussian_naive_bayes",
-    "GaussianThreeLayerBayes": "gaussian_bayes",
-    "LibSVM": "libsvm",
-    "LinearSVM": "linear_svm",
-    "Majority": "majority",
-    "MaxEnt": "maxent",
-    "Member": "member",
-    "Members": "members",
-    "NaiveBayes": "naive_bayes",
-    "NgramView": "ngram_view",
-    "OneVsRest": "one_vs_rest",
-    "PooledRegression": "pooled_regression",
-    "ProductOfSumsBayes": "product_of_sums",
-    "RadialRidge": "radial_ridge",
-    "SMO": "smo",
-    "SigmoidNetwork": "sigmoid_network",
-    "Stack": "stack",
-    "TermView": "term_view",
-    "ThreeLayerBayes": "sum_of_products",
-    "Tokenizer": "tokenizer",
-    "WeightedSVM": "weighted_svm",
-}
-
-# By stored name, and by the format that a change first appeared in: a function that edits the
-# attributes of an object from the format before.
-UPGRADES: dict[str, dict[int, Callable[[dict[str, Any]], object]]] = {}
-
 
 def stored_name(module: str, attribute: str) -> str | None:
     return _NAME_AT.get(f"{module}:{attribute}")
-
-
-def place_of(saved: str, version: int) -> str:
-    """Today's "module:Class" for a stored name. Any other class stays where it was saved."""
-    module, _, attribute = saved.partition(":")
-    if version == 1 and module.startswith("pipeline."):
-        saved = _FORMAT_1_NAMES.get(attribute, saved)
-    return PLACES.get(saved, saved)
-
-
-def stored_class(saved: str, version: int) -> Any:
-    return resolve_name(place_of(saved, version))
-
-
-def bring_up_to_date(instance: Any, version: int) -> None:
-    """Upgrade a loaded object of one of these classes, or of a user's subclass of one."""
-    for cls in type(instance).__mro__:
-        if name := stored_name(cls.__module__, cls.__name__):
-            for since, upgrade in sorted(UPGRADES.get(name, {}).items()):
-                if since > version:
-                    upgrade(vars(instance))
-            for key, default in _defaults(cls).items():
-                vars(instance).setdefault(key, default)
-
-
-def _defaults(cls: type) -> dict[str, Any]:
-    arguments = signature(cls).parameters.values()
-    defaults = {each.name: each.default for each in arguments if each.default is not each.empty}
-    for field in fields(cls) if is_dataclass(cls) else ():
-        if callable(field.default_factory):
-            defaults[field.name] = field.default_factory()
-    return defaults

@@ -1,6 +1,6 @@
-"""What a refitted classifier gains before it ships: probabilities, and a way to say "not sure"."""
+"""What held-out predictions give a model that ships: probabilities, "not sure", expected scores."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,58 +8,75 @@ import numpy as np
 from pipeline.classifier.abstention import (
     Abstention,
     confidence_of,
+    lowest_quantiles,
     lowest_threshold,
-    strangest_values,
 )
 from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.out_of_distribution import fit_familiarity
-from pipeline.classifier.provenance import Provenance
+from pipeline.classifier.out_of_distribution import fit_ood_scorer
 from pipeline.evaluation.coverage import OperatingPoint, operating_points, widest_point
+from pipeline.evaluation.drift import Expected
+from pipeline.evaluation.predictions import Predictions
 from pipeline.models.base.linear_scores import linear_form_of
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.encoders.view import EncoderView
 from pipeline.persistence.sub_estimators import held_objects
-from pipeline.stages.refit import Refit
+from pipeline.training.dataset import Dataset
+from pipeline.training.folds import HeldOut, units
 
 # Held-out documents. A curve needs few, but a threshold's margin narrows with every one.
-ENOUGH_TO_CALIBRATE, ENOUGH_FOR_THRESHOLDS = 2500, 10_000
+ENOUGH_TO_CALIBRATE, ENOUGH_FOR_PRECISION = 2500, 10_000
 
 
-class Finished(NamedTuple):
+class Calibrated(NamedTuple):
     classifier: Classifier
-    held_out: int  # documents
-    cuts: list[OperatingPoint]
-    cut: (
-        OperatingPoint | None
-    )  # the one that it abstains by; None without a target, or if that is too high
+    held_out: Predictions
+    points: list[OperatingPoint]
+    point: OperatingPoint | None  # what it abstains by; None without a target, or out of its reach
 
 
-def finish(refit: Refit, precision: float | None) -> Finished:
-    corpus, tunes_thresholds = refit.dataset.corpus, refit.settings.tuning.thresholds
-    splits = refit.splits(
-        ENOUGH_FOR_THRESHOLDS if precision or tunes_thresholds else ENOUGH_TO_CALIBRATE
+def calibrate(
+    fitted: Classifier, training: Dataset, held: HeldOut, metric: str, precision: float | None
+) -> Calibrated:
+    """`held` comes from fits with the very spec of `fitted`, each to a part of `training`."""
+    multilabel = fitted.multilabel
+    calibration = Calibration(multilabel, gives_probabilities(fitted.estimator))
+    probabilities = calibration.fit(held.scores, held.true).probabilities(held.scores)
+    said = Predictions(
+        ids=list(map(str, held.rows.tolist())),
+        classes=fitted.classes,
+        true=held.true,
+        predicted=held.chosen,
+        scores=probabilities,
+        texts=[],
+        multilabel=multilabel,
+        probabilities=True,
+        groups=(groups := units(training)[held.rows]),
     )
-    classifier = replace(refit.classifier)
-    held, familiarity = refit.held_out(splits)
-    if tunes_thresholds:
-        classifier.thresholds = held.best_thresholds()
-    chosen = classifier.by_thresholds(held.scores, held.chosen)
-    calibration = Calibration(corpus.multilabel, gives_probabilities(classifier.estimator))
-    classifier.calibration = calibration.fit(held.scores, held.true)
 
-    strangest, probabilities = strangest_values(familiarity), calibration.probabilities(held.scores)
-    confidence = confidence_of(probabilities, chosen, corpus.multilabel, familiarity, strangest)
-    right = np.all(chosen == held.true, axis=1)
-    cuts = operating_points(confidence, right, refit.units[held.rows], lowest_threshold(confidence))
-    cut = widest_point(cuts, precision) if precision else None
-    if precision and cut:
-        measure = fit_familiarity(classifier.estimator, classifier.tokenizer, corpus)
-        classifier.abstention = Abstention(precision, cut.threshold, measure, strangest)
+    quantiles = lowest_quantiles(held.ood_scores)
+    confidence = confidence_of(probabilities, held.chosen, multilabel, held.ood_scores, quantiles)
+    right = np.all(held.chosen == held.true, axis=1)
+    points = operating_points(confidence, right, groups, lowest_threshold(confidence))
+    point = abstention = None
+    if precision and (point := widest_point(points, precision)):
+        scorer = fit_ood_scorer(fitted.estimator, fitted.tokenizer, training.corpus)
+        abstention = Abstention(precision, point.threshold, scorer, quantiles)
 
-    classifier.provenance = Provenance.of(corpus, refit.settings.choices.model)
-    classifier.estimator = linear_form_of(classifier.estimator) or classifier.estimator
-    for part in held_objects(classifier.estimator):
+    assert fitted.provenance
+    expected = Expected.measured(said, metric, point.coverage if point else None)
+    classifier = replace(
+        fitted,
+        estimator=_for_production(fitted.estimator),
+        provenance=replace(fitted.provenance, expected=asdict(expected)),
+        calibration=calibration,
+        abstention=abstention,
+    )
+    return Calibrated(classifier, said, points, point)
+
+
+def _for_production(estimator: object) -> object:
+    for part in held_objects(estimator):
         if isinstance(part, EncoderView):
             part.cache = None  # it would grow with every text that production sends
-    return Finished(classifier, len(held.rows), cuts, cut)
+    return linear_form_of(estimator) or estimator

@@ -8,12 +8,10 @@ import numpy as np
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.document import Corpus
-from pipeline.evaluation.drift import Bounded, Expected, shifts
+from pipeline.evaluation.drift import Expected, bounded_scores, recalls_of, shifts
 from pipeline.evaluation.metrics import compute_metrics, group_metrics, headline_metric
 from pipeline.evaluation.predictions import Predictions
-from pipeline.evaluation.statistics.bootstrap import bootstrap
 from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
-from pipeline.evaluation.statistics.tally import Tally
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.report import findings
 from pipeline.splitting.groups import group_sizes, joined
@@ -29,33 +27,27 @@ class Baseline:
     documents: int
 
 
-class Checkup:
+class DriftReport:
     def __init__(self, classifier: Classifier, baseline: Baseline, corpus: Corpus) -> None:
         self.classifier, self.baseline, self.corpus = classifier, baseline, corpus
-        texts = [document.full_text for document in corpus.documents]
+        texts, provenance = corpus.texts, classifier.provenance
         answers = classifier.answer(texts)
-        classes = sorted({*classifier.classes, *corpus.classes})
-        known = np.searchsorted(np.array(classes, object), classifier.classes)
-        scores, chosen = (
-            np.full((len(texts), len(classes)), np.nan),
-            corpus.targets(classes) & False,
-        )
-        scores[:, known], chosen[:, known] = answers.scores, answers.chosen
         self.accepted = answers.accepted
-        self.predictions = Predictions(
-            ids=[document.id for document in corpus.documents],
-            classes=classes,
-            true=corpus.targets(classes),
-            predicted=chosen,
-            scores=scores,
-            texts=texts,
-            multilabel=classifier.multilabel or corpus.multilabel,
-            probabilities=bool(classifier.calibration or gives_probabilities(classifier.estimator)),
-            groups=joined(corpus.groups(), near_copies(texts)),
+        self.groups = joined(corpus.groups(), near_copies(texts))
+        self.predictions = Predictions.of(
+            replace(corpus, multilabel=classifier.multilabel or corpus.multilabel),
+            classifier.classes,
+            answers.scores,
+            answers.chosen,
+            bool(classifier.calibration or gives_probabilities(classifier.estimator)),
+            self.groups,
         )
-        self.right = (self.predictions.true == chosen).all(axis=1)
-        provenance = classifier.provenance
-        self.seen = provenance.trained_on(texts) if provenance else np.zeros(len(texts), bool)
+        self.right = (self.predictions.true == self.predictions.predicted).all(axis=1)
+        self.copies = self.near_copies = np.zeros(len(texts), bool)  # of training texts
+        if provenance:
+            self.copies = provenance.trained_on(texts)
+            self.near_copies = provenance.has_near_copy(texts)
+        self.seen = self.copies | self.near_copies
 
     @property
     def metric(self) -> str:
@@ -65,7 +57,10 @@ class Checkup:
     def metrics(self) -> dict[str, float]:
         said = self.predictions
         metrics = compute_metrics(said) | group_metrics(said, np.ones(len(said.ids)))
-        metrics |= {"test_documents": len(said.ids), "test_texts_in_train": float(self.seen.mean())}
+        metrics |= {
+            "test_documents": len(said.ids),
+            "test_texts_in_train": float(self.copies.mean()),
+        }
         if expected := self.baseline.expected:
             metrics[f"expected_{self.metric}"] = expected.scores[self.metric][0]
         if self.accepted is not None:
@@ -90,34 +85,26 @@ class Checkup:
             "without_terms": 0,
             "repeated_texts": documents - len(np.unique(self.corpus.copies())),
             "test_rows_in_train": 0.0,
-            "test_texts_in_train": float(self.seen.mean()),
+            "test_texts_in_train": float(self.copies.mean()),
+            "test_near_copies_in_train": float(self.near_copies.mean()),
         }
 
     def conclusions(self) -> tuple[str, list[str]]:
         """The outcome in a word, and every finding. The earlier score was on unseen texts too."""
-        overlap = [findings.overlap_finding(int(self.seen.sum()), len(self.seen))] * bool(
-            self.seen.any()
+        overlap = findings.overlap_findings(
+            int(self.copies.sum()), int(self.near_copies.sum()), len(self.seen)
         )
         if self.seen.all():
             return findings.UNKNOWN, overlap
         expected = self.baseline.expected
         before = expected.scores[self.metric] if expected else None
-        outcome, sentence = findings.score_finding(self.metric, before, self._score())
+        now = bounded_scores(self._unseen, [self.metric])[self.metric]
+        outcome, sentence = findings.score_finding(self.metric, before, now)
         return outcome, [sentence, *self._on_abstaining(), *self._on_classes(), *overlap]
 
     @cached_property
     def _unseen(self) -> Predictions:
-        said, rows = self.predictions, np.flatnonzero(~self.seen)
-        arrays = {
-            key: getattr(said, key)[rows] for key in ("true", "predicted", "scores", "groups")
-        }
-        return replace(said, ids=[said.ids[row] for row in rows], texts=[], **arrays)
-
-    def _score(self) -> Bounded:
-        tallies, metric = [Tally.of(self._unseen)], self.metric
-        draws = bootstrap(tallies, [metric])[metric]
-        evidence = Evidence.of(tallies, [metric])[metric]
-        return draws.estimate, *score_bounds(draws.estimate, evidence, draws)
+        return self.predictions.rows(np.flatnonzero(~self.seen))
 
     def _on_abstaining(self) -> list[str]:
         abstention, expected = self.classifier.abstention, self.baseline.expected
@@ -125,29 +112,23 @@ class Checkup:
             return []
         accepted, precision = self.accepted & ~self.seen, None
         if accepted.any():
-            assert self.predictions.groups is not None
-            evidence = Evidence.of_share(self.right[accepted], self.predictions.groups[accepted])
+            evidence = Evidence.of_share(self.right[accepted], self.groups[accepted])
             share = float(self.right[accepted].mean())
             precision = share, *score_bounds(share, evidence)
         coverage, usual = accepted[~self.seen].mean(), expected.coverage if expected else None
         return [findings.abstention_finding(coverage, usual, precision, abstention.precision)]
 
     def _on_classes(self) -> list[str]:
-        said, baseline, unseen = self.predictions, self.baseline, self._unseen
+        said, baseline = self.predictions, self.baseline
         sizes = dict(zip(said.classes, said.true.sum(axis=0).tolist(), strict=True))
         new = sorted(sizes.keys() - set(self.classifier.classes), key=lambda it: (-sizes[it], it))
-        assert said.groups is not None
-        unit_size = float(group_sizes(said.groups).mean())
+        unit_size = float(group_sizes(self.groups).mean())
         shares = shifts(
             {name: (size, baseline.documents) for name, size in baseline.class_sizes.items()},
             {name: (size, len(said.ids)) for name, size in sizes.items()},
             unit_size,
         )
-        hits, support = (unseen.true & unseen.predicted).sum(axis=0), unseen.true.sum(axis=0)
-        recalls = shifts(
-            baseline.expected.recalls if baseline.expected else {},
-            {name: (hits[k], support[k]) for k, name in enumerate(said.classes)},
-            unit_size,
-        )
+        expected = baseline.expected.recalls if baseline.expected else {}
+        recalls = shifts(expected, recalls_of(self._unseen), unit_size)
         fallen = [shift for shift in recalls if shift.now < shift.before]
         return findings.class_findings({name: sizes[name] for name in new}, shares, fallen)

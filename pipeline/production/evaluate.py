@@ -16,7 +16,7 @@ from pipeline.evaluation.comparison import compare
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.run import Run
 from pipeline.persistence.storage import MANIFEST, classifier_in, load_classifier
-from pipeline.production.drift_report import Baseline, Checkup
+from pipeline.production.drift_report import Baseline, DriftReport
 from pipeline.report import figures
 from pipeline.report.printing import print_text
 from pipeline.report.single_run import print_class_scores
@@ -40,8 +40,9 @@ def evaluate(run: str | Path, path: Path, name: str | None = None, **reading: An
     """`name` is what the documents are called, and `reading` holds the settings for their file."""
     started, files = time.time(), [path, *filter(None, [reading.get("label_path")])]
     files = [Path(file).expanduser() for file in files]
-    for file in (file for file in files if not file.exists()):
-        raise PipelineError(f"{file} does not exist. Check the path.")
+    for file in files:
+        if not file.exists():
+            raise PipelineError(f"{file} does not exist. Check the path.")
     check_files(files)
     probe(tracking_uri())
     check_writable(tracking_uri())
@@ -49,30 +50,32 @@ def evaluate(run: str | Path, path: Path, name: str | None = None, **reading: An
     classifier = load_classifier(folder)
     if classifier.tokenizer is None:
         raise PipelineError("This model reads numbers, not text. Use pipeline.load_model for it.")
-    checkup = Checkup(classifier, _baseline(classifier, source), _read(path, classifier, reading))
-    outcome, findings = checkup.conclusions()
+    report = DriftReport(
+        classifier, _baseline(classifier, source), _read(path, classifier, reading)
+    )
+    outcome, findings = report.conclusions()
 
     model = classifier.provenance.model if classifier.provenance else "unknown"
     params = {
         "model": source.params["model"] if source else model,
         "run": Path(run).resolve().name if classifier_in(run) else source.name if source else "",
         **{"data": "files", "data.path": str(path), "data.name": data_name("files", name, path)},
-        **{"split": "evaluation", "seed": "0", "metric": checkup.metric},
+        **{"split": "evaluation", "seed": "0", "metric": report.metric},
     }
-    variant, data = files_digest([folder / MANIFEST]), corpus_digest(checkup.corpus)
+    variant, data = files_digest([folder / MANIFEST]), corpus_digest(report.corpus)
     tags = {
         **{"kind": "evaluation", "outcome": outcome, "verdict": " ".join(findings)[:LONGEST_TAG]},
         **{"identity": digest(variant, data), "variant": variant, "checked_at": f"{started:.0f}"},
         **{"data_digest": data, "split_digest": data},
-        "multilabel": str(checkup.predictions.multilabel),
+        "multilabel": str(report.predictions.multilabel),
         **({"source_run": source.id} if source else {}),
         **origin_tags(files),
     }
     params, tags = ({key: printable(it) for key, it in each.items()} for each in (params, tags))
     record = Record(
-        f"{params['run']} on {params['data.name']}", started, params, checkup.metrics(), tags
+        f"{params['run']} on {params['data.name']}", started, params, report.metrics(), tags
     )
-    logged = _log(record, checkup)
+    logged = _log(record, report)
     print_class_scores(logged)
     for finding in findings:
         print_text(finding, "bold" if finding is findings[0] else "")
@@ -123,13 +126,13 @@ def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> Corpus
     return corpus
 
 
-def _log(record: Record, checkup: Checkup) -> Run:
+def _log(record: Record, report: DriftReport) -> Run:
     store = open_store(tracking_uri())
     with TemporaryDirectory() as scratch:
         out = Path(scratch)
-        checkup.predictions.save(out / "predictions.parquet")
-        checkup.predictions.save_csv(out / "predictions.csv")
+        report.predictions.save(out / "predictions.parquet")
+        report.predictions.save_csv(out / "predictions.csv")
         write_json(out / "metrics.json", record.metrics)
-        write_json(out / "data_check.json", checkup.data_check())
-        figures.draw_run(checkup.predictions, {}, record.name, out / "figures")
+        write_json(out / "data_check.json", report.data_check())
+        figures.draw_run(report.predictions, {}, record.name, out / "figures")
         return fits_by_id(store, [log_evaluation(store, record, out)])[0]

@@ -1,36 +1,32 @@
 """What `ship` says about a model: on the terminal, and in the model's card."""
 
+from itertools import compress
 from math import floor
 from typing import NamedTuple
 
-from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.coverage import OperatingPoint, widest_point
+from pipeline.evaluation.drift import Bounded, bounded_scores
 from pipeline.evaluation.metrics import metric_name
+from pipeline.production.calibrating import Calibrated
 from pipeline.report import exports, tables, wording
 from pipeline.report.layout import Bold, Section, Table
 from pipeline.report.verdict import leak_warning, verdict
 from pipeline.report.wording import percent
+from pipeline.stages.download import data_digest
+from pipeline.stages.restore import Refit, has_changed
+from pipeline.tracking.choosing import Candidate
 
 USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
 MOST_CLASSES = 200
-CHANGED_DATA = (
-    "The documents have changed since the models were compared. The model is fitted on them as "
-    "they are now, and the expected scores are from before the change."
-)
 
 
 class Shipment(NamedTuple):
     name: str
-    data_digest: str
-    is_data_changed: bool
-    classifier: Classifier
-    held_out: int
-    cuts: list[OperatingPoint]
-    cut: OperatingPoint | None
-    entry: Entry
-    comparison: Comparison
+    refit: Refit
+    calibrated: Calibrated
+    source: Candidate
 
 
 def model_card(shipment: Shipment) -> str:
@@ -47,38 +43,43 @@ def standing_of(comparison: Comparison, entry: Entry) -> str:
     return f"{entry.label}, {place} of {count:,} models on {comparison.title}.{lead}"
 
 
-def expectation(comparison: Comparison, entry: Entry) -> str:
-    metric = comparison.metric
-    score = f"{wording.metric_title(metric)} {percent(entry.metrics[metric].mean)}"
-    return f"On new documents, expect {score} (95% interval {wording.interval(entry, metric)})."
-
-
-def coverage_table(
-    cuts: list[OperatingPoint], documents: int, multilabel: bool, asked: float | None
-) -> Table:
-    rows = []
-    for target in sorted({*USUAL_TARGETS, *filter(None, [asked])}):
-        cells = [f"{target:g}", "can't be reached", "–", "–"]
-        if cut := widest_point(cuts, target):
-            cells[1:] = percent(cut.coverage, 1), percent(cut.precision, 1), f"{cut.threshold:.3f}"
-        rows.append(list(map(Bold if target == asked else str, cells)))
-    title = f"Coverage against precision, on {documents:,} held-out documents"
-    title += ". An answer is right if all its labels are" * multilabel
-    return Table(title, ["precision=", "accepted, %", "of those right, %", "threshold"], rows)
-
-
-def abstaining(precision: float | None, cut: OperatingPoint | None) -> str:
-    if not (precision and cut):
-        return "This model answers every document. To let it abstain, ship it with precision=."
+def expectation(shipment: Shipment) -> str:
+    metric, said = shipment.source.comparison.metric, shipment.calibrated.held_out
+    score, compared = _expected_scores(shipment)[metric], shipment.source.entry.metrics[metric]
     return (
-        f"For a precision of {precision:g}, it accepts an answer whose confidence is at least "
-        f"{cut.threshold:.3f}. Expect that of about {cut.coverage:.0%} of new documents."
+        f"On new documents, expect {wording.metric_title(metric)} {percent(score[0])} "
+        f"(95% interval {_interval(score)}), as measured on {len(said.ids):,} held-out documents. "
+        f"In the comparison, the model scored {percent(compared.mean)}."
     )
 
 
-def out_of_reach(precision: float, cuts: list[OperatingPoint], documents: int) -> str:
-    best = floor(1000 * max((cut.assured for cut in cuts), default=0)) / 1000
-    is_too_few = any(cut.precision >= precision and cut.coverage >= 0.2 for cut in cuts)
+def coverage_table(calibrated: Calibrated, asked: float | None) -> Table:
+    rows, said = [], calibrated.held_out
+    for target in sorted({*USUAL_TARGETS, *filter(None, [asked])}):
+        cells = [f"{target:g}", "can't be reached", "–", "–"]
+        if point := widest_point(calibrated.points, target):
+            shares = percent(point.coverage, 1), percent(point.precision, 1)
+            cells[1:] = *shares, f"{point.threshold:.3f}"
+        rows.append(list(map(Bold if target == asked else str, cells)))
+    title = f"Coverage against precision, on {len(said.ids):,} held-out documents"
+    if said.multilabel:
+        title += ". An answer is right if all its labels are"
+    return Table(title, ["precision=", "accepted, %", "of those right, %", "threshold"], rows)
+
+
+def abstaining(precision: float | None, point: OperatingPoint | None) -> str:
+    if not (precision and point):
+        return "This model answers every document. To let it abstain, ship it with precision=."
+    return (
+        f"For a precision of {precision:g}, it accepts an answer whose confidence is at least "
+        f"{point.threshold:.3f}. Expect that of about {point.coverage:.0%} of new documents."
+    )
+
+
+def out_of_reach(precision: float, calibrated: Calibrated) -> str:
+    points, documents = calibrated.points, len(calibrated.held_out.ids)
+    best = floor(1000 * max((point.assured for point in points), default=0)) / 1000
+    is_too_few = any(point.precision >= precision and point.coverage >= 0.2 for point in points)
     cause = "are too few to assure it" if is_too_few else "hold too many confident mistakes"
     lower = f"Ask for precision={best:g} or less, or label" if best else "Label"
     return (
@@ -88,69 +89,90 @@ def out_of_reach(precision: float, cuts: list[OperatingPoint], documents: int) -
 
 
 def _about(shipment: Shipment) -> Section:
-    classifier, run = shipment.classifier, shipment.entry.runs[0]
-    assert classifier.provenance
+    classifier, refit = shipment.calibrated.classifier, shipment.refit
+    (run, entry, comparison), digest = shipment.source, data_digest(refit.folders.download)
     kind = "any number" if classifier.multilabel else "one"
     lines = [
         f"It gives each document {kind} of {len(classifier.classes):,} classes.",
-        f"The model is {standing_of(shipment.comparison, shipment.entry)}",
-        f"It has the settings of run {run.id}, and was fitted on all "
-        f"{classifier.provenance.documents:,} labelled documents of {run.data_name} "
-        f"(digest {shipment.data_digest[:8]}).",
+        f"The model is {standing_of(comparison, entry)}",
+        f"It has the settings of run {run.id}, and was fitted on all {len(refit.training):,} "
+        f"labelled documents of {run.data_name} (digest {digest[:8]}).",
     ]
-    if classifier.lesson and (guessed := classifier.lesson.used):
+    if classifier.self_training and (guessed := classifier.self_training.used):
         lines.append(f"It also learned from {guessed:,} unlabelled documents, with guessed labels.")
-    return Section(shipment.name, [], lines + [CHANGED_DATA] * shipment.is_data_changed, [], [])
+    if has_changed(run, refit.folders):
+        lines.append("The documents have changed since the models were compared.")
+    return Section(shipment.name, [], lines, [], [])
 
 
 def _expected(shipment: Shipment) -> Section:
-    entry, comparison = shipment.entry, shipment.comparison
+    (run, entry, comparison), scores = shipment.source, _expected_scores(shipment)
     rows = [
         [
             wording.metric_title(name),
+            percent(scores[name][0]),
+            _interval(scores[name]),
             percent(entry.metrics[name].mean),
-            wording.interval(entry, name),
         ]
         for name in tables.overall_metrics(comparison)
     ]
-    trained = entry.runs[0].metrics["train_documents"]
     notes = [
-        "No labelled document is left to test this very model on. These scores are from the "
-        f"comparison, where the same settings were fitted on {trained:,.0f} documents and tested "
-        "on others. They hold only while new documents are like those; check with evaluate.",
-        "The winner of a comparison looks a little better than it is, because luck on the test "
-        "documents helped it to win. The more models were tried, and the closer they came, the "
-        "more so. Fitting on all the documents works the other way.",
-        *[f"The comparison's verdict: {verdict(comparison)}"] * (len(comparison.entries) > 1),
-        *(leak_warning(entry.runs) or overlap_warnings(entry.runs[0].data_check(), NOTABLE_SHARE)),
+        f"The expected scores are measured on {len(shipment.calibrated.held_out.ids):,} of this "
+        "model's own documents, each predicted by a fit with the same settings that had not seen "
+        "it. They hold only while new documents are like these; check with evaluate.",
+        "The last column is from the comparison, where the model was fitted on "
+        f"{run.metrics['train_documents']:,.0f} documents and tested on others.",
     ]
-    table = Table("On new documents, %", ["metric", "expected", "95% interval"], rows)
-    return Section("Expected scores", [table], [], [], notes)
+    if len(comparison.entries) > 1 or shipment.refit.spec.tuned:
+        notes.append(
+            "The winner of a comparison or of tuning looks a little better than it is, because "
+            "luck on these documents helped it to win. Fitting on all of them works the other way."
+        )
+    if len(comparison.entries) > 1:
+        notes.append(f"The comparison's verdict: {verdict(comparison)}")
+    leaks = leak_warning(entry.runs) or overlap_warnings(run.data_check(), NOTABLE_SHARE)
+    notes += [f"In the comparison: {leak}" for leak in leaks]
+    header = ["metric", "expected", "95% interval", "in the comparison"]
+    return Section("Expected scores", [Table("On new documents, %", header, rows)], [], [], notes)
 
 
 def _confidence(shipment: Shipment) -> Section:
-    classifier = shipment.classifier
-    precision = classifier.abstention.precision if classifier.abstention else None
+    calibrated, abstention = shipment.calibrated, shipment.calibrated.classifier.abstention
+    precision = abstention.precision if abstention else None
     notes = [
         "Its scores are probabilities, calibrated on documents that were held out of a fit.",
-        abstaining(precision, shipment.cut),
+        abstaining(precision, calibrated.point),
     ]
-    if classifier.abstention and classifier.abstention.familiarity:
+    if abstention and abstention.ood_scorer:
         notes.append("A text that is unlike all the training texts gets a low confidence.")
-    table = coverage_table(shipment.cuts, shipment.held_out, classifier.multilabel, precision)
-    return Section("Confidence", [], [], [table], notes)
+    return Section("Confidence", [], [], [coverage_table(calibrated, precision)], notes)
 
 
 def _classes(shipment: Shipment) -> Section:
-    assert shipment.classifier.provenance
-    sizes, entry = shipment.classifier.provenance.class_sizes, shipment.entry
+    classifier, said = shipment.calibrated.classifier, shipment.calibrated.held_out
+    assert classifier.provenance
+    sizes = classifier.provenance.class_sizes
+    shown = sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_CLASSES]
+    # A class says nothing where it was held out only of fits that had never seen it.
+    is_tested = (said.true & (said.scores > 0)).any(axis=0)
+    tested = {name: f"f1/{metric_name(name)}" for name in compress(said.classes, is_tested)}
+    scores = bounded_scores(said, [tested[name] for name in shown if name in tested])
     rows = []
-    for name in sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_CLASSES]:
-        f1, support = (f"{kind}/{metric_name(name)}" for kind in ("f1", "support"))
+    for name in shown:
         cells = ["not tested", "–"]
-        if f1 in entry.metrics and any(run.metrics[support] for run in entry.runs):
-            cells = [percent(entry.metrics[f1].mean, 1), wording.interval(entry, f1, 1)]
+        if name in tested:
+            cells = [percent(scores[tested[name]][0], 1), _interval(scores[tested[name]], 1)]
         rows.append([name, f"{sizes[name]:,}", *cells])
     title = "All classes" if len(rows) == len(sizes) else f"The {len(rows)} largest classes"
     header = ["class", "documents", "expected F1, %", "95% interval"]
     return Section("Classes", [Table(title, header, rows)], [], [], [])
+
+
+def _expected_scores(shipment: Shipment) -> dict[str, Bounded]:
+    provenance = shipment.calibrated.classifier.provenance
+    assert provenance and provenance.expected
+    return provenance.expected["scores"]
+
+
+def _interval(score: Bounded, digits: int = 2) -> str:
+    return f"{percent(score[1], digits)}–{percent(score[2], digits)}"

@@ -60,16 +60,18 @@ def class_findings(new: dict[str, int], shares: list[Shift], recalls: list[Shift
     ]
 
 
-def overlap_finding(seen: int, documents: int) -> str:
-    rest = "The findings leave them out." if seen < documents else "Nothing can be told from them."
+def overlap_findings(copies: int, near_copies: int, documents: int) -> list[str]:
+    if not (seen := copies + near_copies):
+        return []
+    nearly = f" (on near-copies, for {near_copies:,} of them)" if near_copies else ""
     if seen < NOTABLE_SHARE * documents:
-        return (
-            f"The findings leave out {wording.counted(seen, 'text')} that the model was trained on."
-        )
-    return (
-        f"Warning: the model was trained on {seen:,} of these {documents:,} texts, "
+        texts = wording.counted(seen, "text")
+        return [f"The findings leave out {texts} that the model was trained on{nearly}."]
+    rest = "The findings leave them out." if seen < documents else "Nothing can be told from them."
+    return [
+        f"Warning: the model was trained on {seen:,} of these {documents:,} texts{nearly}, "
         f"which makes the logged scores too good. {rest}"
-    )
+    ]
 
 
 def checks_section(runs: Sequence[Run]) -> Section | None:

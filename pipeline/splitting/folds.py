@@ -103,7 +103,7 @@ def divide(
     With `times`, a number per row or NaN, the past predicts the future: the latest fifth is held
     out, then the fifth before it, and then one more. `rule` serves where time gives no such fold.
     """
-    if times is not None and (splits := _latest_in_turn(times, groups, enough)):
+    if times is not None and (splits := latest_in_turn(times, groups, enough)):
         return splits
     rows = np.arange(len(y))
     tests = held_out(make_folds(y, groups, rule), enough)
@@ -121,7 +121,7 @@ def latest(times: np.ndarray, groups: np.ndarray, share: float) -> Split | None:
     return split if len(split.train) else None
 
 
-def _latest_in_turn(times: np.ndarray, groups: np.ndarray, enough: int) -> list[Split]:
+def latest_in_turn(times: np.ndarray, groups: np.ndarray, enough: int) -> list[Split]:
     remaining = np.array(times, dtype=float)
     splits: list[Split] = []
     for share in TIME_SHARES:
@@ -195,6 +195,12 @@ def shuffled(shares: Sequence[float], seed: int) -> Rule:
         return fold_of
 
     return deal
+
+
+def one_fold(share: float, seed: int) -> Rule:
+    """The second of two shuffled parts, with `share` of every class."""
+    deal = shuffled([1 - share, share], seed)
+    return lambda grouped: np.where(deal(grouped) == 1, 0, NEVER)
 
 
 def runs_of_neighbours(folds: int = 5) -> Rule:

@@ -7,7 +7,7 @@ weight. Min-hashing proposes the pairs to compare, which keeps the time linear i
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
 
 import numpy as np
@@ -37,27 +37,29 @@ def near_copies(texts: Sequence[str]) -> np.ndarray:
 
 
 def _weights(texts: Sequence[str]) -> sparse.csr_array:
-    sizes, hashes = map(np.concatenate, zip(*_sketches(texts), strict=True))
+    sizes, hashes = sketches(texts, defaultdict[bytes, int](count(1).__next__).__getitem__)
     _, columns, spread = np.unique(hashes, return_inverse=True, return_counts=True)
     rarity = np.log((len(texts) + 1) / spread).astype(np.float32)
     cells = rarity[columns], columns, np.cumsum([0, *sizes])
     return sparse.csr_array(cells, shape=(len(texts), len(spread)))
 
 
-def _sketches(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each block of texts: how many hashes each text has, and the hashes."""
-    numbers = defaultdict[bytes, int](count(1).__next__)
+def sketches(texts: Sequence[str], number: Callable[[bytes], int]) -> tuple[np.ndarray, np.ndarray]:
+    """How many hashes each text has, and the hashes. `number` gives each word one of 32 bits."""
+    sizes, hashes = [np.empty(0, np.int64)], [np.empty(0, np.uint64)]
     for start in range(0, len(texts), BLOCK):
         block = list(map(_words, texts[start : start + BLOCK]))
-        words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(block)), np.uint64)
+        words = np.fromiter(map(number, chain.from_iterable(block)), np.uint64)
         rows = np.repeat(np.arange(len(block), dtype=np.uint64), list(map(len, block)))
         inside = rows[1:] == rows[:-1]
         terms = np.concatenate([words, (words[:-1] << 32 | words[1:])[inside]])
-        keys = np.sort(np.concatenate([rows, rows[1:][inside]]) << 48 | _mixed(terms) >> 16)
+        keys = np.sort(np.concatenate([rows, rows[1:][inside]]) << 48 | mixed(terms) >> 16)
         keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
         owners = (keys >> 48).astype(np.int64)
         kept = np.arange(len(keys)) - np.searchsorted(owners, owners) < SKETCH
-        yield np.bincount(owners[kept], minlength=len(block)), keys[kept] << 16
+        sizes.append(np.bincount(owners[kept], minlength=len(block)))
+        hashes.append(keys[kept] << 16)
+    return np.concatenate(sizes), np.concatenate(hashes)
 
 
 def _words(text: str) -> list[bytes]:
@@ -66,7 +68,7 @@ def _words(text: str) -> list[bytes]:
     return " ".join(_WORD.findall(text.casefold())).encode(errors="replace").split()
 
 
-def _mixed(numbers: np.ndarray) -> np.ndarray:
+def mixed(numbers: np.ndarray) -> np.ndarray:
     for _ in range(2):
         numbers = (numbers ^ numbers >> 31) * np.uint64(0x9E3779B97F4A7C15)
     return numbers
@@ -98,7 +100,7 @@ def _proposals(weights: sparse.csr_array) -> Iterator[np.ndarray]:
         return np.minimum.reduceat(times[weights.indices], weights.indptr[rows]).view(np.uint64)
 
     for _ in range(ROUNDS):
-        drawn = _mixed(draw()) ^ draw()
+        drawn = mixed(draw()) ^ draw()
         order = np.argsort(drawn, kind="stable")
         drawn, texts = drawn[order], rows[order]
         later = np.flatnonzero(drawn[1:] == drawn[:-1]) + 1

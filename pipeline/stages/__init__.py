@@ -1,4 +1,7 @@
-"""The five stages. Each reads earlier stages' folders and fills an empty folder of its own."""
+"""The stages. Each reads earlier stages' folders and fills an empty folder of its own.
+
+`runner` runs them for every driver. DVC's stage `tokenize` covers `split` and `survey` too.
+"""
 
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,7 +12,8 @@ class Folders:
     """Where a driver keeps each stage's output."""
 
     download: Path
-    survey: Path  # of the training side, which comes before tokenizing if any setting is `fitted`
+    split: Path
+    survey: Path
     tokenize: Path
     tfidf: Path
     train: Path

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import yaml
+from scipy import sparse
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.config.settings import Settings
@@ -17,17 +18,17 @@ from pipeline.models.base.scores import gives_probabilities, own_threshold
 from pipeline.persistence.storage import load_classifier
 from pipeline.report import figures
 from pipeline.stages import Folders
-from pipeline.stages.tfidf import read_side, read_test_groups
-from pipeline.training.dataset import raw_input
+from pipeline.stages.split import read_side
+from pipeline.stages.tfidf import read_test_groups
+from pipeline.training import spec
 from pipeline.training.describe import readable_forms
 from pipeline.utils.disk import read_json, write_json
 
 
 def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
     classifier = load_classifier(folders.train / "classifier", settings.n_jobs)
-    corpus, X = read_side(folders, "test")
-    if classifier.lesson:  # the pool may have given it another vocabulary
-        X = classifier.encode(raw_input(corpus))
+    corpus = read_side(folders, "test")
+    X = _test_input(classifier, corpus, folders)
     fit, check = read_json(folders.train / "fit.json"), read_json(folders.tfidf / "data_check.json")
     groups, straddling = read_test_groups(folders.tfidf)
     predictions = _predict(classifier, corpus, X, groups)
@@ -40,6 +41,7 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
         scores | _context(predictions, check, fit) | group_metrics(predictions, straddling),
     )
     shutil.copyfile(folders.tfidf / "data_check.json", out / "data_check.json")
+    shutil.copyfile(folders.train / spec.FILE, out / spec.FILE)
     config = yaml.safe_dump(settings.resolved(), sort_keys=False, allow_unicode=True)
     for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
         (out / name).write_text(text, "utf-8")
@@ -57,22 +59,20 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
         )
 
 
+def _test_input(classifier: Classifier, corpus: Corpus, folders: Folders) -> Any:
+    if corpus.numeric:
+        return np.array([document.features for document in corpus.documents])
+    if classifier.featurizer and not classifier.self_training:  # whose vocabulary is its own
+        return sparse.load_npz(folders.tfidf / "test.npz")
+    return classifier.encode(corpus.texts)
+
+
 def _predict(classifier: Classifier, corpus: Corpus, X: Any, groups: np.ndarray) -> Predictions:
-    classes = sorted({*classifier.classes, *corpus.classes})
-    scores, chosen = classifier.decide(X, classes)
-    if np.isnan(scores[:, np.isin(classes, classifier.classes)]).any():
+    scores, chosen = classifier.decide(X)
+    if np.isnan(scores).any():
         raise PipelineError("The model's scores are not numbers. Check its settings.")
-    return Predictions(
-        ids=[document.id for document in corpus.documents],
-        classes=classes,
-        true=corpus.targets(classes),
-        predicted=chosen,
-        scores=scores,
-        texts=[document.full_text for document in corpus.documents],
-        multilabel=corpus.multilabel,
-        probabilities=gives_probabilities(classifier.estimator),
-        groups=groups,
-    )
+    probabilities = gives_probabilities(classifier.estimator)
+    return Predictions.of(corpus, classifier.classes, scores, chosen, probabilities, groups)
 
 
 def _context(

@@ -22,7 +22,9 @@ class Identity(NamedTuple):
 
 
 def identify(settings: Settings, data_digest: str, unlabelled_digest: str = "") -> Identity:
-    stages = [*["survey", "fitted"] * settings.is_open, "tokenize", "tfidf", "train", "evaluate"]
+    stages = ["split", "tokenize", "tfidf", "train", "evaluate"]
+    if settings.is_open:
+        stages.append("survey")
     code = digest([stage_code(stage, settings) for stage in stages])
     pool = unlabelled_digest if reads_pool(settings) else ""
     fit = digest(settings.choices, settings.decisive(), data_digest, pool, code)
@@ -51,7 +53,7 @@ def _target(stage: str, settings: Settings) -> Any:
     if stage == "train":
         return [build_estimator(settings), *targets_in(settings.model)]  # which may be factories
     split = {"_target_": settings.split.target}
-    config = {"download": settings.data, "survey": split, "tfidf": split}.get(stage)
+    config = {"download": settings.data, "split": split}.get(stage)
     return list(targets_in(config))
 
 

@@ -9,11 +9,13 @@ from pathlib import Path
 from pipeline.config.plan import Job
 from pipeline.config.settings import Settings, flatten
 from pipeline.stages import Folders
-from pipeline.stages.fitted import choices, fitted
 from pipeline.stages.identity import Identity
-from pipeline.stages.tfidf import read_rows
+from pipeline.stages.runner import settings_at
+from pipeline.stages.split import read_sides
 from pipeline.tracking.record import Record
 from pipeline.training.describe import per_class
+from pipeline.training.settling import fitted_values
+from pipeline.training.spec import FILE, read_spec
 from pipeline.utils.digests import digest
 from pipeline.utils.disk import read_json
 from pipeline.utils.sources import LIBRARIES, PACKAGE
@@ -22,16 +24,19 @@ from pipeline.utils.terminal import masked, printable
 
 def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:
     settings, fit = job.settings, read_json(folders.train / "fit.json")
-    train, test = read_rows(folders.tfidf, "train"), read_rows(folders.tfidf, "test")
-    chosen = choices(settings, fitted(settings, folders.survey)) | fit["chosen"] | fit["tuned"]
+    sides, spec = read_sides(folders.split), settings_at("train", settings, folders)
+    chosen = (
+        fitted_values(settings, spec) | fit["chosen"] | read_spec(folders.train / FILE)["tuned"]
+    )
     tags = {
         "kind": "fit",
+        "has_spec": "True",
         "identity": identity.fit,
         "variant": identity.variant,
         "sweep": sweep,
         "overrides": masked(" ".join(job.swept)),
         "data_digest": identity.data,
-        "split_digest": digest(train.tolist(), test.tolist()),
+        "split_digest": digest(sides.train.tolist(), sides.test.tolist()),
         "code_digest": identity.code,
         "multilabel": str(read_json(folders.download / "corpus.json")["multilabel"]),
         "plugin_dirs": json.dumps(settings.plugin_dirs),

@@ -1,44 +1,89 @@
-"""A tracked run's settings, made usable again here and now."""
+"""A tracked run's spec, made usable here and now, and fitted again to all of its documents."""
 
-import ast
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
+from pipeline.classifier.classifier import Classifier
 from pipeline.config.compose import Composer
-from pipeline.config.settings import Settings, describe_invalid, with_output_dir
+from pipeline.config.settings import SplitSettings, describe_invalid, with_output_dir
 from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
-from pipeline.persistence.storage import classifier_in
-from pipeline.report.single_run import reading_lines
+from pipeline.persistence.checkpoints import Checkpoints
+from pipeline.persistence.storage import classifier_in, load_classifier
+from pipeline.report.wording import counted
 from pipeline.stages import Folders
-from pipeline.stages.cache import cached_counts, cached_documents
 from pipeline.stages.checks import check_job, check_machine
 from pipeline.stages.download import data_digest
-from pipeline.stages.locks import using
+from pipeline.stages.locks import exclusive, using
+from pipeline.stages.runner import findings, run_stages
+from pipeline.stages.train import read_documents
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
+from pipeline.tracking.migrations import derived_spec
+from pipeline.training.dataset import Dataset
+from pipeline.training.fit import cross_val_predict
+from pipeline.training.folds import HeldOut, Purpose, inner_folds
+from pipeline.training.spec import FILE, Chosen, Spec, read_spec
+from pipeline.utils.digests import digest
 from pipeline.utils.terminal import say
 
 CHANGED_DATA = "The documents have changed since that run. They are used as they are now."
 
 
+@dataclass(frozen=True)
+class Refit:
+    """One fit to all the labelled documents. It is cached, and so are the folds that judge it."""
+
+    spec: Spec  # with what this fit chose
+    classifier: Classifier
+    folders: Folders  # as far as `train`
+    training: Dataset
+    pool: Dataset | None
+
+    @classmethod
+    def of(cls, spec: Spec, documents: Folders) -> "Refit":
+        folders = run_stages("train", spec, done=("download", documents))
+        chosen = Chosen(**read_spec(folders.train / FILE)["chosen"])
+        classifier = load_classifier(folders.train / "classifier", spec.n_jobs)
+        spec = spec.model_copy(update={"chosen": chosen})
+        return cls(spec, classifier, folders, *read_documents(spec, folders))
+
+    def held_out(self, purpose: Purpose, enough: int | None = None) -> HeldOut:
+        training, pool = self.training, self.pool
+        folds = inner_folds(self.spec, training, purpose, pool, enough)
+        documents = sum(len(fold.rows) for fold in folds)
+        say(f"Judging it on {documents:,} held-out documents, in {counted(len(folds), 'fold')}.")
+        kept = self.spec.output_dir / "cache/refit" / digest(self.folders.train.name, purpose.name)
+        with exclusive(kept):
+            is_shipping = purpose is Purpose.SHIPPING
+            return cross_val_predict(self.spec, training, folds, Checkpoints(kept), is_shipping)
+
+
 @contextmanager
-def recalled(run: Run) -> Iterator[tuple[Settings, Folders]]:
-    """The run's settings, and its documents as they are now, as far as `tokenize`."""
-    settings = settings_of(run)
-    check_job(settings)
-    check_machine(settings)
-    with using(settings.output_dir):
-        folders = cached_documents(settings)
-        if has_changed(run, folders):
-            say(*reading_lines(folders.download), CHANGED_DATA)
-        yield settings, cached_counts(settings, folders)
+def refitted(run: Run) -> Iterator[Refit]:
+    """The run's spec, fitted to its documents as they are now."""
+    spec = for_all_documents(spec_of(run))
+    check_job(spec)
+    check_machine(spec)
+    with using(spec.output_dir):
+        documents = run_stages("download", spec)
+        if has_changed(run, documents):
+            say(*findings("download", spec, documents), CHANGED_DATA)
+        say("Fitting on all the labelled documents.")
+        yield Refit.of(spec, documents)
+
+
+def for_all_documents(spec: Spec) -> Spec:
+    """Fitted and tuned values stay. Each `auto` is chosen again, from more documents."""
+    split = SplitSettings.untested(by_time=spec.split.by_time)
+    return spec.model_copy(update={"split": split, "tune": False, "chosen": Chosen()})
 
 
 def has_changed(run: Run, folders: Folders) -> bool:
@@ -55,34 +100,18 @@ def run_behind(run: str | Path) -> str | None:
         raise PipelineError(f"{run} names no run that it comes from. Give a run's id.") from None
 
 
-def settings_of(run: Run) -> Settings:
+def spec_of(run: Run) -> Spec:
     """The project may have moved since, or the run may come from a colleague's machine."""
     try:
-        config = yaml.safe_load(run.artifact("config.yaml").read_text("utf-8"))
-        config["tokenizer"].setdefault("emoji", False)  # as format 1 tokenized
-        config["data"] |= _files_now(run, config["data"])
-        folders = [*Composer().plugin_dirs, *json.loads(run.tags.get("plugin_dirs", "[]"))]
-        choices = {key: run.params[key] for key in ("model", "data", "split")}
-        settings = Settings.model_validate(
-            config | {"choices": choices, "plugin_dirs": tuple(folders)}
-        )
+        values = read_spec(run.artifact(FILE)) if "has_spec" in run.tags else derived_spec(run)
+        values["data"] |= _files_now(run, values["data"])
+        folders = (*Composer().plugin_dirs, *json.loads(run.tags.get("plugin_dirs", "[]")))
+        spec = Spec.model_validate(values | {"plugin_dirs": folders})
     except ValidationError as error:
         raise PipelineError(f"Run {run.id}: {describe_invalid(error)}") from error
-    except (yaml.YAMLError, LookupError, TypeError, AttributeError) as error:
-        raise PipelineError(f"Run {run.id} has a damaged config.yaml. Run it again.") from error
-    is_here = settings.output_dir.is_dir()
-    return settings if is_here else with_output_dir(settings, Path("outputs").absolute())
-
-
-def tuned_values(run: Run, settings: Settings) -> dict[str, Any]:
-    """What `tune=true` found. It is not searched for again."""
-    tuned = {}
-    for key in settings.model.get("search", ()) if settings.tune else ():
-        if (value := run.tags.get(f"chosen/{key}")) is not None:
-            tuned[key] = value
-            with suppress(ValueError, SyntaxError):
-                tuned[key] = ast.literal_eval(value)
-    return tuned
+    except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise PipelineError(f"Run {run.id} has damaged settings. Run it again.") from error
+    return spec if spec.output_dir.is_dir() else with_output_dir(spec, Path("outputs").absolute())
 
 
 def _files_now(run: Run, data: dict[str, Any]) -> dict[str, str]:

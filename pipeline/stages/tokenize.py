@@ -19,7 +19,7 @@ from pipeline.utils.progress import counted
 def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
     tokenizer = Tokenizer(**settings.tokenizer.model_dump())
     corpus = read_corpus(folders.download)
-    texts = [document.full_text for document in corpus.documents]
+    texts = corpus.texts
     counts = count_terms(map(tokenizer, counted(texts, "Tokenizing")))
     write_json(
         out / "erased.json", [] if corpus.numeric else erased(texts, counts.matrix, tokenizer)
@@ -31,3 +31,7 @@ def tokenize(settings: Settings, folders: Folders, out: Path) -> None:
 
 def read_counts(folder: Path) -> Counts:
     return Counts(read_json(folder / "terms.json"), sparse.load_npz(folder / "counts.npz"))
+
+
+def read_near_copies(folder: Path) -> np.ndarray:
+    return np.load(folder / "near_copies.npy")

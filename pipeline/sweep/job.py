@@ -2,39 +2,30 @@
 
 import re
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 
 from pipeline.config.plan import Job
 from pipeline.config.targets import allow_plugins
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
-from pipeline.report.single_run import (
-    CHOSEN,
-    data_lines,
-    erased_lines,
-    fitted_lines,
-    print_class_scores,
-    reading_lines,
-)
+from pipeline.report.single_run import CHOSEN, print_class_scores
 from pipeline.stages import Folders
-from pipeline.stages.cache import cached_counts, cached_documents, cached_features, settled
-from pipeline.stages.checks import check_corpus, check_machine
-from pipeline.stages.evaluate import evaluate
-from pipeline.stages.fitted import choices
+from pipeline.stages.checks import check_machine
 from pipeline.stages.identity import identify_on
 from pipeline.stages.locks import exclusive, using
 from pipeline.stages.record import make_record
-from pipeline.stages.train import train
+from pipeline.stages.runner import run_stage, run_stages
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.tracking.address import Destination
 from pipeline.utils.digests import digest
-from pipeline.utils.disk import remove_folder, whole_folder
+from pipeline.utils.disk import remove_folder
 from pipeline.utils.terminal import masked, say
 
 # A corpus that failed once in a sweep is not fetched again for each of its jobs.
 _unreadable: dict[str, PipelineError] = {}
-_said: dict[tuple[str, Path], set[str]] = {}
+_said: dict[tuple[str, str], set[str]] = {}
 
 
 def run_job(job: Job, sweep: Sweep) -> Outcome:
@@ -55,9 +46,8 @@ def run_job(job: Job, sweep: Sweep) -> Outcome:
 def _run(job: Job, sweep: Sweep) -> Outcome:
     settings = job.settings
     check_machine(settings)
-    folders = _documents(job, sweep)
-    _say_once(reading_lines(folders.download), sweep, folders)
-    check_corpus(settings, folders.download)
+    tell = partial(_say_once, (sweep.id, digest(settings.data)))
+    folders = _documents(job, sweep, tell)
     identity = identify_on(settings, folders.download)
     name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}".replace("/", "-")
     results = Results(settings.output_dir / "runs" / name)
@@ -70,18 +60,11 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
         if results.logged or not (settings.resume or results.waiting):
             remove_folder(results.path)
 
-        settings, folders = settled(settings, folders)
-        _say_once(fitted_lines(choices(job.settings, settings)), sweep, folders)
-        folders = cached_counts(settings, folders)
-        _say_once(erased_lines(settings.features.weighting, folders.tokenize), sweep, folders)
-        folders = results.complete(cached_features(settings, folders))
-        _say_once(data_lines(settings.data_name, folders.download, folders.tfidf), sweep, folders)
+        folders = results.complete(run_stages("tfidf", settings, ("download", folders), tell))
         results.drop_damaged_model()
         if not folders.train.exists():
-            with whole_folder(folders.train) as out:
-                train(settings, folders, out)
-        with whole_folder(folders.evaluate) as out:
-            evaluate(settings, folders, out)
+            run_stage("train", settings, folders, folders.train)
+        run_stage("evaluate", settings, folders, folders.evaluate)
         results.write_record(make_record(job, folders, identity, sweep.id), Destination.current())
         outcome = _log(job, sweep, results)
         print_class_scores(results.as_run(), sweep.jobs)
@@ -96,8 +79,8 @@ def _log(job: Job, sweep: Sweep, results: Results) -> Outcome:
         return Outcome(job.name, None, str(results.path), f"{describe(error)} {remedy}")
 
 
-def _say_once(lines: list[str], sweep: Sweep, folders: Folders) -> None:
-    said = _said.setdefault((sweep.id, folders.download), set())
+def _say_once(sweep_and_data: tuple[str, str], lines: list[str]) -> None:
+    said = _said.setdefault(sweep_and_data, set())
     say(*(line for line in lines if _gist(line) not in said))
     said.update(map(_gist, lines))
 
@@ -109,12 +92,12 @@ def _gist(line: str) -> str:
     return re.sub(r"\d[\d,.]*", "", line.partition(": ")[0] if line.startswith("Classes") else line)
 
 
-def _documents(job: Job, sweep: Sweep) -> Folders:
-    key = digest(sweep.id, job.settings.data)
+def _documents(job: Job, sweep: Sweep, tell: Callable[[list[str]], None]) -> Folders:
+    key = digest(sweep.id, job.settings.data, job.settings.tuning.thresholds)
     if key in _unreadable:
         raise _unreadable[key]
     try:
-        return cached_documents(job.settings)
+        return run_stages("download", job.settings, tell=tell)
     except PipelineError as error:
         _unreadable[key] = error
         raise

@@ -5,11 +5,10 @@ from contextlib import suppress
 from pipeline.config.plan import Plan
 from pipeline.config.settings import Settings
 from pipeline.errors import PipelineError
-from pipeline.report.single_run import reading_lines
-from pipeline.stages.cache import cached_documents
-from pipeline.stages.checks import check_corpus, check_job, check_machine
+from pipeline.stages.checks import check_job, check_machine
 from pipeline.stages.download import read_corpus, read_unlabelled
 from pipeline.stages.locks import using
+from pipeline.stages.runner import run_stages
 from pipeline.sweep.costs import WORDS_AN_ENCODER_READS, Size
 from pipeline.sweep.sweep import Sweep
 from pipeline.tracking.address import probe
@@ -43,24 +42,24 @@ def _mention_crossed_files(plan: Plan) -> None:
 
 
 def _check_corpus(settings: Settings) -> None:
-    documents = cached_documents(settings).download
+    understood: list[str] = []
     try:
-        check_corpus(settings, documents)
+        run_stages("download", settings, tell=understood.extend)
     except PipelineError:
-        say(*reading_lines(documents))  # the labels may have been misread
+        say(*understood)  # the labels may have been misread
         raise
 
 
 def fetch_corpora(plan: Plan) -> None:
     for settings in {digest(job.settings.data): job.settings for job in plan.jobs}.values():
         with using(settings.output_dir), suppress(PipelineError):  # its jobs will report it
-            cached_documents(settings)
+            run_stages("download", settings)
 
 
 def measure_data(settings: Settings) -> Size:
     check_job(settings)
     with using(settings.output_dir):
-        folder = cached_documents(settings).download
+        folder = run_stages("download", settings).download
         corpus, unlabelled = read_corpus(folder), len(read_unlabelled(folder))
     lengths = [len(document.full_text.split()) for document in corpus.documents]
     encoded = sum(min(length, WORDS_AN_ENCODER_READS) for length in lengths)

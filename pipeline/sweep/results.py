@@ -9,6 +9,7 @@ from pipeline.evaluation.run import Run
 from pipeline.persistence.storage import verify_classifier
 from pipeline.stages import Folders
 from pipeline.tracking.address import Destination
+from pipeline.tracking.migrations import upgrade_record
 from pipeline.tracking.record import FORMAT_VERSION, Record
 from pipeline.utils.digests import DIGEST_GLOB
 from pipeline.utils.disk import check_format, read_json, remove_folder, write_json
@@ -51,7 +52,7 @@ class Results:
         try:
             fields = read_json(self.path / "record.json")
             check_format(fields, FORMAT_VERSION, self.path)
-            return Record(**fields)
+            return Record(**upgrade_record(fields))
         except (ValueError, LookupError, TypeError) as error:
             raise PipelineError("Its record.json is damaged.") from error
 

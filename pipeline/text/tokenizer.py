@@ -18,7 +18,7 @@ class Tokenizer:
     stemmer: str | None = None  # "porter", or a Snowball language such as "english"
     ngrams: int = 1  # 2 adds pairs of neighbouring words, and so on
     title_weight: int = 1  # how many times the first line counts, if more lines follow
-    emoji: bool = False  # keep them; conf/ does, but models from before this setting did not
+    emoji: bool = True  # keep them
     language: str | None = "english"  # of the stop words; None has none
     stop_list: str | None = None  # another language's, so that a saved model keeps the very list
 

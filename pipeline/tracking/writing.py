@@ -43,11 +43,12 @@ def log_fit(store: Store, record: Record, results: Path, classifier: Path) -> st
 
 
 @tracking_errors()
-def log_shipment(store: Store, record: Record, classifier: Path, folder: Path) -> Any:
+def log_shipment(store: Store, record: Record, classifier: Path, folder: Path, spec: Path) -> Any:
     """Make `folder` the classifier's MLflow model, and log it. Returns MLflow's logged model."""
     with store.new_run(record.name, record.tags | {"has_model": "True"}, record.started) as run:
         _log(store, run.run_id, record.params, record.metrics)
         data = log_data(store, run.run_id, record.params, record.tags)
+        store.client.log_artifact(run.run_id, str(spec))
         return log_model(store, run, record, classifier, data, folder)
 
 
@@ -119,8 +120,7 @@ def _log_trial(
 ) -> None:
     tags = {"kind": "trial", PARENT: parent} | _membership(record.tags["sweep"])
     params = {f"model.{key}": str(value) for key, value in trial["params"].items()}
-    scores = trial.get("scores") or {"micro_f1": trial["score"]}  # as format 1 had it
-    metrics = {f"validation_{name}": score for name, score in scores.items()}
+    metrics = {f"validation_{name}": score for name, score in trial["scores"].items()}
     metrics["trial_seconds"] = trial["seconds"]
     with store.new_run(f"{record.params['model']} trial {number}", tags) as run:
         _log(store, run.run_id, record.params | params, metrics)

@@ -9,23 +9,21 @@ from pipeline.config.settings import Settings, open_keys
 from pipeline.config.targets import allow_plugins, prepared
 from pipeline.errors import PipelineError
 from pipeline.models.base.parameters import check_before_fitting
-from pipeline.models.base.protocol import abilities, asks_for
+from pipeline.models.base.protocol import abilities, asks_for, for_classes
+from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.utils.processes import count_cores
 
-# A user's class from before may inherit a network's file, and these keys with it.
-_SINCE_0_2 = {"final_epochs", "label_smoothing"}
 
-
-def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -> Any:
+def build_estimator(settings: Settings) -> Any:
     """The model with the run's seed, cores and device, and with its settings checked."""
     allow_plugins(settings)
     name = f"model={settings.choices.model}"
     if "_target_" not in settings.model:
         raise PipelineError(f"{name} names no class. Add `_target_: module.Class` to its file.")
     try:
-        estimator = _instantiate(config := settings.model | (changes or {}), settings)
+        estimator = _instantiate(settings.model, settings)
         if hasattr(estimator, "get_params"):
-            _give_cores(estimator, config, count_cores(settings.n_jobs))
+            _give_cores(estimator, settings.model, count_cores(settings.n_jobs))
     except (TypeError, ValueError) as error:
         reason = re.sub(r"The '(\w+)' parameter of \w+", r"model.\1", str(error))
         raise PipelineError(f"{name}: {reason}") from error
@@ -40,8 +38,26 @@ def build_estimator(settings: Settings, changes: dict[str, Any] | None = None) -
     return estimator
 
 
+def estimator_for(settings: Settings, classes: int, multilabel: bool) -> Any:
+    """What is fitted to such documents: the model, its stand-in, or a copy for each label."""
+    estimator, cores = build_estimator(settings), count_cores(settings.n_jobs)
+    estimator = for_classes(estimator, classes, multilabel, cores)
+    able = abilities(estimator)
+    if not multilabel or able.fits_label_matrix:
+        return estimator
+    side_by_side = 1 if able.multithreaded else max(1, min(cores, classes))
+    each = settings.model_copy(update={"n_jobs": cores // side_by_side})
+    return OneVsRest(build_estimator(each), side_by_side)
+
+
+def native_threads(estimator: Any, n_jobs: int) -> int:
+    """For BLAS and OpenMP: one unless the model asks for more, so that sums run in one order."""
+    each = estimator.estimator if isinstance(estimator, OneVsRest) else estimator
+    return count_cores(n_jobs) if abilities(each).multithreaded else 1
+
+
 def reads_pool(settings: Settings) -> bool:
-    """Whether unlabelled documents can change the model: it is taught, or its `fit` takes them."""
+    """Whether unlabelled documents can change the model: by self-training, or in its `fit`."""
     return bool(settings.pool) or asks_for(build_estimator(settings), "unlabelled")
 
 
@@ -50,9 +66,6 @@ def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
     unsettled = open_keys(config)
     arguments = {k: v for k, v in config.items() if not _is_ours(k, v) and k not in unsettled}
     call = prepared(arguments, partial(_part, settings=settings))
-    for key in _SINCE_0_2 if call.keywords.keys() >= _SINCE_0_2 else ():
-        if not _takes(call.func, key):
-            del call.keywords[key]
     built = call()
     if isinstance(built, type):  # as hydra.utils.get_class gives
         return built
@@ -63,11 +76,6 @@ def _instantiate(config: dict[str, Any], settings: Settings) -> Any:
         built.set_params(**{key: from_run[key] for key in accepted & from_run.keys()})
     check_before_fitting(built)
     return built
-
-
-def _takes(function: Any, key: str) -> bool:
-    arguments = signature(function).parameters.values()
-    return any(each.name == key or each.kind is each.VAR_KEYWORD for each in arguments)
 
 
 def _part(config: dict[str, Any], settings: Settings) -> Any:

@@ -1,54 +1,85 @@
-"""Documents with their counts, and the input that a model asks for."""
+"""Documents, with what is computed from their texts once and then shared."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipeline.config.settings import FeatureSettings, TokenizerSettings
 from pipeline.corpora.document import Corpus
+from pipeline.splitting.fingerprints import Fingerprints
+from pipeline.splitting.near_copies import near_copies
 from pipeline.text.counts import Counts, count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
 
 
-@dataclass(frozen=True)
+class Features(NamedTuple):
+    featurizer: Featurizer | None  # None where the model takes numbers or texts as they are
+    X: Any
+
+
 class Dataset:
-    corpus: Corpus
-    counts: Counts
+    """Each part is computed when first needed, unless a stage has stored it and assigns it."""
+
+    def __init__(self, corpus: Corpus, count: Callable[[], Counts]) -> None:
+        self.corpus, self._count = corpus, count
+        self.known_features: dict[FeatureSettings, Features] = {}
 
     @classmethod
-    def counted(cls, corpus: Corpus, settings: TokenizerSettings) -> "Dataset":
+    def of(cls, corpus: Corpus, settings: TokenizerSettings) -> "Dataset":
         tokenizer = Tokenizer(**settings.model_dump())
-        return cls(corpus, count_terms(tokenizer(one.full_text) for one in corpus.documents))
+        return cls(corpus, lambda: count_terms(map(tokenizer, corpus.texts)))
 
     def __len__(self) -> int:
         return len(self.corpus.documents)
 
-    def followed_by(self, other: "Dataset") -> "Dataset":
-        documents = self.corpus.documents + other.corpus.documents
-        return Dataset(
-            replace(self.corpus, documents=documents), self.counts.followed_by(other.counts)
-        )
+    @cached_property
+    def counts(self) -> Counts:
+        return self._count()
+
+    @cached_property
+    def near_copies(self) -> np.ndarray:
+        return near_copies(self.corpus.texts)
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        return Fingerprints.of(self.corpus.texts)
 
     def rows(self, rows: np.ndarray) -> "Dataset":
-        return Dataset(self.corpus.subset(rows), self.counts.rows(rows))
+        return Dataset(self.corpus.subset(rows), lambda: self.counts.rows(rows))
 
-    def fit_featurizer(self, features: FeatureSettings) -> Featurizer | None:
-        """None where the model takes numbers or documents as they are."""
-        if self.corpus.numeric or features.weighting == "documents":
-            return None
-        return Featurizer(**features.model_dump()).fit(self.counts, self.corpus.targets())
+    def followed_by(self, other: "Dataset") -> "Dataset":
+        corpus = replace(self.corpus, documents=self.corpus.documents + other.corpus.documents)
+        return Dataset(corpus, lambda: self.counts.followed_by(other.counts))
 
-    def can_be_encoded(self, features: FeatureSettings) -> bool:
-        frequency = np.bincount(self.counts.matrix.indices).max(initial=0)
-        return features.weighting == "documents" or frequency >= features.min_df
+    def features(self, settings: FeatureSettings) -> Features:
+        """A vocabulary and weights that are learned from these documents, and applied to them."""
+        if settings not in self.known_features:
+            featurizer = None
+            if self._has_terms(settings):
+                featurizer = Featurizer(**settings.model_dump())
+                featurizer.fit(self.counts, self.corpus.targets())
+            self.known_features[settings] = Features(featurizer, self.encoded(featurizer))
+        return self.known_features[settings]
 
-    def model_input(self, featurizer: Featurizer | None) -> Any:
-        return featurizer.transform(self.counts) if featurizer else raw_input(self.corpus)
+    def encoded(self, featurizer: Featurizer | None) -> Any:
+        """These documents as the input of a model with that featurizer."""
+        if featurizer:
+            return featurizer.transform(self.counts)
+        if self.corpus.numeric:
+            return np.array([document.features for document in self.corpus.documents])
+        return self.corpus.texts
 
+    def can_teach(self, settings: FeatureSettings) -> bool:
+        """Whether it has different labels, and terms that are common enough to be kept."""
+        if len({document.labels for document in self.corpus.documents}) < 2:
+            return False
+        if not self._has_terms(settings):
+            return True
+        return np.bincount(self.counts.matrix.indices).max(initial=0) >= settings.min_df
 
-def raw_input(corpus: Corpus) -> np.ndarray | list[str]:
-    if corpus.numeric:
-        return np.array([document.features for document in corpus.documents])
-    return [document.full_text for document in corpus.documents]
+    def _has_terms(self, settings: FeatureSettings) -> bool:
+        return not self.corpus.numeric and settings.weighting != "documents"

@@ -33,7 +33,7 @@ def training_record(classifier: Classifier) -> dict[str, Any]:
             for name, part in parts.items()
             for key, value in part.chosen_.items()
         }
-        | (classifier.lesson.chosen if classifier.lesson else {}),
+        | (classifier.self_training.chosen if classifier.self_training else {}),
     }
 
 

@@ -8,7 +8,7 @@ from pipeline.config.settings import Settings
 from pipeline.errors import PipelineError
 from pipeline.models.base.protocol import abilities
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.training.estimator import estimator_for
+from pipeline.training.building import estimator_for
 from pipeline.utils.machine import free_disk, free_memory
 
 ROUND_NUMBERS = [step * 10**power for power in range(7, 2, -1) for step in (5, 2, 1)]
@@ -20,28 +20,26 @@ def shape_of(X: Any, classes: int, multilabel: bool) -> Shape:
     return Shape(X.shape[0], X.shape[1], X.size, classes, multilabel)
 
 
-def check_room(
-    settings: Settings, shape: Shape, changes: dict[str, Any] | None = None, saved: float = 0
-) -> None:
+def check_resources(settings: Settings, shape: Shape, saved: float = 0) -> None:
     """`saved` is how many bytes of the model need no more disk, as after an interruption."""
     folder = _nearest_folder(settings.output_dir)
-    room = Footprint(free_memory(), free_disk(folder) + saved)
+    free = Footprint(free_memory(), free_disk(folder) + saved)
 
     def need(settings: Settings, shape: Shape) -> Footprint:
-        estimator = estimator_for(settings, shape.classes, shape.multilabel, changes)
+        estimator = estimator_for(settings, shape.classes, shape.multilabel)
         footprint = abilities(estimator).footprint
         return footprint(shape) if footprint else Footprint(0, 0)
 
     def fits(need: Footprint) -> bool:
-        return need.memory <= room.memory and need.stored <= room.stored
+        return need.memory <= free.memory and need.stored <= free.stored
 
     if fits(needed := need(settings, shape)):
         return
-    if needed.memory > room.memory:
-        lack = f"{_size(needed.memory)} of memory, and {_size(room.memory)} is free"
+    if needed.memory > free.memory:
+        lack = f"{_size(needed.memory)} of memory, and {_size(free.memory)} is free"
     else:
-        lack = f"{_size(needed.stored)} on disk, and {folder} has {_size(room.stored)} free"
-    helpful = (typed for typed, *smaller in _smaller(settings, shape) if fits(need(*smaller)))
+        lack = f"{_size(needed.stored)} on disk, and {folder} has {_size(free.stored)} free"
+    helpful = (typed for typed, to, size in _smaller(settings, shape) if fits(need(to, size)))
     remedy = next(map("{} would fit.".format, helpful), "Make room, or choose a smaller model.")
     raise PipelineError(
         f"model={settings.choices.model} would need about {lack}, for {shape.rows:,} documents "
@@ -49,12 +47,13 @@ def check_room(
     )
 
 
-def _smaller(settings: Settings, shape: Shape) -> Iterator[tuple[str, Any, Any]]:
+def _smaller(settings: Settings, shape: Shape) -> Iterator[tuple[str, Settings, Shape]]:
     """What to type, with the settings and shape that it gives. The least harmful come first."""
     if shape.multilabel and settings.model.get("shared") is False:
         sharing = {"shared": True, "sampling_lambda": 0.0}
         typed = "model.shared=true"
-        typed += " model.sampling_lambda=0" * bool(settings.model.get("sampling_lambda"))
+        if settings.model.get("sampling_lambda"):
+            typed += " model.sampling_lambda=0"
         yield typed, settings.model_copy(update={"model": settings.model | sharing}), shape
     yield "n_jobs=1", settings.model_copy(update={"n_jobs": 1}), shape
     for terms in (each for each in ROUND_NUMBERS if each < shape.terms):

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pipeline.config.settings import Checked, Settings
 from pipeline.errors import PipelineError
 from pipeline.training.building import build_estimator
+from pipeline.training.spec import Spec
 
 
 class Range(Checked):
@@ -35,7 +36,7 @@ def search_space(settings: Settings) -> dict[str, Range | Alternatives]:
             [dimension.low, dimension.high] if isinstance(dimension, Range) else dimension.choices
         )
         for value in ends:
-            build_estimator(settings, {key: value})
+            build_estimator(Spec.of(settings).with_tuned({key: value}))
     return space
 
 

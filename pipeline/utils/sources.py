@@ -27,12 +27,14 @@ INERT = frozenset(
         "utils.progress utils.shortening utils.sources utils.terminal",
         # Settings and documents are digested by their values.
         "config.hydra_internals config.settings config.targets corpora.fetch",
-        "corpora.naming models.base.parameters",
+        "config.recipe corpora.naming models.base.parameters",
+        # A run reads its documents in the download stage, and never through a model.
+        "corpora.in_memory",
         # This only finds a class by its name, and the class's own module counts.
         "models",
         # A model comes back from the disk as it went in.
         "persistence.checkpoints persistence.plugins persistence.state persistence.storage",
-        "persistence.stored_types persistence.sub_estimators",
+        "persistence.migrations persistence.stored_types persistence.sub_estimators",
         # This only stops a fit.
         "training.resources",
         # These only show a result.

@@ -10,11 +10,8 @@ from pipeline.corpora.document import Corpus, Document
 from pipeline.models.base import protocol
 from pipeline.persistence.storage import save_classifier
 from pipeline.persistence.stored_types import FORMAT_VERSION
-from pipeline.text.counts import count_terms
-from pipeline.text.tokenizer import Tokenizer
-from pipeline.training.dataset import Dataset
-from pipeline.training.fit import fit_classifier
 from pipeline.utils.disk import write_json
+from tests.documents import fit_documents
 from tests.support import tickets
 
 SAVED = Path(__file__).parent / "saved"
@@ -32,13 +29,7 @@ def fit_tiny(name, multilabel, *overrides):
 
 
 def fit_corpus(name, corpus, *overrides):
-    if name.startswith(("drn", "ann")):
-        overrides += ("model.hidden=[16,16]" if name.startswith("drn") else "model.hidden=[16]",)
-        overrides += ("model.max_epochs=4",)
-    settings = Composer().settings([f"model={name}", "data=demo", "n_jobs=1", *overrides])
-    dataset = Dataset(corpus, count_terms(Tokenizer()(each.text) for each in corpus.documents))
-    featurizer = dataset.fit_featurizer(settings.features)
-    return fit_classifier(settings, corpus, featurizer, dataset.model_input(featurizer))
+    return fit_documents(name, corpus.documents, *overrides, multilabel=corpus.multilabel)
 
 
 def fit_fixture(name, multilabel):

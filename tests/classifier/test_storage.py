@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 
 import pipeline
 from pipeline.models import NaiveBayes
-from pipeline.persistence import stored_types
+from pipeline.persistence import migrations, stored_types
 from pipeline.persistence.state import load_state, save_state
 from pipeline.persistence.storage import save_classifier
 from pipeline.utils.disk import read_json
@@ -86,7 +87,7 @@ def test_a_class_can_move_gain_an_argument_and_rename_an_attribute(
     monkeypatch.setattr(stored_types, "_NAME_AT", {"pipeline.models:Later": "naive_bayes"})
     now = stored_types.FORMAT_VERSION
     upgrades = {now: lambda _: pytest.fail("it was saved after this change"), now + 1: rename}
-    monkeypatch.setitem(stored_types.UPGRADES, "naive_bayes", upgrades)
+    monkeypatch.setitem(migrations.UPGRADES, "naive_bayes", upgrades)
 
     loaded = load_state(tmp_path)
     loaded = loaded.estimator if inside_another_library else loaded
@@ -124,9 +125,10 @@ def attributes_by_type(folder):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("folder", sorted(SAVED.glob("v*/*")), ids=lambda path: path.name)
 def test_an_upgraded_model_has_the_attributes_of_a_new_one(folder, tmp_path):
-    """If this fails, an attribute was added or renamed without an upgrade in stored_types.py."""
+    """If this fails, an attribute was added or renamed without an upgrade in migrations.py."""
     old = pipeline.load_model(folder)
     save_classifier(old, tmp_path / "old")
-    save_classifier(fit_fixture(folder.name, old.multilabel), tmp_path / "new")
+    new = fit_fixture(folder.name, old.multilabel)
+    save_classifier(replace(new, provenance=old.provenance), tmp_path / "new")
     assert attributes_by_type(tmp_path / "old") == attributes_by_type(tmp_path / "new")
     assert "classifier" in attributes_by_type(tmp_path / "new")

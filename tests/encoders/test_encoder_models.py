@@ -156,10 +156,10 @@ def test_a_shipped_model_places_a_text_by_its_vector_and_encodes_it_once(
     name, tiny, project, monkeypatch
 ):
     write_tickets("tickets.csv", tickets(120))
-    monkeypatch.setattr("pipeline.stages.refit.FOLDS", 2)
+    monkeypatch.setattr("pipeline.training.folds.FOLDS", 2)
     pipeline.run("data.path=tickets.csv", *settings_for(name, tiny), data="files", model=name)
     model = pipeline.ship(precision=0.8)
-    assert model.abstention.familiarity.vectors.shape[0] == 120
+    assert model.abstention.ood_scorer.vectors.shape[0] == 120
 
     encoded, real = [], Encoder.chunks
     monkeypatch.setattr(Encoder, "chunks", lambda *given: encoded.extend(given[1]) or real(*given))

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 import pipeline
 from pipeline.labelling.label_quality import chance_of_error
-from pipeline.training.cross_validation import HeldOut
+from pipeline.training.folds import HeldOut
 from tests.support import KEYWORD, command, tickets, write_tickets
 
 SPOILED = range(5, 200, 20)
@@ -57,7 +57,7 @@ def test_the_command_covers_every_document_of_a_time_split_and_changes_nothing(p
 def test_with_several_labels_the_score_is_one_minus_their_probability():
     probabilities = np.array([[0.7, 0.3, 0], [0.6, 0.4, 0]])
     scores = np.where([True, True, False], probabilities, np.nan)
-    held = HeldOut(np.arange(2), np.eye(3, dtype=bool)[[1, 2]], scores, scores > 0.5)
+    held = HeldOut(np.arange(2), np.eye(3, dtype=bool)[[1, 2]], scores, scores > 0.5, None)
     assert chance_of_error(held, probabilities, True) == pytest.approx([1 - 0.09, 1 - 0.24])
 
 
@@ -69,7 +69,7 @@ def test_an_absurd_label_comes_before_an_equally_unlikely_near_miss():
     given = np.r_[1, 7, y[2:100] // 3 * 3 + (y[2:100] + 1) % 3, y[100:]]  # and 98 near misses
     logits[range(100), given[:100]] = 0
     probabilities = softmax(logits, axis=1)
-    held = HeldOut(np.arange(600), np.eye(12, dtype=bool)[given], logits, logits > 4)
+    held = HeldOut(np.arange(600), np.eye(12, dtype=bool)[given], logits, logits > 4, None)
     scores = chance_of_error(held, probabilities, False)
     assert scores.argmax() == 1
     assert scores[0] > np.quantile(scores[100:], 0.95)

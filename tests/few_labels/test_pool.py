@@ -10,24 +10,29 @@ import pytest
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.pool import apart_from
-from pipeline.corpora.splits import Split, few_per_class
+from pipeline.corpora.splits import few_per_class
 from pipeline.errors import PipelineError
-from pipeline.stages.cache import cached_counts, cached_documents, cached_features, settled
 from pipeline.stages.identity import identify_on
-from pipeline.stages.tfidf import read_pool, read_side
-from pipeline.training.cross_validation import Fold
+from pipeline.stages.runner import run_stages
+from pipeline.stages.split import read_pool, read_side
 from pipeline.training.dataset import Dataset
+from pipeline.training.folds import Purpose, inner_folds
 from tests.support import wordy_tickets, write_tickets
 
 
 def staged(*overrides):
     settings = Composer().settings(["data=files", "data.path=all.csv", *overrides])
-    settings, folders = settled(settings, cached_documents(settings))
-    return settings, cached_features(settings, cached_counts(settings, folders))
+    return settings, run_stages("split", settings)
 
 
 def texts(documents):
     return {one.text.casefold() for one in documents}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """With no store, since nothing is logged."""
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("sample", ["split.per_class=4", "split.train_size=12"])
@@ -37,9 +42,9 @@ def test_it_holds_all_the_rest_and_no_test_text(project, sample, validation):
     copies = [(text.upper(), []) for text, _ in rows]
     write_tickets("all.csv", rows + [(text, []) for text, _ in waiting] + copies[:45])
     write_tickets("more.csv", more + copies[45:])
-    whole = read_side(staged()[1], "test")[0].documents
+    whole = read_side(staged()[1], "test").documents
     _, folders = staged(sample, "data.unlabelled_path=more.csv", f"split.validation={validation}")
-    train, test = (read_side(folders, side)[0].documents for side in ("train", "test"))
+    train, test = (read_side(folders, side).documents for side in ("train", "test"))
     pool = read_pool(folders)
     assert len(train) == 12
     assert texts(pool) == {text for text, _ in rows + waiting + more} - texts(test + whole)
@@ -62,7 +67,7 @@ def test_tested_groups_and_the_future_stay_out(project, split):
     ).set_axis(["text", "label", "user", "day"], axis=1)
     table.to_csv("all.csv", index=False)
     _, folders = staged("data.group=user", "data.time=day", f"split={split}")
-    test, waiting = read_side(folders, "test")[0].documents, table[table.label == ""]
+    test, waiting = read_side(folders, "test").documents, table[table.label == ""]
     allowed = ~waiting.user.isin({one.group for one in test} - {""})
     allowed &= (waiting.day < min(one.time for one in test)) | (split != "time")
     assert 0 < allowed.sum() < len(waiting)
@@ -73,10 +78,9 @@ def test_an_inner_fold_keeps_its_held_out_documents_out_too():
     settings = Composer().settings(["model=bayes_semi", "data=demo"])
     training = [Document("", f"word {n}", (n,), group=n) for n in ("aa", "bb", "cc")]
     pool = [Document("", "WORD cc"), Document("", "x", group="cc"), Document("", "y", group="aa")]
-    training, pool = (
-        Dataset.counted(Corpus(it, False), settings.tokenizer) for it in (training, pool)
-    )
-    fold = Fold(settings, training, Split(np.array([0, 1]), np.array([2])), pool)
+    training, pool = (Dataset.of(Corpus(it, False), settings.tokenizer) for it in (training, pool))
+    folds = inner_folds(settings, training, Purpose.AUDIT, pool)
+    (fold,) = (fold for fold in folds if fold.rows.tolist() == [2])
     assert texts(fold.pool.corpus.documents) == {"y"}
 
 

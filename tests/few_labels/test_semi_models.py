@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import pipeline
-from pipeline.training.self_training import pseudo_labels as guessing
-from tests.support import SMALL_NETWORK, tracked, wordy_tickets, write_tickets
+from pipeline.corpora.document import Document
+from pipeline.training.self_training import pseudo_labels
+from tests.documents import fit_documents
+from tests.support import FILLER, KEYWORD, SMALL_NETWORK, tracked, wordy_tickets, write_tickets
 
 
 def run(*overrides, **settings):
@@ -69,13 +71,13 @@ def test_with_no_pool_it_is_the_plain_model(project, capsys):
 
 
 def test_guesses_that_held_out_labels_refute_are_not_used(project, monkeypatch):
-    honest = guessing.guess_classes
+    honest = pseudo_labels.guess_classes
 
     def one_class_off(*arguments):
         probabilities, shares = honest(*arguments)
-        return guessing.Guesses(np.roll(probabilities, 1, axis=1), shares)
+        return pseudo_labels.Guesses(np.roll(probabilities, 1, axis=1), shares)
 
-    monkeypatch.setattr(guessing, "guess_classes", one_class_off)
+    monkeypatch.setattr(pseudo_labels, "guess_classes", one_class_off)
     write(45, 300)
     plain, semi = run(model=["bayes", "bayes_semi"]).run_id
     np.testing.assert_array_equal(scores(semi), scores(plain))
@@ -94,17 +96,26 @@ def test_class_names_help_where_they_are_words(project):
 
 
 @pytest.mark.parametrize("waiting", [["please"], ["?!", "the"], ["日本語です", "Please"] * 2])
-def test_the_smallest_pools_and_one_label_per_class(project, waiting):
-    write(90, 0)
-    pd.DataFrame({"text": waiting}).to_csv("more.csv", index=False)
-    found = run(
-        "data.unlabelled_path=more.csv",
-        "split.per_class=1,90",
-        model="naive_bayes",
-        **{"+model.learn_from_pool": "{em:true}"},
-    )
-    assert found.accuracy.min() > 0.25
-    assert found.accuracy.max() > 0.8
+@pytest.mark.parametrize(("per_class", "least"), [(1, 1), (30, 0.95)])
+def test_the_smallest_pools_and_one_label_per_class(waiting, per_class, least):
+    """A text can teach only its own words, so only those are tested."""
+    rows = wordy_tickets(200)
+    labelled = [
+        Document("", text, (name,))
+        for name in KEYWORD
+        for text in [text for text, labels in rows if labels == [name]][:per_class]
+    ]
+    pool = [Document("", text) for text in waiting]
+    options = "+model.learn_from_pool={em:true}", "features.min_df=1"
+    model = fit_documents("naive_bayes", labelled, *options, pool=pool)
+    assert model.self_training.documents == len({text.lower() for text in waiting})
+    known = {word for one in labelled for word in one.text.split()} - set(FILLER)
+    tests = [
+        (" ".join(known & set(text.split())), labels) for text, labels in wordy_tickets(200, seed=1)
+    ]
+    texts, labels = zip(*(row for row in tests if row[0]), strict=True)
+    assert len(texts) > 50
+    assert np.mean([a == b for a, b in zip(model.predict(texts), labels, strict=True)]) >= least
 
 
 def test_tuning_shipping_and_dataframes_use_the_pool(project):
@@ -114,9 +125,10 @@ def test_tuning_shipping_and_dataframes_use_the_pool(project):
     tuning = ["tune=true", "tuning.trials=2", "n_jobs=1"]
     pipeline.run(*tuning, data=frame(24, 0), unlabelled=frame(400, 1)[["text"]], model="bayes_semi")
     shipped, new = pipeline.ship(output="router"), frame(200, 2)
-    assert shipped.lesson.used > 300
+    assert shipped.self_training.used > 300
     assert (
-        f"from {shipped.lesson.used} unlabelled" in (project / "router/MODEL_CARD.md").read_text()
+        f"from {shipped.self_training.used} unlabelled"
+        in (project / "router/MODEL_CARD.md").read_text()
     )
     assert np.mean(pd.Series(shipped.predict(new)) == new.label) > 0.97
 

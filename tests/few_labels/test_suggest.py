@@ -1,6 +1,7 @@
 import csv
 import json
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +40,7 @@ def test_the_least_sure_come_first_and_nothing_twice_or_already_labelled(inbox):
     assert chosen.text[0] in UNCLEAR
     assert set(pipeline.suggest(inbox, count=15).text) > set(UNCLEAR)
     assert chosen.text.tolist() == inbox.set_index("id").text[chosen.id].tolist()
-    assert chosen.predicted.tolist() == [
-        one for (one,) in pipeline.load_model("best").predict(chosen)
-    ]
+    assert chosen.predicted.tolist() == [one for (one,) in pipeline.ship().predict(chosen)]
 
 
 def test_a_flood_of_one_unclear_message_does_not_fill_the_batch(inbox):
@@ -77,14 +76,21 @@ def test_json_lines_and_bad_input(inbox):
         pipeline.suggest(inbox, 0)
 
 
-def test_a_run_that_kept_no_model_offers_its_hidden_documents(project):
-    rows = tickets(120, multilabel=True)
-    write_tickets("all.csv", rows)
+def test_a_run_that_kept_no_model_and_hid_labels_knows_them_all(project):
+    write_tickets("all.csv", tickets(120, multilabel=True))
+    write_tickets("more.csv", tickets(150, multilabel=True))
     sample = ["data=files", "data.path=all.csv", "split.train_size=30", "model=svm"]
     found = pipeline.run(*sample, seed=[0, 1]).iloc[0]
-    chosen = pipeline.suggest("all.csv", 1000, found.run_id)
-    assert len(chosen) == len(rows) - found.train_documents - found.test_documents
+    chosen = pipeline.suggest("more.csv", 1000, found.run_id)
+    assert sorted(chosen.id) == [f"t{k}" for k in range(120, 150)]
 
-    pipeline.run(*sample, seed=0)
-    margins = pipeline.load_model().scores(chosen).abs().min(axis=1)
-    assert np.argmin(margins) == 0
+    whole = replace(pipeline.ship(found.run_id), calibration=None)
+    assert np.argmin(whole.scores(chosen).abs().min(axis=1)) == 0
+
+
+def test_a_run_whose_file_is_gone_still_suggests(project, capsys):
+    write_tickets("all.csv", tickets(60))
+    trained = pipeline.run("data=files", "data.path=all.csv", "model=svm").train_documents[0]
+    Path("all.csv").rename("inbox.csv")
+    assert len(pipeline.suggest("inbox.csv")) == 60 - trained
+    assert "only its training side counts" in capsys.readouterr().err

@@ -9,11 +9,11 @@ from sklearn.naive_bayes import MultinomialNB
 
 from pipeline.text.counts import count_terms
 from pipeline.training.self_training import em, space, teacher
-from pipeline.training.self_training.class_names import names_as_texts
+from pipeline.training.self_training.pseudo_labels import names_as_texts
 from pipeline.training.self_training.shares import with_shares
 from pipeline.training.self_training.space import Space
 from pipeline.training.self_training.teacher import Examples, guess_classes, surest
-from pipeline.training.teaching import weigh_evidence
+from pipeline.training.self_training.trust import weigh_evidence
 
 
 def clouds(shares, count, per_class, seed, noise=0.3):

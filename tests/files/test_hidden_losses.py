@@ -86,7 +86,7 @@ def test_lines_within_texts_are_no_rows(tmp_path, monkeypatch):
 
 
 def test_a_huge_file_is_refused_before_it_is_hashed(project, monkeypatch):
-    monkeypatch.setattr("pipeline.stages.cache.files_digest", None)
+    monkeypatch.setattr("pipeline.stages.runner.files_digest", None)
     with (project / "huge.csv").open("wb") as file:
         file.truncate(3 * 1024**3)
     with pytest.raises(pipeline.PipelineError, match=r"huge\.csv: past the limit"):

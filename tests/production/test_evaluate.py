@@ -12,7 +12,7 @@ from tests.support import tickets, tracked, write_tickets
 
 
 def test_a_like_file_has_the_usual_metrics_and_no_finding(shipped, unclear):
-    texts, labels = zip(*(rows := unclear(400, seed=7)), strict=True)
+    texts, labels = zip(*(rows := unclear(400, seed=9)), strict=True)
     main(["evaluate", "run=router", f"input={write_tickets('may.csv', rows)}"])
     logged = tracked(kind="evaluation")[-1].data
     answers = pipeline.load_model(shipped).answers(texts)

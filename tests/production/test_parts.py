@@ -10,17 +10,15 @@ import pytest
 import pipeline
 from pipeline.classifier.abstention import confidence_of
 from pipeline.classifier.out_of_distribution import NearestTexts, SharedWords
-from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
-from pipeline.corpora.splits import Split
 from pipeline.models import LinearSVM
 from pipeline.models.base.linear_scores import linear_form_of
-from pipeline.text.counts import count_terms
 from pipeline.text.tokenizer import Tokenizer
-from pipeline.training.cross_validation import Fold
 from pipeline.training.dataset import Dataset
+from pipeline.training.fit import fit
 from pipeline.utils.disk import read_json
 from tests.classifier.families import TEXTS, fit_corpus
+from tests.documents import spec_for
 from tests.support import tickets
 
 
@@ -50,18 +48,14 @@ def test_a_users_subclass_keeps_its_own_scoring():
     assert linear_form_of(Mine(C=1.0).fit(np.eye(2), [0, 1])) is None
 
 
-@pytest.mark.parametrize("kind", ["three", "several"])
-def test_a_fold_takes_the_settings_that_the_whole_fit_chose(kind):
-    corpus = corpus_of(kind)
-    whole = fit_corpus("svm", corpus)
-    parts = getattr(whole.estimator, "estimators_", [whole.estimator])
-    for number, part in enumerate(parts):
+def test_a_fold_that_lacks_a_class_gives_the_others_their_own_settings():
+    corpus = corpus_of("several")
+    whole, spec = fit_corpus("svm", corpus), spec_for("svm", corpus)
+    for number, part in enumerate(whole.estimator.estimators_):
         part.chosen_ = {"C": 7.0 + number}
-    dataset = Dataset(corpus, count_terms(Tokenizer()(one.text) for one in corpus.documents))
-    settings = Composer().settings(["model=svm", "data=demo", "n_jobs=1"])
-    fitted = Fold(settings, dataset, Split(np.arange(60), np.arange(60, 90))).fit({}, like=whole)
-    found = getattr(fitted.estimator, "estimators_", [fitted.estimator])
-    assert [part.C for part in found] == [7.0, 8.0, 9.0][: len(parts)]
+    rest = corpus.subset(np.flatnonzero(~corpus.targets()[:, 1]))
+    fitted = fit(spec.as_fitted(whole), Dataset.of(rest, spec.tokenizer))
+    assert [part.C for part in fitted.estimator.estimators_] == [7.0, 9.0]
 
 
 def test_shared_words_against_the_plain_formula():

@@ -11,9 +11,9 @@ import pytest
 import pipeline
 from pipeline.__main__ import main
 from pipeline.evaluation.metrics import OVERALL
-from pipeline.stages import refit
 from pipeline.tracking.choosing import find_candidate
 from pipeline.tracking.reading import existing_store
+from pipeline.training import fit
 from tests.support import artifacts, shell, tickets, tracked, write_tickets
 
 STRANGE = ["", "xqzt blorp", "the recipe for an invoice pie needs flour, butter and green apples"]
@@ -29,8 +29,8 @@ def test_it_ships_the_leader_fitted_on_everything_and_logs_no_score(shipped):
     assert whole.provenance.trained_on(pd.read_csv("tickets.csv").text).all()
     (summary,) = (it for it in tracked(kind="summary") if it.data.params["model"] == "svm")
     card, scores = (shipped / "MODEL_CARD.md").read_text(), summary.data.metrics
-    figures = (100 * scores[f"accuracy{part}"] for part in ("", "_low", "_high"))
-    assert "| accuracy | {:.2f} | {:.2f}–{:.2f} |".format(*figures) in card
+    figures = 100 * np.array([*whole.provenance.expected["scores"]["accuracy"], scores["accuracy"]])
+    assert "| accuracy | {:.2f} | {:.2f}–{:.2f} | {:.2f} |".format(*figures) in card
     assert "looks a little better than it is" in card
     assert all(f"| {name} |" in card for name in whole.classes)
 
@@ -128,8 +128,7 @@ def test_what_cannot_be_done_writes_and_logs_nothing(shipped, line, message):
 
 
 def test_another_target_fits_nothing_again_and_an_edited_folder_is_safe(shipped, monkeypatch):
-    monkeypatch.setattr(refit, "fit_dataset", None)
-    monkeypatch.setattr(refit, "Fold", None)
+    monkeypatch.setattr("pipeline.training.fit._fit_estimator", None)
     assert "accepted" in pipeline.ship("router", "again", precision=0.9).answers("invoice")
     assert "accepted" not in pipeline.ship(output="again").answers("invoice")
     Path("again/notes.txt").write_text("mine")
@@ -168,15 +167,15 @@ def test_held_out_documents_are_later_ones_and_share_no_group(project, monkeypat
     texts, labels = zip(*tickets(200), strict=True)
     days = pd.date_range("2025-01-01", periods=200)[::-1].strftime("%Y-%m-%d")
     columns = {"text": texts, "label": labels, "day": days, "user": np.arange(200) // 4}
-    folds, real = [], refit.Fold
-    monkeypatch.setattr(refit, "Fold", lambda *given: folds.append(real(*given)) or folds[-1])
+    folds, real = [], fit._predict_fold
+    monkeypatch.setattr(fit, "_predict_fold", lambda *given: folds.append(given[1]) or real(*given))
     settings = ["data.time=day", "data.group=user", "data.label=label"]
     for split in ("time", "holdout"):
         pipeline.run(*settings, data=pd.DataFrame(columns), model="svm", split=split)
         pipeline.ship()
     assert len(folds) == 2 + 5
     for number, fold in enumerate(folds):
-        rest, held = fold.rest.corpus.documents, fold.held.corpus.documents
+        rest, held = fold.train.corpus.documents, fold.test.corpus.documents
         assert {one.group for one in rest}.isdisjoint(one.group for one in held)
         assert number >= 2 or max(one.time for one in rest) < min(one.time for one in held)
 

@@ -43,8 +43,8 @@ class Doors:
 
     def __init__(self, saved, columns, folder):
         classifier = replace(load_classifier(TESTS / saved), text_columns=columns)
-        classifier.tokenizer = replace(classifier.tokenizer, digits=True, title_weight=3)
-        save_classifier(classifier, folder / "saved")
+        tokenizer = replace(classifier.tokenizer, digits=True, title_weight=3)
+        save_classifier(replace(classifier, tokenizer=tokenizer), folder / "saved")
         write_mlflow_model(folder / "saved", folder / "model", "0" * 32)
         self.columns, self.folder = columns, folder
         self.model = pipeline.load_model(folder / "model")

@@ -103,3 +103,13 @@ def test_a_sweep_reads_its_conf(initialised):
     assert (runs["svm"].params["data"], runs["svm"].params["model.C"]) == ("demo", "3.0")
     for run in runs.values():
         assert run.metrics["micro_f1"] > run.metrics["majority_micro_f1"] + 0.2
+
+
+def test_a_setting_that_came_later_can_be_typed(initialised):
+    rows = [{"text": text, "labels": labels[1:]} for text, labels in tickets(90, multilabel=True)]
+    Path("all.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    data = ["data=files", "data.path=all.jsonl", "model=naive_bayes"]
+    found = pipeline.run(*data, "data.empty_labels=no_class").iloc[0]
+    assert found.train_documents + found.test_documents == 90
+    with pytest.raises(pipeline.PipelineError, match=r"no setting data\.empty_label\."):
+        pipeline.run(*data, "data.empty_label=no_class")

@@ -110,7 +110,6 @@ def test_a_tuned_run_is_shipped_with_its_tuned_values(runs):
         assert getattr(estimator, key) == float(tags[f"chosen/{key}"])
 
 
-@pytest.mark.xfail(strict=True, reason="tuned values are parsed from tags, and lose their types")
 def test_tuned_values_keep_their_types(runs):
     estimator = shipped_from(runs["tuned_plugin"]).estimator
     assert (estimator.edition, estimator.limit) == ("1", math.inf)

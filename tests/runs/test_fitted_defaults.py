@@ -8,10 +8,9 @@ import yaml
 import pipeline
 from pipeline.config.compose import Composer
 from pipeline.config.settings import flatten
-from pipeline.stages.cache import cached_documents, settled
-from pipeline.stages.fitted import choices
-from pipeline.training.building import build_estimator
-from pipeline.training.teaching import _with_more_terms
+from pipeline.stages.runner import run_stages, settings_at
+from pipeline.training.self_training.trust import features_of
+from pipeline.training.settling import fitted_values
 from tests.support import artifacts, tickets, tracked, write_tickets
 
 FILE = ["data=files", "data.path=tickets.csv"]
@@ -20,9 +19,9 @@ PAPER = {"shared": False, "max_epochs": 30, "final_epochs": 0, "label_smoothing"
 
 def settle(*overrides):
     given = Composer().settings([*FILE, *overrides])
-    settings = settled(given, cached_documents(given))[0]
+    settings = settings_at("train", given, run_stages("survey", given))
     assert not settings.is_open
-    return settings, choices(given, settings)
+    return settings, fitted_values(given, settings)
 
 
 def german(count, seed=0):
@@ -106,16 +105,7 @@ def test_many_labels_share_a_network_unless_it_samples(project):
 def test_a_typed_vocabulary_for_the_pool_wins(project):
     write_tickets("tickets.csv", tickets(60))
     for typed, terms in (([], 60_000), (["model.learn_from_pool.max_features=500"], 500)):
-        assert _with_more_terms(settle("model=drn_semi", *typed)[0]).features.max_features == terms
-
-
-def test_a_users_older_class_may_still_inherit_a_networks_file(project):
-    new = {"_target_", "input", "search", "final_epochs", "label_smoothing"}
-    keys = ", ".join(Composer().settings([]).model.keys() - new)
-    source = f"from pipeline.models import SigmoidNetwork as N\ndef make({keys}): return N()"
-    (project / "older_network.py").write_text(source)
-    settings = Composer(project).settings(["model._target_=older_network.make"])
-    assert build_estimator(settings).hidden == (3000,)
+        assert features_of(settle("model=drn_semi", *typed)[0]).max_features == terms
 
 
 @pytest.mark.parametrize(
@@ -129,7 +119,7 @@ def test_a_users_older_class_may_still_inherit_a_networks_file(project):
         ("terms_${features.max_features}_${tokenizer.digits}", "terms_2000_False", "model.shared"),
     ],
 )
-def test_a_reference_to_a_setting_gets_its_value_of_0_1_0(reference, value, still_fitted):
+def test_a_reference_to_a_setting_gets_the_papers_value(reference, value, still_fitted):
     settings = Composer().settings([*FILE, f"+model.own='{reference}'"])
     assert settings.model["own"] == value
     assert flatten(settings.resolved())[still_fitted] == "fitted"

@@ -11,7 +11,7 @@ import pytest
 from pipeline.config.compose import Composer
 from pipeline.config.targets import locate
 from pipeline.persistence.plugins import modules_used
-from pipeline.stages import Folders
+from pipeline.stages import Folders, runner
 from pipeline.stages.identity import identify, stage_code
 from pipeline.training.building import build_estimator
 from pipeline.utils import sources
@@ -112,23 +112,20 @@ def test_all_of_a_models_code_that_runs_is_in_its_identity(name):
 
 def test_all_of_a_stages_code_that_runs_is_followed(project):
     overrides = ["data=demo", "model=naive_bayes", "tune=true", "tuning.trials=2", "n_jobs=1"]
-    settings = Composer().settings([*overrides, "tuning.thresholds=true"])
+    settings = Composer().settings([*overrides, "tuning.thresholds=true", "tokenizer=fitted"])
     folders = Folders.under(Path("stages"))
     model = build_estimator(settings)
-    targets = [locate(settings.data["_target_"]), None, locate(settings.split.target), model, model]
-    for stage, target in zip(STAGES, targets, strict=True):
+    targets = {"download": locate(settings.data["_target_"]), "train": model, "evaluate": model}
+    targets["split"] = locate(settings.split.target)
+    # Saving an object asks whether it has hooks. The model that is evaluated counts as the train
+    # stage's code.
+    helpers = {"pipeline.models.base.protocol", "pipeline.models.one_vs_rest"}
+    for stage in runner.STAGES:
         module, tracer = f"pipeline.stages.{stage}", Tracer()
         getattr(folders, stage).mkdir(parents=True)
+        given = runner.settings_at(stage, settings, folders)
         function = getattr(import_module(module), stage)
-        tracer.during(function, settings, folders, getattr(folders, stage))
+        tracer.during(function, given, folders, getattr(folders, stage))
         assert module in tracer.modules
-        missed = tracer.modules - sources.reached({module, *modules_used(target)})
-        # Saving the featurizer asks whether it has hooks. The model that is evaluated
-        # counts as the train stage's code.
-        helpers = {
-            "tfidf": ["models.base.protocol"],
-            "evaluate": ["models.one_vs_rest"],
-        }
-        assert missed - {f"pipeline.{name}" for name in helpers.get(stage, [])} <= sources.INERT, (
-            stage
-        )
+        missed = tracer.modules - sources.reached({module, *modules_used(targets.get(stage))})
+        assert missed - helpers <= sources.INERT, stage

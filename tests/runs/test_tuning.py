@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -103,8 +104,8 @@ def test_tuned_thresholds_keep_the_stacks_own_rules():
     classifier = fit_tiny("stack", multilabel=True)
     texts = ["help", "invoice parcel", *(text for text, _ in tickets(40, seed=1))]
     own = classifier.predict(texts)
-    classifier.thresholds = np.full(3, np.nan)
+    classifier = replace(classifier, thresholds=np.full(3, np.nan))
     assert classifier.predict(texts) == own
-    classifier.thresholds = np.ones(3)
+    classifier = replace(classifier, thresholds=np.ones(3))
     assert classifier.predict(texts) == [[name] for name in classifier.scores(texts).idxmax(axis=1)]
     assert own_threshold(classifier.estimator) == classifier.estimator.threshold_

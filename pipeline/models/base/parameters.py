@@ -50,18 +50,6 @@ def check_before_fitting(estimator: Any) -> None:
         _check_as_scikit_learn_does(estimator)
 
 
-def require_device(device: str) -> None:
-    if device == "cpu":
-        return
-    import torch
-
-    if (torch.device(device).index or 0) >= torch.cuda.device_count():
-        raise ValueError(
-            f"device={device}, but PyTorch finds no such CUDA device. "
-            "Use device=cpu, or install a CUDA build of PyTorch on a machine with a GPU."
-        )
-
-
 def _check_as_scikit_learn_does(estimator: Any) -> None:
     if hasattr(estimator, "_parameter_constraints"):
         estimator._validate_params()

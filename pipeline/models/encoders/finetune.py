@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pipeline.models.base.devices import require_device
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import (
     POSITIVE,
@@ -14,7 +15,6 @@ from pipeline.models.base.parameters import (
     integer,
     interval,
     one_of,
-    require_device,
 )
 from pipeline.models.base.protocol import CheckpointStore, FitContext, Progress, no_progress
 from pipeline.models.encoders.frozen import frozen_encoder

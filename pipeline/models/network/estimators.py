@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit, softmax
 from sklearn.utils import check_random_state
 
+from pipeline.models.base.devices import require_device
 from pipeline.models.base.estimator import BaseClassifier
 from pipeline.models.base.parameters import (
     BOOLEAN,
@@ -22,7 +23,6 @@ from pipeline.models.base.parameters import (
     integer,
     interval,
     one_of,
-    require_device,
 )
 from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.base.scores import log_odds

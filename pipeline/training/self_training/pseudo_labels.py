@@ -1,26 +1,30 @@
-"""Guessed labels for the pool. Each combination of labels is one class to the teacher."""
+"""Pseudo-labels for the pool. Each combination of labels is one class to the teacher."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import regex
 
 from pipeline.config.settings import PoolSettings, Settings
 from pipeline.corpora.document import Corpus, Document, label_matrix
 from pipeline.models.base.protocol import TextVectors
 from pipeline.text.features import Featurizer
+from pipeline.text.words import UNSPACED
 from pipeline.training.dataset import Dataset
 from pipeline.training.self_training import em
-from pipeline.training.self_training.class_names import names_as_texts
 from pipeline.training.self_training.space import Space
 from pipeline.training.self_training.teacher import Examples, Guesses, guess_classes, surest
 
 MOST_LABELLED = 3000  # the teacher solves one equation for each
 MOST_COMBINATIONS = 500  # of several labels; the rarest are never guessed
 MOST_TERMS = 50_000
+MOST_SEARCHED = 3_000_000  # characters, for the words of class names
+_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|[\p{Lo}\p{M}]+")
 
 
-class Guesser:
+class PseudoLabeller:
     """The space holds labelled documents, then class names, then the pool."""
 
     def __init__(
@@ -37,12 +41,11 @@ class Guesser:
 
         names = self._names(training) if self.options.class_names else []
         self.names = [name for name in names if name.labels in number]
-        y = [number[labels[row]] for row in self.labelled] + [
-            number[it.labels] for it in self.names
-        ]
+        y = [number[labels[row]] for row in self.labelled]
+        y += [number[name.labels] for name in self.names]
         rows = np.arange(len(y))
         self.examples = Examples(rows, np.array(y), rows < len(self.labelled))
-        named = Dataset.counted(Corpus(self.names, False), settings.tokenizer)
+        named = Dataset.of(Corpus(self.names, False), settings.tokenizer)
         self.space = self._placed(training.rows(self.labelled).followed_by(named), vectors)
         self.guesses = self._guess(self.space, self.examples)
 
@@ -52,12 +55,13 @@ class Guesser:
         taken = self.pool.rows(rows := surest(probabilities, part))
         guessed = zip(taken.corpus.documents, probabilities[rows].argmax(axis=1), strict=True)
         documents = [replace(one, labels=self.combinations[best]) for one, best in guessed]
-        return replace(taken, corpus=replace(taken.corpus, documents=documents))
+        return Dataset(replace(taken.corpus, documents=documents), lambda: taken.counts)
 
-    def without_labels_of(self, rows: np.ndarray) -> np.ndarray:
-        """What it would guess for these rows of `labelled`, as a matrix of rows by classes."""
-        guesses = self._guess(self.space.first_shard(), self.examples.without(rows))
-        best = guesses.probabilities[rows].argmax(axis=1)
+    def guess_from(self, rows: np.ndarray) -> np.ndarray:
+        """What it would guess for each of `labelled`, given the labels of only these rows."""
+        hidden = np.flatnonzero(~np.isin(self.labelled, rows))
+        guesses = self._guess(self.space.first_shard(), self.examples.without(hidden))
+        best = guesses.probabilities[: len(self.labelled)].argmax(axis=1)
         return label_matrix(self.combinations, self.classes)[best]
 
     def weights(self) -> np.ndarray:
@@ -66,14 +70,12 @@ class Guesser:
         return self.guesses.shares[y] / np.bincount(y)[y]
 
     def _names(self, training: Dataset) -> list[Document]:
-        texts = [one.full_text for one in training.corpus.documents + self.pool.corpus.documents]
-        phrases = names_as_texts(self.classes, texts)
+        phrases = names_as_texts(self.classes, training.corpus.texts + self.pool.corpus.texts)
         return [Document("", phrase, (name,)) for name, phrase in phrases.items()]
 
     def _placed(self, examples: Dataset, vectors: TextVectors | None) -> Space:
         if vectors:
-            documents = examples.corpus.documents + self.pool.corpus.documents
-            return Space.of_vectors(vectors([one.full_text for one in documents]))
+            return Space.of_vectors(vectors(examples.corpus.texts + self.pool.corpus.texts))
         counts = examples.counts.followed_by(self.pool.counts)
         repeated = np.bincount(counts.matrix.indices).max(initial=0) > 1
         words = Featurizer(max_features=MOST_TERMS, min_df=1 + int(repeated))
@@ -84,3 +86,23 @@ class Guesser:
         if self.options.em and space.words is not None:
             return em.refine(space.words, examples, guesses, self.seed)
         return guesses
+
+
+def names_as_texts(classes: Sequence[str], texts: Sequence[str]) -> dict[str, str]:
+    """`card_arrival` and `CardArrival` become "card arrival". `3`, `LABEL_3` and `xq` are left out.
+
+    A name counts if it tells its class from the others, and the texts use one of its words.
+    """
+    phrases = {name: " ".join(_WORD.findall(name)).lower() for name in classes}
+    bearers = Counter(phrases.values())
+    written = " ".join(texts)[:MOST_SEARCHED].lower()
+    used = {word for word in _WORD.findall(written) if len(word) > 2}
+
+    def is_used(word: str) -> bool:
+        return word in used or bool(UNSPACED.match(word) and word in written)
+
+    return {
+        name: phrase
+        for name, phrase in phrases.items()
+        if bearers[phrase] == 1 and any(map(is_used, phrase.split()))
+    }

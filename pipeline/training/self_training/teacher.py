@@ -16,15 +16,15 @@ OFFSET = 0.1  # added to the kernel, in place of an intercept
 SHARPNESS = 20.0  # from a cosine to a logit
 
 
-class Recipe(NamedTuple):
+class Strengths(NamedTuple):
     ridge: float  # the first opinion's penalty
     anchor: float  # how much that opinion, which rests on labels alone, counts in every round
     push: float  # see `with_shares`
 
 
 # A few labels say much more in an encoder's space than in that of words.
-FOR_WORDS = Recipe(ridge=0.5, anchor=0.5, push=1.0)
-FOR_VECTORS = Recipe(ridge=0.1, anchor=2.5, push=4.0)
+FOR_WORDS = Strengths(ridge=0.5, anchor=0.5, push=1.0)
+FOR_VECTORS = Strengths(ridge=0.1, anchor=2.5, push=4.0)
 
 
 class Examples(NamedTuple):

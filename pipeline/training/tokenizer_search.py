@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from pipeline.splitting.folds import held_out, make_folds, runs_of_neighbours
+from pipeline.config.recipe import packaged
+from pipeline.splitting.folds import Split, divide, runs_of_neighbours
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.stop_words import language_of
@@ -22,19 +23,23 @@ FEWEST_FOR_PAIRS = 500  # documents; among fewer, hardly any pair occurs twice
 
 MOST_CLASSES, MOST_DOCUMENTS, MOST_CHARACTERS = 20, 6000, 4_000_000
 FOLDS, FEWEST_HELD_OUT = 3, 60
-PAIR_WEIGHT = 0.6
+PAIR_WEIGHT = packaged("recipe", "fitted")["pair_weight"]
 SHARPNESS = 8.0  # turns a margin into a soft count of a right answer, which is less noisy
 LEAST_GAIN = 0.003
 
 
 def choose_tokenizer(
-    given: dict[str, Any], texts: list[str], targets: np.ndarray, groups: np.ndarray
+    given: dict[str, Any],
+    texts: list[str],
+    targets: np.ndarray,
+    groups: np.ndarray,
+    times: np.ndarray | None = None,
 ) -> dict[str, Any]:
     """Values for the settings that are not `given`: language, ngrams, stop_words and digits."""
     is_small = len(texts) < FEWEST_FOR_PAIRS
     rows, classes = _sample(texts, targets)
     texts, targets = [texts[row] for row in rows], targets[np.ix_(rows, classes)]
-    words = list(map(Tokenizer().words, texts))
+    words = list(map(Tokenizer(emoji=False).words, texts))
     # Whoever asks for stop words to go, in texts too terse to tell, gets the English ones.
     fallback = "english" if given.get("stop_words") else None
     language = given["language"] if "language" in given else language_of(chain(*words)) or fallback
@@ -50,16 +55,16 @@ def choose_tokenizer(
         chosen["stop_words"] = False
         open_keys.remove("stop_words")
 
-    fold_of = make_folds(targets, groups[rows], runs_of_neighbours(FOLDS))
-    folds = held_out(fold_of, len(texts))
-    if open_keys and sum(map(len, folds)) >= FEWEST_HELD_OUT:
+    times = None if times is None else times[rows]
+    folds = divide(targets, groups[rows], runs_of_neighbours(FOLDS), len(texts), times)
+    if open_keys and sum(len(fold.test) for fold in folds) >= FEWEST_HELD_OUT:
         tokenizer = Tokenizer(**chosen | given)
         best = _merits(tokenizer, texts, targets, folds)
         for key in open_keys:
-            rival = replace(tokenizer, **{key: other[key]})  # type: ignore[arg-type]
-            merits = _merits(rival, texts, targets, folds)
+            other_way = replace(tokenizer, **{key: other[key]})  # type: ignore[arg-type]
+            merits = _merits(other_way, texts, targets, folds)
             if _is_clearly_positive(merits - best):
-                tokenizer, best, chosen[key] = rival, merits, other[key]
+                tokenizer, best, chosen[key] = other_way, merits, other[key]
     return {key: value for key, value in chosen.items() if key not in given}
 
 
@@ -73,12 +78,11 @@ def _sample(texts: list[str], targets: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _merits(
-    tokenizer: Tokenizer, texts: list[str], targets: np.ndarray, folds: list[np.ndarray]
+    tokenizer: Tokenizer, texts: list[str], targets: np.ndarray, folds: list[Split]
 ) -> np.ndarray:
     """For each held-out document, from 0 for a sure mistake to 1 for a sure right answer."""
     counts, merits = count_terms(map(tokenizer, texts)), []
-    for held in folds:
-        rest = np.delete(np.arange(len(texts)), held)
+    for rest, held in folds:
         scores, true = np.zeros(targets[held].shape), targets[held]
         if (training := counts.rows(rest)).matrix.nnz:
             X = Featurizer(pair_weight=PAIR_WEIGHT).fit(training, targets[rest]).transform(counts)

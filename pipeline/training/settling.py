@@ -1,15 +1,16 @@
-"""From the survey of the training side to a value for each setting that is `fitted`."""
+"""A value for each setting that is `fitted`, from a survey of the training side."""
 
 from collections.abc import Callable
 from itertools import product
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeline.config.settings import FITTED, Settings, flatten, open_keys
+from pipeline.corpora.document import Corpus
 from pipeline.models.base.protocol import abilities
 from pipeline.models.footprint import Footprint, Shape
-from pipeline.training.estimator import estimator_for
-from pipeline.utils.disk import read_json
+from pipeline.training.building import estimator_for
+from pipeline.training.spec import Spec
+from pipeline.training.tokenizer_search import choose_tokenizer
 
 VOCABULARIES = [step * 10**power for power in (5, 4, 3) for step in (10, 8, 6, 5, 4, 3, 2)]
 MOST_STORED, MOST_MEMORY = 270e6, 1.5e9  # bytes that the vocabulary may add, on any machine
@@ -18,24 +19,37 @@ MOST_DOCUMENTS_SHOWN, FEWEST_EPOCHS, MOST_EPOCHS = 500_000, 5, 30
 LABEL_SMOOTHING = 0.2
 
 
-def fitted(settings: Settings, survey: Path) -> Settings:
-    if not settings.is_open:
-        return settings
-    found = read_json(survey / "survey.json")
-    shape = Shape(**found["shape"])
-    chosen = {key: found["tokenizer"][key] for key, value in settings.tokenizer if value == FITTED}
+class Survey(NamedTuple):
+    """What every model's settings need to know of the training side."""
+
+    tokenizer: dict[str, Any]
+    shape: Shape
+
+
+def survey(settings: Settings, training: Corpus) -> Survey:
+    texts, chosen = training.texts, {}
+    given = {key: value for key, value in settings.tokenizer if value != FITTED}
+    if len(given) < len(vars(settings.tokenizer)):
+        times = training.times() if settings.split.by_time else None
+        chosen = choose_tokenizer(given, texts, training.targets(), training.groups(), times)
+    words = sum(len(text.split()) for text in texts)
+    return Survey(chosen, Shape(len(texts), 0, words, len(training.classes), training.multilabel))
+
+
+def settle(settings: Settings, found: Survey) -> Spec:
+    chosen = {key: found.tokenizer[key] for key, value in settings.tokenizer if value == FITTED}
     tokenizer = settings.tokenizer.model_copy(update=chosen)
-    settings = _with_training(settings, shape).model_copy(update={"tokenizer": tokenizer})
+    settings = _with_training(settings, found.shape).model_copy(update={"tokenizer": tokenizer})
     if settings.features.max_features != FITTED:
-        return settings
-    terms = {"max_features": _vocabulary(settings, shape)}
+        return Spec.of(settings)
+    terms = {"max_features": _vocabulary(settings, found.shape)}
     # The model's input follows, since a vocabulary that differs from it counts as typed.
     model = settings.model | {"input": settings.model["input"] | terms}
     features = settings.features.model_copy(update=terms)
-    return settings.model_copy(update={"features": features, "model": model})
+    return Spec.of(settings.model_copy(update={"features": features, "model": model}))
 
 
-def choices(given: Settings, settled: Settings) -> dict[str, Any]:
+def fitted_values(given: Settings, settled: Settings) -> dict[str, Any]:
     """By key, as one would type them."""
     before, after = flatten(given.resolved()), flatten(settled.resolved())
     before.pop("model.input.max_features", None)

@@ -1,6 +1,7 @@
 """A fit that the machine has no room for is not begun."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -8,8 +9,8 @@ from pipeline.config.compose import Composer
 from pipeline.errors import PipelineError
 from pipeline.models.footprint import Shape
 from pipeline.persistence.storage import save_classifier
-from pipeline.training import resources as room
-from pipeline.training.estimator import estimator_for
+from pipeline.training import resources
+from pipeline.training.building import estimator_for
 from pipeline.utils import machine
 from tests.classifier.families import fit_tiny
 
@@ -20,8 +21,8 @@ MANY_TERMS = Shape(rows=35_000, terms=900_000, entries=4_000_000, classes=1000, 
 @pytest.fixture
 def free(monkeypatch):
     def leave(memory, disk):
-        monkeypatch.setattr(room, "free_memory", lambda: memory)
-        monkeypatch.setattr(room, "free_disk", lambda folder: disk)
+        monkeypatch.setattr(resources, "free_memory", lambda: memory)
+        monkeypatch.setattr(resources, "free_disk", lambda folder: disk)
 
     return leave
 
@@ -39,17 +40,17 @@ def free(monkeypatch):
 def test_the_setting_that_it_names_would_fit(model, shape, memory, disk, said, free):
     free(memory, disk)
     with pytest.raises(PipelineError, match=said) as refusal:
-        room.check_room(Composer().settings([f"model={model}", "n_jobs=2"]), shape)
+        resources.check_resources(Composer().settings([f"model={model}", "n_jobs=2"]), shape)
     typed = re.findall(r"model\.\w+=\w+", str(refusal.value))
     if typed:
-        room.check_room(Composer().settings([f"model={model}", *typed]), shape)
+        resources.check_resources(Composer().settings([f"model={model}", *typed]), shape)
 
 
 def test_what_an_interrupted_fit_saved_needs_no_more_disk(free):
     free(1e12, 2e9)
-    room.check_room(Composer().settings([]), THOUSAND_LABELS, saved=15e9)
+    resources.check_resources(Composer().settings([]), THOUSAND_LABELS, saved=15e9)
     with pytest.raises(PipelineError, match="on disk"):
-        room.check_room(Composer().settings([]), THOUSAND_LABELS, saved=13e9)
+        resources.check_resources(Composer().settings([]), THOUSAND_LABELS, saved=13e9)
 
 
 def test_every_fit_is_checked(free):
@@ -60,9 +61,8 @@ def test_every_fit_is_checked(free):
 
 def test_a_networks_size_is_foreseen(tmp_path):
     layers = ["model=drn", "model.hidden=[1000,1000]", "n_jobs=1"]
-    settings = Composer().settings(layers)
-    fitted = fit_tiny("majority", True)
-    fitted.estimator = estimator_for(settings, 3, True, {"max_epochs": 1, "min_epoch_steps": 0})
+    settings = Composer().settings([*layers, "model.max_epochs=1", "model.min_epoch_steps=0"])
+    fitted = replace(fit_tiny("majority", True), estimator=estimator_for(settings, 3, True))
     X = fitted.encode(["invoice", "parcel", "password", "help"])
     fitted.estimator.fit(X, [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]])
     save_classifier(fitted, tmp_path)

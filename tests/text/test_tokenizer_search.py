@@ -5,9 +5,9 @@ import pytest
 
 from pipeline.persistence.state import load_state, save_state
 from pipeline.text import tokenizer as tokenizer_module
-from pipeline.text.choosing import choose_tokenizer
 from pipeline.text.stop_words import language_of
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.training.tokenizer_search import choose_tokenizer
 
 FILLER = ["the", "and", "of", "to", "is", "with", "parcel", "order", "team", "today", "account"]
 SENTENCES = {

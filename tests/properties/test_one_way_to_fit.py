@@ -1,0 +1,224 @@
+"""What ships is what was measured, inner splits obey the outer one, and row order is only noise."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import accuracy_score, f1_score
+
+from pipeline.config.compose import Composer
+from pipeline.corpora.document import Corpus, Document
+from pipeline.models.base.protocol import best_params
+from pipeline.production.calibrating import calibrate
+from pipeline.splitting.folds import Split
+from pipeline.stages.restore import for_all_documents
+from pipeline.stages.split import make_sides
+from pipeline.training import fit as fitting
+from pipeline.training.dataset import Dataset
+from pipeline.training.fit import cross_val_predict, fit
+from pipeline.training.folds import Purpose, inner_folds
+from pipeline.training.spec import FILE, Spec, read_spec
+from pipeline.training.tuning import tune
+from tests.classifier.families import MODELS
+from tests.documents import noisy_tickets, spec_for
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+SPLITS = ["holdout", "kfold", "official", "time", "own_time"]
+# Every model meets every kind of data. The splits and the thresholds take turns.
+CASES = [
+    pytest.param(
+        model, multilabel, SPLITS[(2 * number + multilabel) % 5], number % 2 == 0, marks=it
+    )
+    for number, model in enumerate([*MODELS, "bayes_semi", "drn_semi"])
+    for multilabel in (False, True)
+    for it in [[] if model in ("svm", "naive_bayes", "majority") else pytest.mark.slow]
+]
+
+
+def last_quarter(corpus, test_size):
+    """A user's own split by time."""
+    order = np.argsort(corpus.times())
+    return Split(*np.split(order, [3 * len(order) // 4]))
+
+
+def prepared(model, multilabel, split, *overrides, count=150, seed=0):
+    """A run's spec, training side and pool, from shuffled rows in which customers recur."""
+    documents = noisy_tickets(count + 60, multilabel, seed, customers=count)
+    random.Random(seed).shuffle(documents)
+    documents = [replace(it, side="test") if k % 4 == 0 else it for k, it in enumerate(documents)]
+    corpus, waiting = (
+        Corpus(documents[60:], multilabel),
+        [replace(it, labels=()) for it in documents[:60]],
+    )
+    chosen = {
+        "kfold": ["split=kfold", "split.fold=1"],
+        "own_time": ["split=time", f"split._target_={__name__}.last_quarter"],
+    }.get(split, [f"split={split}"])
+    settings = Composer().settings(["data=demo", *chosen])
+    sides = make_sides(settings, corpus, waiting)
+    assert sides.by_time == split.endswith("time")
+    training = corpus.subset(sides.train)
+    spec = spec_for(model, training, *chosen, f"+split.by_time={sides.by_time}", *overrides)
+    pool = Corpus([waiting[row] for row in sides.pool], multilabel)
+    return spec, Dataset.of(training, spec.tokenizer), Dataset.of(pool, spec.tokenizer)
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    """Each fold that anything is judged on, with its spec and the classifier fitted to it."""
+    seen, predict_fold, real_fit = [], fitting._predict_fold, fitting.fit
+    fitted = {}
+
+    def note_fit(spec, training, *rest):
+        fitted[id(training)] = real_fit(spec, training, *rest)
+        return fitted[id(training)]
+
+    def note_fold(spec, fold, *rest):
+        said = predict_fold(spec, fold, *rest)
+        seen.append((spec, fold, fitted[id(fold.train)]))
+        return said
+
+    monkeypatch.setattr(fitting, "fit", note_fit)
+    monkeypatch.setattr(fitting, "_predict_fold", note_fold)
+    return seen
+
+
+def assert_obeys(fold, by_time):
+    train, test = fold.train.corpus.documents, fold.test.corpus.documents
+    learned = train + (fold.pool.corpus.documents if fold.pool else [])
+    assert {one.group for one in learned}.isdisjoint(one.group for one in test)
+    assert (max(one.time for one in learned) < min(one.time for one in test)) == by_time
+
+
+def value_at(estimator, path):
+    return estimator.get_params()[path]
+
+
+@pytest.mark.parametrize(("model", "multilabel", "split", "thresholds"), CASES)
+def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_split(
+    model, multilabel, split, thresholds, judged, tmp_path
+):
+    thresholds = thresholds and multilabel
+    spec, training, pool = prepared(model, multilabel, split, f"tuning.thresholds={thresholds}")
+    spec.save(tmp_path)
+    spec = for_all_documents(Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()}))
+    whole = fit(spec, training, pool)
+    folds = inner_folds(spec, training, Purpose.SHIPPING, pool, enough=len(training) // 3)
+    held = cross_val_predict(spec.as_fitted(whole), training, folds)
+    shipped = calibrate(whole, training, held, "micro_f1", None).classifier
+
+    chosen = best_params(whole.estimator)
+    measuring = [classifier for _, fold, classifier in judged if any(fold is it for it in folds)]
+    assert len(measuring) == len(folds) > 0
+    for classifier in measuring:
+        assert classifier.tokenizer == shipped.tokenizer
+        assert (classifier.thresholds is not None) == (shipped.thresholds is not None) == thresholds
+        assert best_params(classifier.estimator) == {}
+        assert {path: value_at(classifier.estimator, path) for path in chosen} == chosen
+        if whole.self_training and whole.self_training.used:
+            assert classifier.self_training.trust == whole.self_training.trust
+    for _, fold, _ in judged:
+        assert_obeys(fold, spec.split.by_time)
+
+    said = np.vstack(
+        [
+            it.answer(fold.test.corpus.texts).chosen
+            for it, fold in zip(measuring, folds, strict=True)
+        ]
+    )
+    true = training.corpus.targets()[np.concatenate([fold.rows for fold in folds])]
+    expected = shipped.provenance.expected["scores"]
+    assert expected["accuracy"][0] == pytest.approx(accuracy_score(true, said))
+    assert expected["micro_f1"][0] == pytest.approx(f1_score(true, said, average="micro"))
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize(("multilabel", "folds"), [(False, 1), (True, 2)])
+def test_trials_and_their_self_training_obey_the_split(split, multilabel, folds, judged):
+    tuning = [
+        "tune=true",
+        "tuning.trials=2",
+        f"tuning.folds={folds}",
+        "+model.learn_from_pool=true",
+    ]
+    spec, training, pool = prepared("naive_bayes", multilabel, split, *tuning)
+    tune(spec, training, pool)
+    trials = [fold for spec, fold, _ in judged if spec.pool]
+    assert 0 < len(trials) < len(judged)
+    assert all(len(fold.pool) > len(pool) / 3 for fold in trials)
+    for _, fold, _ in judged:
+        assert_obeys(fold, spec.split.by_time)
+
+
+@pytest.mark.parametrize("split", ["time", "own_time"])
+def test_the_validation_side_and_the_tokenizers_search_obey_the_split(split, monkeypatch):
+    corpus = Corpus(noisy_tickets(300, customers=900), False)
+    target = [f"split._target_={__name__}.last_quarter"] if split == "own_time" else []
+    settings = Composer().settings(["data=demo", "split=time", "split.validation=true", *target])
+    sides = make_sides(settings, corpus, [])
+    assert sides.train.max() < sides.test.min() < sides.test.max() < 225
+
+    seen = []
+    monkeypatch.setattr(
+        "pipeline.training.tokenizer_search._merits",
+        lambda *given: seen.extend(given[-1]) or np.ones(9),
+    )
+    spec_for("svm", corpus, "tokenizer=fitted", "+split.by_time=true")
+    assert seen
+    assert all(fold.train.max() < fold.test.min() for fold in seen)
+
+
+def test_one_moment_has_no_past_so_its_folds_only_keep_groups_apart():
+    corpus = Corpus([replace(one, time=1.0) for one in noisy_tickets(100)], False)
+    spec = spec_for("svm", corpus, "+split.by_time=true")
+    training = Dataset.of(corpus, spec.tokenizer)
+    pool = Dataset.of(Corpus([Document("", "more words", time=1.0)], False), spec.tokenizer)
+    (fold,) = inner_folds(spec, training, Purpose.TUNING, pool)
+    assert (len(fold.test), len(fold.pool)) == (pytest.approx(20, abs=4), 1)
+
+
+ORDERS = {
+    "by class": lambda one: one.labels,
+    "by customer": lambda one: one.group,
+    "by length": lambda one: len(one.text),
+    "shuffled": lambda one: random.Random(one.id).random(),
+}
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("split", ["holdout", "time"])
+@pytest.mark.parametrize(
+    "model", ["naive_bayes", *(pytest.param(it, marks=pytest.mark.slow) for it in ("svm", "stack"))]
+)
+def test_the_order_of_the_rows_matters_no_more_than_chance(model, split, multilabel):
+    """A seed only redraws which documents meet, so the yardstick is a score's own interval."""
+    documents = noisy_tickets(240, multilabel, customers=12 if split == "holdout" else 700)
+    unseen = Corpus(noisy_tickets(200, multilabel, seed=1), multilabel)
+    small = ["model.folds=2", "model.members.trees=null"] if model == "stack" else []
+    by_time = f"+split.by_time={split == 'time'}"
+    spec = spec_for(model, Corpus(documents, multilabel), by_time, *small)
+    expected, scores = [], []
+    for order in list(ORDERS.values())[:: 3 if model == "stack" else 1]:
+        training = Dataset.of(Corpus(sorted(documents, key=order), multilabel), spec.tokenizer)
+        whole, folds = fit(spec, training), inner_folds(spec, training, Purpose.SHIPPING)
+        assert len(folds) == (2 if split == "time" else 5)
+        assert all(30 <= len(fold.rows) <= 70 for fold in folds)
+        held = cross_val_predict(spec.as_fitted(whole), training, folds)
+        shipped = calibrate(whole, training, held, "micro_f1", None).classifier
+        expected.append(shipped.provenance.expected["scores"]["micro_f1"])
+        scores.append(
+            f1_score(unseen.targets(), shipped.answer(unseen.texts).chosen, average="micro")
+        )
+    means, lows, highs = np.transpose(expected)
+    assert np.ptp(means) < (highs - lows).min() / 2
+    assert np.ptp(scores) < 0.03
+
+
+@pytest.mark.parametrize("value", ["1", 1, 1.0, float("inf"), None, "null", True, [8, 8], {0: 2.5}])
+def test_a_spec_is_read_back_with_its_types(value, tmp_path):
+    spec = spec_for("svm", Corpus(noisy_tickets(20), False)).with_tuned({"C": value})
+    spec.save(tmp_path)
+    loaded = Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()})
+    assert loaded == spec
+    assert repr(loaded.model["C"]) == repr(loaded.tuned["C"]) == repr(value)
