@@ -5,7 +5,7 @@ import torch
 from scipy.sparse import csr_array
 from torch.nn.functional import cross_entropy, embedding_bag, one_hot
 
-from pipeline.models.base.parameters import require_device
+from pipeline.models.base.devices import require_device
 from pipeline.models.network.layers import Layers
 from pipeline.models.network.sgd import Sgd
 
