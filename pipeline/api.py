@@ -79,10 +79,10 @@ def evaluate(run: str | Path, input: "str | Path | DataFrame", **reading: Any) -
     """
     from pandas import Series
 
-    from pipeline.corpora import frames
+    from pipeline.corpora import frames, in_memory
     from pipeline.production.evaluate import evaluate
 
-    if frames.is_frame(input):
+    if in_memory.is_frame(input):
         logged = evaluate(run, frames.save_frame(input, Path("outputs")), frames.NAME, **reading)
     else:
         logged = evaluate(run, Path(input), None, **reading)
@@ -105,11 +105,11 @@ def suggest(
     """The documents to label next. The keywords are those of the command, such as `text="body"`."""
     from pandas import DataFrame
 
-    from pipeline.corpora import frames
+    from pipeline.corpora import frames, in_memory
     from pipeline.labelling.suggest import suggest
 
     with TemporaryDirectory() as scratch:
-        path = frames.save_frame(input, Path(scratch)) if frames.is_frame(input) else input
+        path = frames.save_frame(input, Path(scratch)) if in_memory.is_frame(input) else input
         return DataFrame(suggest(run, path, count, **reading))
 
 
@@ -125,12 +125,12 @@ def _arguments(
 ) -> list[str]:
     """As a command line has them. A DataFrame becomes a file in `output_dir`."""
     from pipeline.config.grid import parse_grid, product
-    from pipeline.corpora import frames
+    from pipeline.corpora import frames, in_memory
     from pipeline.utils.arguments import quoted
 
     if not all(isinstance(override, str) for override in overrides):
         raise PipelineError("Give each override as text, and a DataFrame as data=frame.")
-    given = {key: value for key, value in settings.items() if frames.is_frame(value)}
+    given = {key: value for key, value in settings.items() if in_memory.is_frame(value)}
     typed = [f"{key}={_typed(value)}" for key, value in settings.items() if key not in given]
     if not given:
         return [*overrides, *typed]

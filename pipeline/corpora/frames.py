@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,15 +14,14 @@ from pipeline.errors import PipelineError
 from pipeline.utils.digests import LENGTH
 from pipeline.utils.disk import whole_file
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 NAME = "DataFrame"
 _LISTS = (list, tuple, set, np.ndarray)
 
 
-def is_frame(value: Any) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "iloc")
-
-
-def save_frame(frame: Any, folder: Path) -> Path:
+def save_frame(frame: "DataFrame", folder: Path) -> Path:
     """Under a digest of its content. The index gives the ids, unless a column does."""
     columns = columns_of(frame)
     if frame.empty:

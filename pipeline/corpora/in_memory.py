@@ -4,18 +4,21 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Number
 from operator import length_hint
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.columns.layout import find_layout
-from pipeline.corpora.files.formats.nested import record_row
+from pipeline.corpora.files.columns.layout import Layout, find_layout
+from pipeline.corpora.files.formats.nested import record_row, scalar_text
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import FileTable, Row
 from pipeline.corpora.files.unlabelled import documents_to_label
 from pipeline.errors import PipelineError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Index
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -30,7 +33,8 @@ def read_given(given: Any, text_columns: Sequence[str]) -> Given:
 
     `text_columns` are those that the model was trained on.
     """
-    items = _items(given)
+    # A DataFrame's first rows show which of its columns are needed.
+    items = _items(given.head(limits.SAMPLE_ROWS) if is_frame(given) else given)
     if set(map(type, items)) <= {str}:
         return Given(list(map(str.strip, items)))
     if all(isinstance(item, Document) for item in items):
@@ -43,12 +47,18 @@ def read_given(given: Any, text_columns: Sequence[str]) -> Given:
     try:
         table = FileTable("records", _rows(items, text_columns), "record", has_columns=has_columns)
         layout = find_layout(table, settings)
+        columns = _flat_columns(given, layout) if is_frame(given) else {}
+        if columns:
+            table.rows = _flat_rows(columns, layout.text)
+        elif is_frame(given):
+            items = _items(given)
+            table.rows = _rows(items, text_columns)
         texts = [document.full_text for document in documents_to_label(table, layout, _warn)]
     except PipelineError as error:
         raise PipelineError(f"The input: {error}") from None
     if not (has_columns and layout.id):
         return Given(texts)
-    return Given(texts, [_id(item, layout.id) for item in items])
+    return Given(texts, columns[layout.id] if columns else [_id(item, layout.id) for item in items])
 
 
 def read_one(given: Any, text_columns: Sequence[str]) -> str:
@@ -59,18 +69,38 @@ def read_one(given: Any, text_columns: Sequence[str]) -> str:
     return texts[0]
 
 
-def index_of(given: Any) -> Any:
+def index_of(given: Any) -> "Index | None":
     """The pandas index of a series, a table or a dict of series; else None."""
     columns = given.values() if isinstance(given, Mapping) else [given]
     return next((column.index for column in columns if hasattr(column, "iloc")), None)
 
 
-def columns_of(frame: Any) -> dict[str, list[Any]]:
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "iloc")
+
+
+def columns_of(frame: "DataFrame") -> dict[str, list[Any]]:
     """A DataFrame's cells, with None for those that are missing."""
     columns = {str(name): _cells(column) for name, column in frame.items()}
     if len(columns) < len(frame.columns):
         raise PipelineError("Two columns have the same name. Rename one.")
     return columns
+
+
+def _flat_columns(frame: "DataFrame", layout: Layout) -> dict[str, list[Any]]:
+    """The layout's columns alone, which are quick to read. Nothing if they need flattening."""
+    present = {name: column for name, column in frame.items() if isinstance(name, str)}
+    used = [*layout.text, layout.id] if layout.id else layout.text
+    if not present.keys() >= set(used):
+        return {}
+    columns = {name: _cells(present[name]) for name in used}
+    is_flat = all(_SCALARS.issuperset(map(type, cells)) for cells in columns.values())
+    return columns if is_flat else {}
+
+
+def _flat_rows(columns: dict[str, list[Any]], wanted: Sequence[str]) -> Iterator[Row]:
+    rows = zip(*(map(scalar_text, columns[name]) for name in wanted), strict=True)
+    return (Row(at, dict(zip(wanted, row, strict=True))) for at, row in enumerate(rows, 1))
 
 
 def _cells(column: Any) -> list[Any]:
@@ -86,7 +116,7 @@ def _cells(column: Any) -> list[Any]:
 def _items(given: Any) -> list[Any]:
     """One for each document."""
     if hasattr(given, "columns"):
-        columns = columns_of(given) if hasattr(given, "iloc") else _columns_by_name(given)
+        columns = columns_of(given) if is_frame(given) else _columns_by_name(given)
         if list(columns) == [str(number) for number in range(len(columns))]:
             return list(zip(*columns.values(), strict=True))
     elif isinstance(given, Mapping) and given and all(map(_is_several, given.values())):

@@ -66,7 +66,7 @@ def test_a_time_that_python_cannot_hold_spoils_nothing(tmp_path, kind):
 @pytest.mark.parametrize("name", ["quoted.csv", "stray.tsv", "a.jsonl", "a.json"])
 def test_too_many_rows_are_counted_before_any_is_held(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_ROWS", 1400)
-    monkeypatch.setattr("pipeline.corpora.files.part.load_rows", None)
+    monkeypatch.setattr("pipeline.corpora.files.formats.detection.load_rows", None)
     body = "a text,billing\n" * 1500
     content = {
         "quoted.csv": f'text,label\n"a, b",login\n{body}',

@@ -102,3 +102,10 @@ def test_memory_stays_far_below_the_size_of_the_texts(tmp_path, monkeypatch, nam
         tracemalloc.stop()
     assert size > 15_000_000
     assert peak < size / 3
+
+
+def test_no_document_comes_before_an_empty_text_column_is_refused(write):
+    rows = [("id", "text"), *((number, "") for number in range(3))]
+    with pytest.raises(PipelineError, match="'text' is empty in every row"):
+        next(stream_documents(write("a.csv", rows), text="text"))
+    assert texts(write("a.csv", [*rows, (3, "at last")])) == ["", "", "", "at last"]

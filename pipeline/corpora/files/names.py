@@ -1,7 +1,5 @@
 """What a column's name says about it."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -103,6 +101,13 @@ def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
+def match_or_number(wanted: str, columns: Sequence[str]) -> str | None:
+    found = match(wanted, columns)
+    if found is None and wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
+        return columns[int(wanted) - 1]
+    return found
+
+
 def resolve(
     setting: str, wanted: Sequence[str], columns: Sequence[str], settings: FileOptions
 ) -> list[str]:
@@ -113,10 +118,7 @@ def resolve(
         wanted = wanted[0].split(",")
     found = []
     for name in wanted:
-        column = match(name, columns)
-        if column is None and name.isdecimal() and 1 <= int(name) <= len(columns):
-            column = columns[int(name) - 1]
-        if column is None:
+        if (column := match_or_number(name, columns)) is None:
             raise PipelineError(
                 f"{settings.key(setting, name)} names no column. Give a name, or a number from 1; "
                 f"the columns are {listing(columns, 30)}."

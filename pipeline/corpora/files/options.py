@@ -1,13 +1,11 @@
 """What the user said about a file, checked and in one form."""
 
-from __future__ import annotations
-
 import io
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pipeline.errors import PipelineError
 from pipeline.utils.arguments import list_items, quoted, unquoted
@@ -56,7 +54,7 @@ class FileOptions:
     takes_text_key: bool = True  # if not, the only way to choose a column is to rename it
 
     @classmethod
-    def parse(cls, **given: Any) -> FileOptions:
+    def parse(cls, **given: Any) -> Self:
         """Accept values as a command line gives them: numbers, strings or lists."""
         parsed = {
             name: _PARSERS[name](value) if name in _PARSERS else value

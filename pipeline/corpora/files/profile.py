@@ -1,7 +1,5 @@
 """What a column's values say about it."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

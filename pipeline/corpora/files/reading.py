@@ -1,7 +1,5 @@
 """Read labelled documents for training: one file or folder, and perhaps a test set."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,17 +10,20 @@ from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.columns.layout import Side
 from pipeline.corpora.files.formats.detection import naming
+from pipeline.corpora.files.labelled import Labelled, read_labelled
 from pipeline.corpora.files.labels.columns import NoLabelsError
-from pipeline.corpora.files.labels.rows import merge_spellings, spelling_key
+from pipeline.corpora.files.labels.spelling import merge_spellings
 from pipeline.corpora.files.layouts.label_file import label_file_beside
-from pipeline.corpora.files.layouts.sides import Piece, Sides, find_sides, refuse_several_sides
+from pipeline.corpora.files.layouts.sides import Location, Sides, find_sides, refuse_several_sides
 from pipeline.corpora.files.options import Columns, FileOptions
-from pipeline.corpora.files.part import Part, read_part
-from pipeline.corpora.files.review import check_classes, doubts, examples
+from pipeline.corpora.files.review import check_classes, examples, is_multilabel, warnings_about
 from pipeline.corpora.files.table import listing
 from pipeline.corpora.files.unlabelled import read_pool, read_pools_beside
 from pipeline.errors import PipelineError
 from pipeline.utils.terminal import say
+
+# Saved with a model, so that `evaluate` reads a later file's labels in the same way.
+_LABEL_HINTS = ("label_hint", "unused_hint", "label_form", "class_names", "empty_labels")
 
 
 def read_files(
@@ -74,20 +75,21 @@ def read_files(
     try:
         sides = _sides(_path(path), test_path, (label_path, test_label_path), settings)
         parts = _read_sides(sides, settings, notes)
-        taught = parts[0].taught
+        trained, unlabelled = parts[0].settings, parts[0].unlabelled
         documents = _tidied([document for part in parts for document in part.documents], notes)
-        notes += examples(documents) + doubts(documents, taught)
+        notes += examples(documents) + warnings_about(documents, trained)
         with _offering_labels(sides.train, "train", settings), naming(_path(path), settings):
             check_classes(documents, settings)
-        multilabel = _is_multilabel(documents, settings)
+        multilabel = is_multilabel(documents, settings)
+        if unlabelled_path:
+            unlabelled += read_pool(_path(unlabelled_path), _path(path), trained, notes)
         likely = {
             name: [key for part in parts for key in part.likely_groups[name]]
-            for name in taught.likely_groups
+            for name in trained.likely_groups
         }
-        unlabelled, hints = parts[0].unlabelled, parts[0].label_hints
-        if unlabelled_path:
-            unlabelled += read_pool(_path(unlabelled_path), _path(path), taught, notes)
-        return Corpus(documents, multilabel, notes, [*taught.text_hint], likely, hints, unlabelled)
+        hints = {name: getattr(trained, name) for name in _LABEL_HINTS}
+        hints["label_separator"] = trained.label_separator or parts[0].label_separator
+        return Corpus(documents, multilabel, notes, [*trained.text_hint], likely, hints, unlabelled)
     except PipelineError:
         say(*notes)
         raise
@@ -105,8 +107,8 @@ def read_checking_file(
     try:
         with naming(path, options):
             refuse_several_sides(path, options)
-        piece = Piece([path], label_path=_path(label_path) if label_path else None)
-        documents = _tidied(_read(piece, None, options, notes).documents, notes, classes)
+        where = Location([path], label_path=_path(label_path) if label_path else None)
+        documents = _tidied(_read(where, None, options, notes).documents, notes, classes)
     except PipelineError:
         say(*notes)
         raise
@@ -130,23 +132,6 @@ def check_files(paths: Sequence[Path]) -> None:
                     limits.check_size(file.stat().st_size)
 
 
-def _is_multilabel(documents: list[Document], settings: FileOptions) -> bool:
-    """The training side decides, so that no test label changes what is trained."""
-    unusual = [document for document in documents if len(document.labels) != 1]
-    if unusual and all(document.side == "test" for document in unusual):
-        first = unusual[0]
-        remedy = (
-            f"{settings.key('label_separator', 'none')} if its label only looks like several"
-            if first.labels
-            else f"{settings.key('empty_labels', 'unlabelled')} if an empty label means none yet"
-        )
-        raise PipelineError(
-            f"Every training document has one label, but test document {first.id} has "
-            f"{len(first.labels)}. Correct it, or set {remedy}."
-        )
-    return bool(unusual)
-
-
 def _path(path: str | Path) -> Path:
     return Path(str(path)).expanduser()
 
@@ -163,49 +148,49 @@ def _sides(
             key = settings.key("test_path" if test_path else "side")
             raise PipelineError(f"it has a test set of its own. Leave out {key}.")
     if test_path:
-        sides.test = Piece([_path(test_path)])
+        sides.test = Location([_path(test_path)])
     if label_paths[1] and not sides.test:
         raise PipelineError(f"{settings.key('test_label_path')} needs {settings.key('test_path')}.")
-    for piece, labels in zip((sides.train, sides.test), label_paths, strict=True):
-        if piece and labels:
-            piece.label_path = _path(labels)
+    for where, labels in zip((sides.train, sides.test), label_paths, strict=True):
+        if where and labels:
+            where.label_path = _path(labels)
     return sides
 
 
-def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[Part]:
+def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[Labelled]:
     train = _read(sides.train, "train" if sides.test else None, settings, notes)
     parts, unused = [train], sides.unused
     if sides.test:
         try:
-            parts.append(_read(sides.test, "test", train.taught, notes))
-            if spare := sides.spare:
-                unused.insert(0, spare.json_key or spare.paths[0].name)
+            parts.append(_read(sides.test, "test", train.settings, notes))
+            if validation := sides.validation:
+                unused.insert(0, validation.json_key or validation.paths[0].name)
         except NoLabelsError as error:
-            if sides.spare:
+            if sides.validation:
                 notes.append("the test set has no labels, so the validation set takes its place")
-                parts.append(_read(sides.spare, "test", train.taught, notes))
+                parts.append(_read(sides.validation, "test", train.settings, notes))
             elif sides.test.root:
                 key = settings.key("path", sides.train.paths[0])
                 raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error
             else:
                 raise
-    train.unlabelled += read_pools_beside(sides, train.taught, notes)
+    train.unlabelled += read_pools_beside(sides, train.settings, notes)
     if unused:
         notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
     return parts
 
 
-def _read(piece: Piece, side: Side, settings: FileOptions, notes: list[str]) -> Part:
-    with _offering_labels(piece, side, settings):
-        return read_part(piece, side, settings, notes)
+def _read(where: Location, side: Side, settings: FileOptions, notes: list[str]) -> Labelled:
+    with _offering_labels(where, side, settings):
+        return read_labelled(where, side, settings, notes)
 
 
 @contextmanager
-def _offering_labels(piece: Piece, side: Side, settings: FileOptions) -> Iterator[None]:
+def _offering_labels(where: Location, side: Side, settings: FileOptions) -> Iterator[None]:
     try:
         yield
     except PipelineError as error:
-        if piece.label_path or not (labels := label_file_beside(piece.paths[0])):
+        if where.label_path or not (labels := label_file_beside(where.paths[0])):
             raise
         key = settings.key("test_label_path" if side == "test" else "label_path", labels)
         raise type(error)(f"{error} If {labels.name} holds its labels, set {key}.") from error
@@ -215,11 +200,8 @@ def _tidied(
     documents: list[Document], notes: list[str], classes: Sequence[str] = ()
 ) -> list[Document]:
     """With one spelling for each label, and an id of its own for each document."""
-    spelling, merged = merge_spellings(label for one in documents for label in one.labels)
-    known = {spelling_key(name): name for name in classes}
-    spelling = {label: known.get(spelling_key(label), kept) for label, kept in spelling.items()}
-    ids, renamed = _unique_ids(documents)
-    notes += merged + renamed
+    spelling = merge_spellings((name for one in documents for name in one.labels), classes, notes)
+    ids = _unique_ids(documents, notes)
     for at, (document, new_id) in enumerate(zip(documents, ids, strict=True)):
         labels = tuple(dict.fromkeys(spelling[label] for label in document.labels))
         if (new_id, labels) != (document.id, document.labels):
@@ -227,7 +209,7 @@ def _tidied(
     return documents
 
 
-def _unique_ids(documents: list[Document]) -> tuple[list[str], list[str]]:
+def _unique_ids(documents: list[Document], notes: list[str]) -> list[str]:
     """Test documents keep the ids that `predict` gives them; training documents give way."""
     tested = {document.id for document in documents if document.side == "test"}
     clash = any(one.side != "test" and one.id in tested for one in documents)
@@ -245,4 +227,6 @@ def _unique_ids(documents: list[Document]) -> tuple[list[str], list[str]]:
         taken.add(new)
         ids.append(new)
         repeated.append(new)
-    return ids, [f"repeated ids were numbered: {listing(repeated, 5)}"] if repeated else []
+    if repeated:
+        notes.append(f"repeated ids were numbered: {listing(repeated, 5)}")
+    return ids

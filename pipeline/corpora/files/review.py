@@ -1,7 +1,5 @@
 """A last look at the documents as read, for the layouts that no rule foresaw."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -20,18 +18,35 @@ MOST_SEARCHED = 2000  # documents, spread over the file
 
 def check_classes(documents: list[Document], settings: FileOptions) -> None:
     train = {frozenset(one.labels) for one in documents if one.side != "test"}
-    taught = {label for labels in train for label in labels}
+    known = {label for labels in train for label in labels}
     tested = {label for one in documents if one.side == "test" for label in one.labels}
     if len(train) < 2:
         raise PipelineError(
-            f"every document has the same label ({listing(sorted(taught)) or 'none'}), so there is "
+            f"every document has the same label ({listing(sorted(known)) or 'none'}), so there is "
             f"nothing to learn. Add another class, or set {settings.key('label')} to other labels."
         )
-    if tested and taught.isdisjoint(tested):
+    if tested and known.isdisjoint(tested):
         raise PipelineError(
-            f"it shares no label with the test set: {listing(sorted(taught), 5)} against "
+            f"it shares no label with the test set: {listing(sorted(known), 5)} against "
             f"{listing(sorted(tested), 5)}. Spell them alike, or set {settings.key('label')}."
         )
+
+
+def is_multilabel(documents: list[Document], settings: FileOptions) -> bool:
+    """The training side decides, so that no test label changes what is known."""
+    unusual = [document for document in documents if len(document.labels) != 1]
+    if unusual and all(document.side == "test" for document in unusual):
+        first = unusual[0]
+        remedy = (
+            f"{settings.key('label_separator', 'none')} if its label only looks like several"
+            if first.labels
+            else f"{settings.key('empty_labels', 'unlabelled')} if an empty label means none yet"
+        )
+        raise PipelineError(
+            f"Every training document has one label, but test document {first.id} has "
+            f"{len(first.labels)}. Correct it, or set {remedy}."
+        )
+    return bool(unusual)
 
 
 def examples(documents: list[Document]) -> list[str]:
@@ -47,7 +62,7 @@ def examples(documents: list[Document]) -> list[str]:
     ]
 
 
-def doubts(documents: list[Document], settings: FileOptions) -> list[str]:
+def warnings_about(documents: list[Document], settings: FileOptions) -> list[str]:
     sizes = Counter(label for one in documents for label in one.labels)
     found = [
         *_own_labels(documents, sizes, settings),
@@ -56,7 +71,7 @@ def doubts(documents: list[Document], settings: FileOptions) -> list[str]:
         *_conflicts(documents),
         *_rows_in_texts(documents, sizes),
     ]
-    return [f"Warning: {doubt}" for doubt in found]
+    return [f"Warning: {warning}" for warning in found]
 
 
 def _own_labels(
@@ -101,11 +116,11 @@ def _conflicts(documents: list[Document]) -> Iterator[str]:
     for one in documents:
         if key := text_key(one.full_text):
             copies[hash(key)].append(one)
-    torn = [ones for ones in copies.values() if len({frozenset(one.labels) for one in ones}) > 1]
-    if torn:
-        labels = dict.fromkeys("|".join(one.labels) for one in torn[0])
+    mixed = [same for same in copies.values() if len({frozenset(one.labels) for one in same}) > 1]
+    if mixed:
+        labels = dict.fromkeys("|".join(one.labels) for one in mixed[0])
         yield (
-            f"texts with conflicting labels: {len(torn):,}, such as {_shown(torn[0][0])} "
+            f"texts with conflicting labels: {len(mixed):,}, such as {_shown(mixed[0][0])} "
             f"({listing(labels, 4)}). If each row is one of a text's labels, give those "
             "rows one id."
         )

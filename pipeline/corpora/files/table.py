@@ -1,11 +1,9 @@
 """The one shape that every format is read into."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from pipeline.corpora.files import limits
 
@@ -16,6 +14,7 @@ T = TypeVar("T")
 MALFORMED = "malformed"
 # Stands for a list of objects or of lists, such as marked spans, which is no text and no label.
 NESTED = "(nested)"
+_UNKNOWN = frozenset({"nan", "nat", "null", "none", "n/a", "#n/a", "-", "unknown", "[deleted]"})
 
 
 class ObjectNames(tuple[str, ...]):
@@ -26,15 +25,34 @@ class MergedCell(str):
     """A cell of a sheet that only goes on from the one above it."""
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
+    """A format gives the place and the cells. Each later step writes down what it finds."""
+
     place: Place  # where the user finds it: a line, row or record number, or a file
     cells: dict[str, Cell]
-    fault: str = ""  # why it cannot be used
+    fault: str = ""  # why it is left out
     remark: str = ""  # what the user should know about it
+    labels: tuple[str, ...] | None = None  # None if not labelled yet, and () if in no class
+
+    def text(self, column: str | None) -> str:
+        return "" if column is None else as_text(self.cells.get(column, ""))
+
+    def known(self, column: str | None) -> str:
+        """The text, unless it only says that there is none."""
+        text = self.text(column)
+        return "" if text.casefold() in _UNKNOWN else text
+
+    def value(self, column: str) -> Cell:
+        return trimmed(self.cells.get(column, ""))
 
     @property
     def is_blank(self) -> bool:
         return not self.fault and not any(map(as_text, self.cells.values()))
+
+    @property
+    def is_labelled(self) -> bool:
+        return not self.fault and self.labels is not None
 
     @property
     def size(self) -> int:
@@ -62,7 +80,8 @@ class FileTable:
             self.sample, self.rows = peek(self.rows, lambda row: row.size)
 
     def where(self, places: Sequence[Place]) -> str:
-        return f"{self.unit}{'s' * (len(places) > 1)} {listing(places)}"
+        unit = f"{self.unit}s" if len(places) > 1 else self.unit
+        return f"{unit} {listing(places)}"
 
 
 def peek(items: Iterator[T], size: Callable[[T], int]) -> tuple[list[T], Iterator[T]]:

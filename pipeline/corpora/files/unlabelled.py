@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import repeat
@@ -11,11 +11,11 @@ from typing import Any
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
+from pipeline.corpora.files.columns.dates import readable_times
 from pipeline.corpora.files.columns.layout import Layout, check_texts, find_layout
-from pipeline.corpora.files.columns.origins import readable_times
 from pipeline.corpora.files.formats.detection import (
     check_mostly_sound,
-    load_rows,
+    load_table,
     naming,
     open_table,
 )
@@ -26,6 +26,7 @@ from pipeline.errors import PipelineError
 from pipeline.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
+MOST_WAITING = 100_000
 _POOL_NAME = re.compile(r"(?<![a-z])(unsup(ervised)?|unlabell?ed)(?![a-z])", re.IGNORECASE)
 
 
@@ -55,17 +56,22 @@ def documents_to_label(
     for note in table.notes:
         warn(note)
     documents = bodies = titles = 0
+    waiting = []  # for the first text, so that a column without any is refused before an answer
     for number, row in enumerate(_without_padding(table, layout), 1):
         if row.fault:
             warn(f"skipped {table.where([row.place])}: {row.fault}")
             continue
-        yield (document := layout.document(row, number))
+        waiting.append(document := layout.document(row, number))
         documents += 1
         bodies += bool(document.text)
         titles += bool(document.title)
+        if bodies or not table.has_columns or documents > MOST_WAITING:
+            yield from waiting
+            waiting.clear()
     if table.has_columns:
         for warning in check_texts(layout, documents, bodies, titles):
             warn(warning)
+    yield from waiting
 
 
 def _without_padding(table: FileTable, layout: Layout) -> Iterator[Row]:
@@ -88,31 +94,31 @@ def _without_padding(table: FileTable, layout: Layout) -> Iterator[Row]:
         yield from repeat(Row(0, {}), blanks)
 
 
-def read_pool(path: Path, training: Path, taught: FileOptions, notes: list[str]) -> list[Document]:
+def read_pool(path: Path, training: Path, trained: FileOptions, notes: list[str]) -> list[Document]:
     """Read like the training file, as far as the two are alike. Any labels in it are ignored."""
     settings = FileOptions(
-        encoding=taught.encoding,
-        text_hint=taught.text_hint,
-        date_order=taught.date_order,
+        encoding=trained.encoding,
+        text_hint=trained.text_hint,
+        date_order=trained.date_order,
         streaming=True,
         takes_text_key=False,
     )
     if path.suffixes == training.suffixes:
         settings = replace(
-            settings, format=taught.format, separator=taught.separator, header=taught.header
+            settings, format=trained.format, separator=trained.separator, header=trained.header
         )
-    with naming(path, settings), ExitStack() as stack:
+    with naming(path, settings):
         refuse_several_sides(path, settings)
-        table = open_table(path, settings, stack)
-        rows = load_rows(table)
+        table, rows = load_table([path], settings)
         check_mostly_sound(table, rows, settings)
-        empty = PipelineError(f"it holds no texts. Leave out {taught.prefix}unlabelled_path.")
+        empty = PipelineError(f"it holds no texts. Leave out {trained.prefix}unlabelled_path.")
         if all(row.fault or row.is_blank for row in rows):
             raise empty
         columns = list(dict.fromkeys(name for row in table.sample for name in row.cells))
-        group, time = (name and names.match(name, columns) for name in (taught.group, taught.time))
+        group = trained.group and names.match(trained.group, columns)
+        time = trained.time and names.match(trained.time, columns)
         layout = find_layout(table, replace(settings, group=group, time=time))
-        if not (documents := pool_of(list(enumerate(rows, 1)), layout, settings)):
+        if not (documents := pool_of(rows, layout, settings)):
             raise empty
     text = f"; text = {', '.join(layout.text)}" if table.has_columns else ""
     notes.append(f"{path}: {table.description if path.is_file() else 'a folder'}{text}")
@@ -123,7 +129,7 @@ def read_pool(path: Path, training: Path, taught: FileOptions, notes: list[str])
     return documents
 
 
-def read_pools_beside(sides: Sides, taught: FileOptions, notes: list[str]) -> list[Document]:
+def read_pools_beside(sides: Sides, trained: FileOptions, notes: list[str]) -> list[Document]:
     """Files or folders named like `unsup`, next to the sides. Those read leave `sides.unused`."""
     training = sides.train.paths[0]
     if not (folder := training.parent if training.is_dir() else sides.train.root):
@@ -131,18 +137,22 @@ def read_pools_beside(sides: Sides, taught: FileOptions, notes: list[str]) -> li
     documents: list[Document] = []
     for name in list(filter(_POOL_NAME.search, sides.unused)):
         with suppress(PipelineError):  # nobody asked for it, so it is only named as not used
-            documents += read_pool(folder / name, training, taught, notes)
+            documents += read_pool(folder / name, training, trained, notes)
             sides.unused.remove(name)
     return documents
 
 
-def pool_of(
-    numbered: Sequence[tuple[int, Row]], layout: Layout, settings: FileOptions
-) -> list[Document]:
-    """The documents that have a text."""
-    found = [(layout.document(row, number), row) for number, row in numbered if not row.fault]
-    found = [(document, row) for document, row in found if document.full_text]
+def pool_of(rows: list[Row], layout: Layout, settings: FileOptions) -> list[Document]:
+    """The rows with a text and no label, apart from those that a side column keeps for testing."""
+    used, documents = [], []
+    for number, row in enumerate(rows, 1):
+        if row.fault or row.is_labelled:
+            continue
+        document = layout.document(row, number)
+        if document.full_text and names.side_called(row.text(layout.side)) in ("train", None):
+            used.append(row)
+            documents.append(document)
     if not layout.time:
-        return [document for document, _ in found]
-    times = readable_times([row for _, row in found], replace(settings, time=layout.time))
-    return [replace(document, time=time) for (document, _), time in zip(found, times, strict=True)]
+        return documents
+    times = readable_times(used, replace(settings, time=layout.time))
+    return [replace(one, time=time) for one, time in zip(documents, times, strict=True)]

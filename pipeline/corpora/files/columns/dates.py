@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pipeline.corpora.files.options import DATE_ORDERS, FileOptions
+from pipeline.corpora.files.table import Row
 from pipeline.errors import PipelineError
 
 if TYPE_CHECKING:
@@ -24,8 +25,9 @@ _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6,
 _ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "JST": 9}
 
 
-def read_times(cells: Sequence[str], settings: FileOptions) -> tuple[list[float | None], str, str]:
-    """Each cell's time, the order of day and month if it mattered, and what was understood."""
+def read_times(rows: Sequence[Row], settings: FileOptions) -> tuple[list[float | None], str, str]:
+    """Each row's time, the order of day and month if it mattered, and what was understood."""
+    cells = [row.known(settings.time) for row in rows]
     written = [cell for cell in dict.fromkeys(cells) if cell]
     if not written:
         raise PipelineError(f"its column {settings.time} is empty. Set {settings.key('time')}.")
@@ -52,6 +54,14 @@ def read_times(cells: Sequence[str], settings: FileOptions) -> tuple[list[float 
     if not is_open:
         return list(map(times.get, cells)), "", span
     return list(map(times.get, cells)), order, f"{span}, read as {order}"
+
+
+def readable_times(rows: Sequence[Row], settings: FileOptions) -> list[float | None]:
+    """For documents that most models ignore, a date that can't be read is no reason to stop."""
+    try:
+        return read_times(rows, settings)[0]
+    except PipelineError:
+        return [None] if len(rows) == 1 else [readable_times([row], settings)[0] for row in rows]
 
 
 def _are_packed_dates(numbers: list[str]) -> bool:

@@ -3,20 +3,18 @@
 Only the table's sample is consulted, so training and prediction agree on the same file.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
-from pipeline.corpora.files.columns.origins import group_key
+from pipeline.corpora.files.columns.groups import group_key
 from pipeline.corpora.files.columns.text import guess_text
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, profiles
-from pipeline.corpora.files.table import FileTable, Row, as_text, listing
+from pipeline.corpora.files.table import FileTable, Row, listing
 from pipeline.errors import PipelineError
 
 Side = Literal["train", "test"] | None
@@ -46,19 +44,17 @@ class Layout:
     def taken(self) -> tuple[str | None, ...]:
         return (*self.text, self.id, self.side, self.group, self.time)
 
-    def document(
-        self, row: Row, number: int, labels: tuple[str, ...] = (), side: Side = None
-    ) -> Document:
+    def document(self, row: Row, number: int, side: Side = None) -> Document:
         """Without its time, since a date is read by the light of its whole column."""
-        cells, columns = row.cells, self.text
-        if self.usual_text and columns[-1] not in cells and self.usual_text[-1] in cells:
+        columns = self.text
+        if self.usual_text and columns[-1] not in row.cells and self.usual_text[-1] in row.cells:
             columns = self.usual_text
-        parts = [as_text(cells.get(name, "")) for name in columns]
+        parts = list(map(row.text, columns))
         title = parts.pop(0) if len(parts) > 1 else ""
         text = "\n".join(filter(None, parts))
-        given_id = as_text(cells.get(self.id, "")) if self.id else ""
         group = group_key(row, self.group) if self.group else ""
-        return Document(given_id or str(number), text, labels, title, side=side, group=group)
+        name = row.text(self.id) or str(number)
+        return Document(name, text, row.labels or (), title, side=side, group=group)
 
 
 def find_layout(table: FileTable, settings: FileOptions) -> Layout:
@@ -87,8 +83,8 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     else:
         text = _title_first(_guessed_text(table, open_to_text, settings))
     others = [column for column in free if column.name not in text]
-    layout = Layout(tuple(text), given_id or _guess_id(others, table.has_names), side, group, time)
-    return replace(layout, usual_text=tuple(usual))
+    id_column = given_id or _guess_id(others, table.has_names)
+    return Layout(tuple(text), id_column, side, group, time, tuple(usual))
 
 
 def check_texts(layout: Layout, documents: int, bodies: int, titles: int) -> list[str]:

@@ -1,7 +1,5 @@
 """Which columns hold the text, where neither the user nor the training file has said."""
 
-from __future__ import annotations
-
 from pipeline.corpora.files import names
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import Profile, ambiguous

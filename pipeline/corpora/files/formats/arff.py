@@ -1,7 +1,5 @@
 """Weka's ARFF, dense or sparse. SciPy's reader has no string attributes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The names that a Hugging Face data set gives its class numbers, by column."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from pathlib import Path

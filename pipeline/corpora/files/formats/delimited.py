@@ -1,7 +1,5 @@
 """CSV and its relatives, read by the csv module so that no quote swallows rows."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter
@@ -39,7 +37,7 @@ class Sample:
     """The start of a file, as one dialect reads it."""
 
     def __init__(self, source: Source, dialect: Dialect) -> None:
-        self.dialect = dialect
+        self.source, self.dialect = source, dialect
         rows, _ = peek(_split(source, dialect), lambda row: sum(map(len, row[1] or ())))
         self.broken_quotes = sum(cells is None for _, cells, _ in rows)
         records = (GridLine.of(line, cells) for line, cells, _ in rows if cells)
@@ -82,22 +80,21 @@ class Sample:
         return max(repeats.values(), default=0) > 0.6 * len(rows)
 
 
-def read_delimited(source: Source, sample: Sample) -> FileTable:
-    sample = settle_quotes(source, sample)
-    dialect = sample.dialect
-    source.check_rows(source.line_count, (row for row in _checked(source, sample) if row[1]))
+def read_delimited(sample: Sample) -> FileTable:
+    sample = settle_quotes(sample)
+    source, dialect = sample.source, sample.dialect
+    source.check_rows(source.line_count, (row for row in _checked(sample) if row[1]))
     name = SEPARATOR_NAMES.get(dialect.separator, repr(dialect.separator))
     layout = "one column" if dialect.separator == NO_SEPARATOR else f"{name}-separated"
     quoting = {None: ", quotes are literal", "'": ", quoted with '"}.get(dialect.quote, "")
     escapes = ", backslash escapes" if dialect.backslash_escapes else ""
     description = f"CSV, {source.describe_encoding()}, {layout}{quoting}{escapes}"
-    records = read_records(source, sample)
-    return grid_table(records, description, "line", source.settings, ragged=False)
+    return grid_table(read_records(sample), description, "line", source.settings, ragged=False)
 
 
-def settle_quotes(source: Source, sample: Sample) -> Sample:
+def settle_quotes(sample: Sample) -> Sample:
     """Texts seldom hold tabs, so many such files quote nothing. Only the whole file shows it."""
-    separator, quote = sample.dialect.separator, sample.dialect.quote
+    source, separator, quote = sample.source, sample.dialect.separator, sample.dialect.quote
     has_quotes = quote == "'" or (quote == '"' and source.has_quotes)
     if separator in ",;" or sample.spans_lines or not has_quotes:
         return sample
@@ -105,19 +102,19 @@ def settle_quotes(source: Source, sample: Sample) -> Sample:
     if len(first) > 1 and all(cell[:1] == quote == cell[-1:] for cell in first):
         return sample
     try:
-        for _ in _checked(source, sample):
+        for _ in _checked(sample):
             pass
     except BrokenQuoteError:
         return Sample(source, Dialect(separator, quote=None))
     return sample
 
 
-def read_records(source: Source, sample: Sample) -> Iterator[GridLine]:
-    return (GridLine.of(line, cells, remark) for line, cells, remark in _checked(source, sample))
+def read_records(sample: Sample) -> Iterator[GridLine]:
+    return (GridLine.of(line, cells, remark) for line, cells, remark in _checked(sample))
 
 
-def _checked(source: Source, sample: Sample) -> Iterator[tuple[int, list[str], str]]:
-    for line, cells, spans_lines in _split(source, sample.dialect):
+def _checked(sample: Sample) -> Iterator[tuple[int, list[str], str]]:
+    for line, cells, spans_lines in _split(sample.source, sample.dialect):
         rows = sample.rows_within(cells) if cells and spans_lines else []
         if cells is None or (rows and sample.are_swallowed(rows, cells)):
             raise BrokenQuoteError(

@@ -1,7 +1,5 @@
 """Tell a file's format from its content, and open it as a table."""
 
-from __future__ import annotations
-
 import io
 import re
 import shutil
@@ -33,7 +31,6 @@ from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import MALFORMED, FileTable, Row
 from pipeline.errors import PipelineError
 
-HEAD_CHARACTERS = 200_000
 UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "not packed by gzip. Unpack it",
@@ -45,7 +42,6 @@ UNSUPPORTED = {
 JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\[\d]|"[^"]*"\s*[,\]]|\]\s*$))')
 ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*@relation\s", re.IGNORECASE)
 READERS = {
-    "parquet": read_parquet,
     "json": read_json,
     "jsonl": read_json_lines,
     "arff": read_arff,
@@ -78,14 +74,16 @@ def _undecodable(error: UnicodeError) -> str:
     return f"a byte in {around.decode(errors='replace')!r} does not fit the encoding"
 
 
-def open_table(path: Path, settings: FileOptions, stack: ExitStack) -> FileTable:
-    """The table can be read for as long as `stack` is open."""
+def open_table(
+    path: Path, settings: FileOptions, stack: ExitStack, root: Path | None = None
+) -> FileTable:
+    """The table can be read for as long as `stack` is open. A folder's ids start at `root`."""
     if str(path) == "-":
         if settings.format in (None, "lines"):
             return read_lines(_standard_input(settings), settings.encoding or "utf-8")
         path = _saved(sys.stdin.buffer, stack)
     elif path.is_dir():
-        return read_folder(path, settings)
+        return read_folder(path, settings, root)
     elif path.is_fifo():
         path = _saved(stack.enter_context(path.open("rb")), stack)
     elif path.exists() and not path.is_file():
@@ -97,31 +95,35 @@ def open_table(path: Path, settings: FileOptions, stack: ExitStack) -> FileTable
     return table
 
 
-def open_shards(paths: list[Path], settings: FileOptions, stack: ExitStack) -> FileTable:
-    """Files of one layout, as one table."""
-    table = open_table(paths[0], settings, stack)
+def load_table(
+    paths: list[Path], settings: FileOptions, root: Path | None = None
+) -> tuple[FileTable, list[Row]]:
+    """A file, a folder or the shards of one table, with all its rows."""
+    with ExitStack() as stack:
+        table = open_table(paths[0], settings, stack, root)
+        if len(paths) > 1:
+            table.description += f", in {len(paths):,} files"
+            table.rows = chain(table.rows, _shard_rows(paths[1:], settings))
+        return table, load_rows(table)
 
-    def later_rows() -> Iterator[Row]:
-        for path in paths[1:]:
-            with naming(path, settings), ExitStack() as own:
-                for row in open_table(path, settings, own).rows:
-                    yield row._replace(place=f"{row.place} of {path.name}")
 
-    if len(paths) > 1:
-        table.rows = chain(table.rows, later_rows())
-        table.description += f", in {len(paths):,} files"
-    return table
+def _shard_rows(paths: list[Path], settings: FileOptions) -> Iterator[Row]:
+    for path in paths:
+        with naming(path, settings), ExitStack() as stack:
+            for row in open_table(path, settings, stack).rows:
+                row.place = f"{row.place} of {path.name}"
+                yield row
 
 
 def load_rows(table: FileTable) -> list[Row]:
-    loaded, size = [], 0
+    held, size = [], 0
     for count, row in enumerate(table.rows, 1):
         # Parquet and xlsx store a repeated text once, so a small file can still fill the memory.
         size += row.size
         limits.check_size(size, count)
         if not (table.is_grid and row.is_blank):
-            loaded.append(row)
-    return loaded
+            held.append(row)
+    return held
 
 
 def check_mostly_sound(table: FileTable, rows: list[Row], settings: FileOptions) -> None:
@@ -146,17 +148,16 @@ def _read(source: Source, stack: ExitStack) -> FileTable:
     if name == "parquet":
         return read_parquet(source)
 
-    with source.text() as stream:
-        head = stream.read(HEAD_CHARACTERS)
-    name = name or _text_format(head, source.suffix)
+    opening = source.opening  # finding its encoding also counts the lines
+    name = name or _text_format(opening, source.suffix)
     if name in ("jsonl", "arff", "fasttext", "lines"):
         source.check_rows(source.line_count, (line for line in source.lines() if line.strip()))
     if name in READERS:
         return READERS[name](source)
     if name != "lines":
-        sample = sniff_dialect(source, head)
+        sample = sniff_dialect(source)
         if name or sample.width > 1 or source.suffix in ("csv", "tsv") or settings.header:
-            return read_delimited(source, sample)
+            return read_delimited(sample)
     return read_lines(source.lines(), source.describe_encoding())
 
 

@@ -1,7 +1,5 @@
 """A folder per class and a file per document, perhaps below train/ and test/."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,30 +15,18 @@ from pipeline.errors import PipelineError
 SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 ABOUT = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 UNLABELLED = re.compile(r"unsup|unlabell?ed", re.IGNORECASE)
-SIDES = {side: re.compile(rf"(.*[-_ ])?{side}(ing)?", re.IGNORECASE) for side in ("train", "test")}
+SIDES = [re.compile(rf"(.*[-_ ])?{side}(ing)?", re.IGNORECASE) for side in ("train", "test")]
 PARTITION = re.compile(r"([^=]+)=(.*)")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 NOT_TEXT = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0", b"PAR1")
-
-
-def side_folders(root: Path) -> tuple[Path, Path, list[str]] | None:
-    """The training folder, the test folder and the names beside them, if it is laid out so."""
-    entries = _entries(_unwrapped(root))
-    train, test = (
-        [entry for entry in entries if pattern.fullmatch(entry.name) and _folders(entry)]
-        for pattern in SIDES.values()
-    )
-    if len(train) != 1 or len(test) != 1:
-        return None
-    return train[0], test[0], [entry.name for entry in entries if entry not in train + test]
 
 
 def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -> FileTable:
     """Ids are paths from `root`, which is the folder itself unless it is one side of a split."""
     if parts := parquet_partitions(folder):
         return _read_partitions(parts, folder, settings)
-    base = folder if settings.streaming else _unwrapped(folder)
-    entries = _entries(base)
+    base = folder if settings.streaming else unwrapped(folder)
+    entries = entries_in(base)
     if settings.streaming:
         used = [entry for entry in entries if not ABOUT.fullmatch(entry.name)]
     else:
@@ -62,7 +48,7 @@ def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -
 def parquet_partitions(folder: Path) -> list[Path]:
     """The files, if this is one table in folders named column=value, as Hive and Spark write it."""
     # Names that start with an underscore are the writer's own, such as _SUCCESS.
-    folders = [one for one in _folders(folder) if "=" in one.name or not one.name.startswith("_")]
+    folders = [one for one in folders_in(folder) if "=" in one.name or not one.name.startswith("_")]
     if not all(PARTITION.fullmatch(one.name) for one in folders):
         return []
     files = [file for one in folders for file in files_below(one) if not file.name.startswith("_")]
@@ -83,7 +69,7 @@ def _read_partitions(files: list[Path], folder: Path, settings: FileOptions) -> 
                 table = read_parquet(Source(file, settings))
                 class_names.update(table.class_names)
                 for row in table.rows:
-                    yield row._replace(place=f"{row.place} of {name}", cells=cells | row.cells)
+                    yield Row(f"{row.place} of {name}", cells | row.cells, row.fault, row.remark)
             except PipelineError as error:
                 raise PipelineError(f"{name}: {error}") from error
 
@@ -92,14 +78,14 @@ def _read_partitions(files: list[Path], folder: Path, settings: FileOptions) -> 
 
 
 def _class_folders(base: Path, settings: FileOptions) -> list[Path]:
-    folders = _folders(base)
+    folders = folders_in(base)
     if not folders:
-        found = listing(entry.name for entry in _entries(base)) or "nothing"
+        found = listing(entry.name for entry in entries_in(base)) or "nothing"
         raise PipelineError(
             f"it has no folder per class; it holds {found}. "
             f"To read one file, name it with {settings.key('path')}."
         )
-    splits = [*SIDES.values(), names.SIDE]
+    splits = [*SIDES, names.SIDE]
     if all(any(split.fullmatch(folder.name) for split in splits) for folder in folders):
         raise PipelineError(
             f"{listing(folder.name for folder in folders)} look like parts of a split, not classes."
@@ -134,25 +120,25 @@ def files_below(path: Path, depth: int = 1) -> Iterator[Path]:
     elif depth > limits.MAX_DEPTH:
         raise limits.past_limit(limits.MAX_DEPTH, "levels of folders")
     else:
-        for entry in _entries(path):
+        for entry in entries_in(path):
             # A link to a folder above would never end.
             if not (entry.is_symlink() and path.resolve().is_relative_to(entry.resolve())):
                 yield from files_below(entry, depth + 1)
 
 
-def _unwrapped(folder: Path) -> Path:
+def unwrapped(folder: Path) -> Path:
     """Step into the lone outer folder that unpacking an archive leaves."""
-    inner = _folders(folder)
-    return inner[0] if len(inner) == 1 and len(_folders(inner[0])) > 1 else folder
+    inner = folders_in(folder)
+    return inner[0] if len(inner) == 1 and len(folders_in(inner[0])) > 1 else folder
 
 
-def _entries(folder: Path) -> list[Path]:
+def entries_in(folder: Path) -> list[Path]:
     entries = (entry for entry in folder.iterdir() if not SYSTEM_FILE.fullmatch(entry.name))
     return sorted(entries, key=lambda entry: entry.name)
 
 
-def _folders(folder: Path) -> list[Path]:
-    return [entry for entry in _entries(folder) if entry.is_dir()] if folder.is_dir() else []
+def folders_in(folder: Path) -> list[Path]:
+    return [entry for entry in entries_in(folder) if entry.is_dir()] if folder.is_dir() else []
 
 
 def _printable(name: str) -> str:

@@ -1,11 +1,9 @@
 """From the bare cells of a CSV file or a sheet to a table: title rows, header, row widths."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.header import count_subheaders, find_header
@@ -22,7 +20,7 @@ class GridLine(NamedTuple):
     remark: str
 
     @classmethod
-    def of(cls, line: int, as_typed: list[str], remark: str = "") -> GridLine:
+    def of(cls, line: int, as_typed: list[str], remark: str = "") -> Self:
         return cls(line, [cell.strip() for cell in as_typed], as_typed, remark)
 
     @property

@@ -1,7 +1,5 @@
 """Find the row that names the columns, if there is one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

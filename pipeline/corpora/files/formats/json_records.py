@@ -1,14 +1,12 @@
 """JSON Lines, a record at a time, and JSON, which is loaded whole."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.formats.nested import record_row
+from pipeline.corpora.files.formats.nested import record_row, record_rows
 from pipeline.corpora.files.formats.source import Source
 from pipeline.corpora.files.table import MALFORMED, FileTable, Row
 from pipeline.errors import PipelineError
@@ -48,23 +46,14 @@ def read_json(source: Source) -> FileTable:
         values = [values[0][key]]
     records = [record for value in values for record in _records(value)]
     source.check_size(0, rows=len(records))
-
-    def rows() -> Iterator[Row]:
-        for number, record in enumerate(records, 1):
-            row = record_row(number, record)
-            if row.size > limits.MAX_FIELD:
-                raise limits.too_long()
-            yield row
-
     under = f", under {key!r}" if key else ""
-    return _table(f"JSON, {source.describe_encoding()}{under}", rows(), "record")
+    return _table(f"JSON, {source.describe_encoding()}{under}", record_rows(records), "record")
 
 
 def keys_of_records(source: Source) -> list[str]:
     """The outer object's keys that hold a list or an object. None, if more objects follow it."""
-    with source.text() as stream:
-        if looks_like_json_lines(stream.read(200_000)):
-            return []
+    if looks_like_json_lines(source.opening):
+        return []
     outer, *more = _load(source)
     return [] if more else [key for key in outer if isinstance(outer[key], list | dict)]
 

@@ -1,7 +1,5 @@
 """One document a line: plain, or with fastText's labels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -39,7 +37,7 @@ def read_fasttext(source: Source) -> FileTable:
 
     sample = [] if source.settings.format else list(islice(source.lines(), limits.SAMPLE_ROWS))
     if separator := next((mark for mark in "\t;," if _ends_labels(mark, sample)), None):
-        records = read_records(source, settle_quotes(source, Sample(source, Dialect(separator))))
+        records = read_records(settle_quotes(Sample(source, Dialect(separator))))
         rows = (table_row(record, separator) for record in records if record.cells)
     else:
         rows = (row(number, line) for number, line in enumerate(source.lines(), 1) if line.strip())

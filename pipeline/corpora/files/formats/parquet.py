@@ -1,13 +1,11 @@
 """Parquet, a batch at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.class_names import names_in_parquet
-from pipeline.corpora.files.formats.nested import record_row
+from pipeline.corpora.files.formats.nested import record_rows
 from pipeline.corpora.files.formats.source import CHUNK, Source
 from pipeline.corpora.files.table import FileTable, Row
 from pipeline.errors import PipelineError
@@ -34,12 +32,7 @@ def _rows(source: Source, class_names: dict[str, tuple[str, ...]]) -> Iterator[R
             limits.check_columns(metadata.num_columns)
             class_names |= names_in_parquet(metadata.metadata or {})
             batches = parquet.iter_batches(batch_size=256, use_threads=False)
-            records = (record for batch in batches for record in _records(batch))
-            for number, record in enumerate(records, 1):
-                row = record_row(number, record)
-                if row.size > limits.MAX_FIELD:
-                    raise limits.too_long()
-                yield row
+            yield from record_rows(record for batch in batches for record in _records(batch))
         except (pyarrow.ArrowException, OSError) as error:
             raise PipelineError(f"not a readable Parquet file ({error}). Export again.") from error
 

@@ -1,7 +1,5 @@
 """Try each separator and way of quoting on the start of a file, and keep the one that fits."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import pairwise, starmap
@@ -18,21 +16,21 @@ RARE_SEPARATORS = "@~^\x01¦§"  # taken only where they plainly part labels fro
 THOUSANDS = re.compile(r"\d{3}( [a-z]|[.,]|$)")
 
 
-def sniff_dialect(source: Source, head: str) -> Sample:
-    """The reading that fits the file's `head` best; its width is 1 if it holds no table."""
-    settings = source.settings
+def sniff_dialect(source: Source) -> Sample:
+    """The reading that fits the file's opening best; its width is 1 if it holds no table."""
+    settings, head = source.settings, source.opening
     if given := settings.separator or ("\t" if settings.format == "tsv" else None):
-        return _best_quoting(source, head, given)
+        return _best_quoting(source, given)
 
-    samples = [_best_quoting(source, head, mark) for mark in USUAL_SEPARATORS if mark in head]
-    ranks = {sample: _rank(source, sample) for sample in samples if sample.fit}
+    samples = [_best_quoting(source, mark) for mark in USUAL_SEPARATORS if mark in head]
+    ranks = {sample: _rank(sample) for sample in samples if sample.fit}
     ranked = sorted(ranks, key=ranks.__getitem__, reverse=True)
     best = ranked[0] if ranked else None
-    if not best or (best.fit < 0.9 and not _has_names(source, best)) or _is_prose(source, best):
+    if not best or (best.fit < 0.9 and not _has_names(best)) or _is_prose(best):
         for mark in RARE_SEPARATORS:
-            if mark in head and _has_labels(source, rare := _best_quoting(source, head, mark)):
+            if mark in head and _has_labels(rare := _best_quoting(source, mark)):
                 return rare
-    if not best or not _is_table(source, best):
+    if not best or not _is_table(best):
         return Sample(source, Dialect(NO_SEPARATOR))
     if len(ranked) > 1 and ranks[best] == ranks[ranked[1]]:
         choices = (SEPARATOR_NAMES[sample.dialect.separator] for sample in ranked[:2])
@@ -41,42 +39,42 @@ def sniff_dialect(source: Source, head: str) -> Sample:
     return best
 
 
-def _rank(source: Source, sample: Sample) -> tuple[bool, float, bool, bool, int]:
-    is_tab, is_prose = sample.dialect.separator == "\t", _is_prose(source, sample)
-    return _has_names(source, sample), sample.fit, is_tab, not is_prose, -sample.broken_quotes
+def _rank(sample: Sample) -> tuple[bool, float, bool, bool, int]:
+    is_tab, is_prose = sample.dialect.separator == "\t", _is_prose(sample)
+    return _has_names(sample), sample.fit, is_tab, not is_prose, -sample.broken_quotes
 
 
-def _has_names(source: Source, sample: Sample) -> bool:
+def _has_names(sample: Sample) -> bool:
     """Whether one of the first rows holds several known column names."""
     rows = [record.cells for record in sample.records[:MOST_TITLE_ROWS]]
     headers = [cells for cells in rows if len(cells) == sample.width or cells is rows[0]]
-    return any(known_names(cells, source.settings) > 1 for cells in headers)
+    return any(known_names(cells, sample.source.settings) > 1 for cells in headers)
 
 
-def _is_table(source: Source, sample: Sample) -> bool:
+def _is_table(sample: Sample) -> bool:
     """Documents to label may be bare lines, whose commas are no separators."""
-    settings, first = source.settings, sample.records[0].cells
-    if _has_names(source, sample) or not (settings.streaming or settings.labels_apart):
+    settings, first = sample.source.settings, sample.records[0].cells
+    if _has_names(sample) or not (settings.streaming or settings.labels_apart):
         return True
     if len(first) == 1 and known_names(first, settings):
         return False
     if len(first) > 1 and known_names(first, settings) and sample.fit > 0.5:
         return True
     trained_without_header = any(name.isdecimal() for name in settings.text_hint)
-    if _is_prose(source, sample) and not (trained_without_header and _has_codes(sample)):
+    if _is_prose(sample) and not (trained_without_header and _has_codes(sample)):
         return bool(settings.header or settings.text)
-    if source.suffix in ("csv", "tsv") or settings.format:
+    if sample.source.suffix in ("csv", "tsv") or settings.format:
         return sample.fit > 0.5
     return sample.fit >= 0.9 and (sample.dialect.separator == "\t" or len(sample.records) > 2)
 
 
-def _has_labels(source: Source, sample: Sample) -> bool:
+def _has_labels(sample: Sample) -> bool:
     records = sample.records
     mentions = sum(record.as_typed[0].endswith(" ") for record in records)  # as in "hi @bob"
     if sample.fit < 0.8 or (sample.dialect.separator == "@" and 2 * mentions > len(records)):
         return False
     ends = (Profile("", [record.cells[at] for record in records]) for at in (0, -1))
-    return _has_names(source, sample) or any(
+    return _has_names(sample) or any(
         len(end.counts) > 1 and not end.is_varied and end.words < 4 for end in ends
     )
 
@@ -87,12 +85,12 @@ def _has_codes(sample: Sample) -> bool:
     return sample.fit >= 0.9 and any(all(" " not in row[at] for row in rows) for at in (0, -1))
 
 
-def _is_prose(source: Source, sample: Sample) -> bool:
+def _is_prose(sample: Sample) -> bool:
     """Whether most rows have the separator only as sentences do: before a space, or in 1,000."""
     if sample.dialect.separator not in ",;":
         return False
     if sample.dialect.space_before_quotes:
-        sample = Sample(source, replace(sample.dialect, space_before_quotes=False))
+        sample = Sample(sample.source, replace(sample.dialect, space_before_quotes=False))
     rows = [record.as_typed for record in sample.records]
 
     def parts_cells(left: str, right: str) -> bool:
@@ -102,7 +100,8 @@ def _is_prose(source: Source, sample: Sample) -> bool:
     return sum(any(starmap(parts_cells, pairwise(cells))) for cells in rows) < len(rows) / 2
 
 
-def _best_quoting(source: Source, head: str, separator: str) -> Sample:
+def _best_quoting(source: Source, separator: str) -> Sample:
+    head = source.opening
     opened, wrapped = _count_quoted(head, separator, "'")
     doubly_wrapped = _count_quoted(head, separator, '"')[1]
     quotes = "'\"" if wrapped > doubly_wrapped and wrapped >= 0.7 * opened else '"'
@@ -117,7 +116,7 @@ def _best_quoting(source: Source, head: str, separator: str) -> Sample:
         return sample.fit, dialect.quote == quotes[0], escapes_apostrophes
 
     best = max((Sample(source, dialect) for dialect in dialects), key=rank)
-    return settle_quotes(source, best) if best.broken_quotes else best
+    return settle_quotes(best) if best.broken_quotes else best
 
 
 def _count_quoted(head: str, separator: str, quote: str) -> tuple[int, int]:

@@ -1,7 +1,5 @@
 """A file as bytes or as lines, gzipped or not, within the limits."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import re
@@ -19,7 +17,7 @@ from pipeline.corpora.files.options import FileOptions
 from pipeline.errors import PipelineError
 
 CHUNK = 1024**2
-BLOCK = 32_000  # characters
+BLOCK, OPENING = 32_000, 200_000  # characters
 
 
 class Source:
@@ -90,6 +88,12 @@ class Source:
         if stream.read(1) != "\ufeff":
             stream.seek(0)
         return stream
+
+    @cached_property
+    def opening(self) -> str:
+        """Enough of the text to tell its format by."""
+        with self.text() as stream:
+            return stream.read(OPENING)
 
     def lines(self) -> Iterator[str]:
         """What `bounded_lines` gives, with no step of Python for each line."""

@@ -1,7 +1,5 @@
 """Excel workbooks."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import warnings
@@ -17,7 +15,7 @@ from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.grid import GridLine, grid_table
 from pipeline.corpora.files.formats.header import known_names
 from pipeline.corpora.files.formats.source import CHUNK, Source
-from pipeline.corpora.files.names import match
+from pipeline.corpora.files.names import match_or_number
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.table import FileTable, MergedCell, join_surrogates, listing
 from pipeline.errors import PipelineError
@@ -76,22 +74,20 @@ def _check_archive(archive: zipfile.ZipFile, source: Source) -> None:
 def _choose_sheet(sheets: list[Any], settings: FileOptions) -> Any:
     titles = [sheet.title for sheet in sheets]
     if settings.sheet is not None:
-        if title := match(settings.sheet, titles):
+        if title := match_or_number(settings.sheet, titles):
             return sheets[titles.index(title)]
-        if settings.sheet.isdecimal() and 1 <= int(settings.sheet) <= len(sheets):
-            return sheets[int(settings.sheet) - 1]
         wrong = settings.key("sheet", settings.sheet)
         raise PipelineError(f"{wrong} names no sheet; the sheets are {listing(titles)}.")
 
-    def promise(sheet: Any) -> tuple[bool, bool, bool, bool]:
+    def rank(sheet: Any) -> tuple[bool, bool, bool, bool]:
         rows = [record.cells for record in islice(_records(sheet), 100) if any(record.cells)]
         known = max((known_names(cells, settings) for cells in rows[:-1]), default=0)
         is_table = sum(sum(map(bool, cells)) > 1 for cells in rows) > 1
         return bool(rows), sheet.sheet_state == "visible", is_table or known > 0, known > 1
 
-    promises = [promise(sheet) for sheet in sheets]
-    best = [sheet for sheet, its in zip(sheets, promises, strict=True) if its == max(promises)]
-    if len(best) > 1 and max(promises)[0]:
+    ranks = [rank(sheet) for sheet in sheets]
+    best = [sheet for sheet, its in zip(sheets, ranks, strict=True) if its == max(ranks)]
+    if len(best) > 1 and max(ranks)[0]:
         found = listing(sheet.title for sheet in best)
         choice = " or ".join(settings.key("sheet", sheet.title) for sheet in best[:2])
         raise PipelineError(f"several sheets hold data: {found}. Set {choice}.")
@@ -115,7 +111,6 @@ def _merges(archive: zipfile.ZipFile, title: str) -> Merges:
 
 def _sheet_part(archive: zipfile.ZipFile, title: str) -> str:
     """The name of the sheet's XML in the archive."""
-
     workbook = next(name for name in archive.namelist() if re.fullmatch(r"xl/workbook[^/]*", name))
     sheets = ElementTree.fromstring(archive.read(workbook)).iterfind("{*}sheets/{*}sheet")
     attributes = next(sheet.attrib for sheet in sheets if sheet.get("name") == title)

@@ -1,16 +1,14 @@
 """One label or several in a cell: "earn,acq" is two, and "Billing, other" is one."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import Counter
 from collections.abc import Iterable
 
 from pipeline.corpora.files import names
-from pipeline.corpora.files.objects import names_in, printed_object
+from pipeline.corpora.files.formats.annotations import names_in, printed_object
 from pipeline.corpora.files.options import SEPARATOR_NAMES, FileOptions
-from pipeline.corpora.files.table import Cell
+from pipeline.corpora.files.table import Cell, join_surrogates
 from pipeline.errors import PipelineError
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -33,14 +31,14 @@ def split_list(cell: Cell) -> tuple[str, ...] | None:
         return cell
     if not LIST.fullmatch(cell := without_numpy(cell)):
         found = names_in(printed_object(cell))
-        return found and tuple(map(_whole_characters, found))
+        return found and tuple(join_surrogates(name).strip() for name in found)
     return tuple(filter(None, map(_unquote, ITEM.findall(cell))))
 
 
 def split_cells(
-    cells: Iterable[Cell], column: str, settings: FileOptions
-) -> tuple[dict[Cell, tuple[str, ...]], list[str], str | None]:
-    """The labels in each distinct cell, notes on how they were parted, and by what if it shows."""
+    cells: Iterable[Cell], column: str, settings: FileOptions, notes: list[str]
+) -> tuple[dict[Cell, tuple[str, ...]], str | None]:
+    """The labels in each distinct cell, and what parts them if that shows."""
     lists = {cell: split_list(cell) for cell in cells}
     plain = {cell: str(cell) for cell, items in lists.items() if items is None}
     separator = settings.label_separator
@@ -51,14 +49,16 @@ def split_cells(
     labels = {cell: items or () for cell, items in lists.items()}
     if separator not in (None, "none"):
         labels |= {cell: _parts(text, separator) for cell, text in plain.items()}
-        return labels, [f"labels in a cell are parted by {separator!r}"], separator
+        notes.append(f"labels in a cell are parted by {separator!r}")
+        return labels, separator
     labels |= {cell: (text,) for cell, text in plain.items()}
     doubtful = [text for text in plain.values() if re.search(r".[,;|#].", text)]
     if doubtful and separator is None:
         mark = next(mark for mark in doubtful[0][1:] if mark in ",;|#")
         key = settings.key("label_separator", SEPARATOR_NAMES[mark])
-        return labels, [f"{doubtful[0]!r} is taken as one label; {key} would part it"], "none"
-    return labels, [], separator
+        notes.append(f"{doubtful[0]!r} is taken as one label; {key} would part it")
+        return labels, "none"
+    return labels, separator
 
 
 def _unquote(item: str) -> str:
@@ -68,12 +68,7 @@ def _unquote(item: str) -> str:
         text = ast.literal_eval(item) if "\\" in item else item[1:-1]
     except (SyntaxError, ValueError):
         text = item[1:-1]
-    return _whole_characters(str(text))
-
-
-def _whole_characters(text: str) -> str:
-    """JSON escapes an emoji as two halves."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+    return join_surrogates(str(text)).strip()
 
 
 def _parts(text: str, separator: str | None) -> tuple[str, ...]:

@@ -1,18 +1,15 @@
 """Which columns hold the labels. All rows are consulted, since files are often sorted by class."""
 
-from __future__ import annotations
-
 import re
-from itertools import filterfalse
 
 from pipeline.corpora.files import names
 from pipeline.corpora.files.columns.layout import Layout
+from pipeline.corpora.files.formats.annotations import printed_object
 from pipeline.corpora.files.labels.cells import split_list
 from pipeline.corpora.files.labels.judgements import is_prodigy
-from pipeline.corpora.files.objects import printed_object
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import DATE, NUMBER, Profile, ambiguous
-from pipeline.corpora.files.table import NESTED, as_text, listing
+from pipeline.corpora.files.table import NESTED, FileTable, as_text, listing
 from pipeline.errors import PipelineError
 
 
@@ -21,8 +18,15 @@ class NoLabelsError(PipelineError):
 
 
 def find_label_columns(
-    columns: dict[str, Profile], layout: Layout, rows: int, settings: FileOptions
+    table: FileTable, columns: dict[str, Profile], layout: Layout, rows: int, settings: FileOptions
 ) -> list[Profile]:
+    if not (table.has_columns or settings.labels_apart):
+        if "label" in columns:
+            return [columns["label"]]
+        raise PipelineError(
+            "its lines have no labels: no separator and no __label__ was found. "
+            f"If it has columns, set {settings.key('separator')}."
+        )
     hinted = [names.match(name, list(columns)) for name in settings.label_hint]
     if settings.label:
         if hinted and not any(hinted) and not any(map(str.isdecimal, columns)):
@@ -67,7 +71,8 @@ def _guess(columns: list[Profile], rows: int, settings: FileOptions) -> list[Pro
     nested = [column for column in flags if names.flag_set(column.name)]
     annotated = [column for column in columns if column.name.startswith(names.ANNOTATED)]
     plain = [column for column in columns if names.is_called(column.name, {"label", "labels"})]
-    plain = [one for one in plain if "." not in one.name] or [*filterfalse(nested.count, plain)]
+    plain = [column for column in plain if column not in nested]
+    plain = [column for column in plain if "." not in column.name] or plain
     if candidates := annotated or [column for column in plain if column.values] or plain[:1]:
         return _the_one(candidates, settings)
     if len(nested) > 1:

@@ -1,14 +1,12 @@
 """A column of 0/1 vectors, such as [1, 0, 0], in which each position is a class."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 
 from pipeline.corpora.files.labels.cells import without_numpy
 from pipeline.corpora.files.options import FileOptions
 from pipeline.corpora.files.profile import ON, Profile
-from pipeline.corpora.files.table import Cell, Row, as_text, trimmed
+from pipeline.corpora.files.table import Cell, Row
 from pipeline.errors import PipelineError
 
 Vector = tuple[bool, ...]
@@ -45,15 +43,10 @@ def position_names(
     rows: list[Row], column: Profile, vectors: dict[Cell, Vector], flags: list[Profile]
 ) -> tuple[str, ...]:
     """The names of the 0/1 columns that say the same as the positions do, if each has one."""
-    used = [(row, vectors.get(trimmed(row.cells.get(column.name, "")))) for row in rows]
-    marks = {
-        flag.name: tuple(
-            as_text(row.cells.get(flag.name, "")).lower() in ON for row, v in used if v
-        )
-        for flag in flags
-    }
+    rows = [row for row in rows if row.value(column.name) in vectors]
+    marks = {flag.name: tuple(row.text(flag.name).lower() in ON for row in rows) for flag in flags}
     found = []
-    for position in zip(*(vector for _, vector in used if vector), strict=True):
+    for position in zip(*(vectors[row.value(column.name)] for row in rows), strict=True):
         if not (twins := [name for name in marks if marks[name] == position]):
             return ()
         found.append(twins[0])

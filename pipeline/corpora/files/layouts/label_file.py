@@ -1,7 +1,5 @@
 """Labels in a file of their own, joined to the texts line for line, or by id if both have ids."""
 
-from __future__ import annotations
-
 import re
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -39,7 +37,7 @@ def join_labels(
         by_id = {as_text(one.pop(keys[1], "")): one for one in cells}
         if len(by_id) < len(cells):
             raise PipelineError(f"{path} repeats an id. Give each document's labels in one row.")
-        cells = [by_id.get(as_text(row.cells.get(keys[0], "")), {}) for row in rows]
+        cells = [by_id.get(row.text(keys[0]), {}) for row in rows]
     else:
         rows, cells = _lined_up(rows, cells, table)
     if len(rows) != len(cells):
@@ -106,4 +104,4 @@ def _with(row: Row, labels: Cells, layout: Layout) -> Row:
     kept = {name: cell for name, cell in row.cells.items() if name in layout.taken}
     # Columns without names have the same numbers in both files.
     added = {f"label {name}" if name.isdecimal() else name: cell for name, cell in labels.items()}
-    return row._replace(cells=added | kept)
+    return replace(row, cells=added | kept)
