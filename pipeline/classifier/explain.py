@@ -5,6 +5,7 @@ This asks nothing of a model but its scores, so it serves every family and every
 
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def without_each_term(
         terms = _candidates(replace(tokenizer, digits=True).words(text))
         return terms, [text, *(_without(text, word) for word in terms)]
     tokens = tokenizer(text)
-    terms = _candidates([token for token in tokens if featurizer.knows(token)])
+    terms = _candidates(list(compress(tokens, featurizer.vocabulary_.columns(tokens) >= 0)))
     variants = ([token for token in tokens if token != term] for term in [None, *terms])
     return terms, featurizer.transform(count_terms(variants))
 

@@ -6,7 +6,6 @@ A classifier can be sure of nonsense, since it is only asked which of its classe
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
-from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -17,11 +16,11 @@ from pipeline.text.counts import count_terms
 from pipeline.text.ngrams import runs
 from pipeline.text.pieces import PieceNumbers, ascii_table
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.text.vocabulary import Vocabulary, WordNumbers
 
 NEIGHBOURS = 3
 MOST_VECTORS = 20_000
 ROWS_AT_ONCE = 500
-_UNKNOWN = 1 << 31  # above every column
 
 _numbering: "WeakKeyDictionary[SharedWords, PieceNumbers]" = WeakKeyDictionary()
 
@@ -67,8 +66,9 @@ class SharedWords:
 
     def fit(self, texts: list[str], targets: np.ndarray) -> "SharedWords":
         counts = count_terms(map(self.tokenizer, texts))
-        present = (counts.matrix > 0).astype(np.float32)
-        self.column_of_ = {term: column for column, term in enumerate(counts.terms)}
+        # Nothing shows these words, so all of them are hashed.
+        self.vocabulary_, _ = Vocabulary(counts.terms).hashing(np.ones(len(counts.terms), bool))
+        present = (self.vocabulary_.select(counts) > 0).astype(np.float32)
         frequency = np.append(present.sum(axis=0), 0)  # the last is for every unknown word
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequency)) + 1).astype(np.float32)
 
@@ -80,7 +80,7 @@ class SharedWords:
         return self
 
     def of(self, texts: list[str], estimator: Any = None) -> np.ndarray:
-        words, width = self._pieces().of(texts), len(self.column_of_)
+        words, width = self._pieces().of(texts), len(self.vocabulary_)
         cells = np.sort(words.rows << 32 | words.numbers)
         rows, columns = np.divmod(cells[runs(cells)[0]], 1 << 32)
         weights, known = self.idf_[columns.clip(max=width)], columns < width
@@ -92,11 +92,7 @@ class SharedWords:
 
     def _pieces(self) -> PieceNumbers:
         if self not in _numbering:
-            words_of, column_of = self.tokenizer.words, self.column_of_
-
-            def number(word: str) -> int:
-                return column_of.get(word, _UNKNOWN | crc32(word.encode()))
-
+            words_of, number = self.tokenizer.words, WordNumbers(self.vocabulary_)
             _numbering[self] = PieceNumbers(
                 lambda piece: map(number, words_of(piece)), ascii_table(words_of)
             )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Provenance:
     label_hints: dict[str, Any]  # how the training file's labels were read
     fingerprints: Fingerprints | None = None  # format 2 has none
     expected: dict[str, Any] | None = None  # of a shipped model; see `evaluation.drift.Expected`
+    hashed_by_word: bool = True  # format 2 hashed each text whole
 
     @classmethod
     def of(cls, corpus: Corpus, model: str, fingerprints: Fingerprints) -> "Provenance":
@@ -31,7 +33,7 @@ class Provenance:
 
     def trained_on(self, texts: Iterable[str]) -> np.ndarray:
         """Which of the texts were in training, apart from case and white space."""
-        return np.isin(text_hashes(texts), self.text_hashes)
+        return np.isin(text_hashes(texts, self.hashed_by_word), self.text_hashes)
 
     def has_near_copy(self, texts: Sequence[str]) -> np.ndarray:
         """Which of the texts were not in training, but nearly so."""
@@ -40,9 +42,15 @@ class Provenance:
         return self.fingerprints.recognise(texts) & ~self.trained_on(texts)
 
 
-def text_hashes(texts: Iterable[str]) -> np.ndarray:
-    keys = (text_key(text).encode(errors="replace") for text in texts)
-    return np.frombuffer(b"".join(blake2b(key, digest_size=8).digest() for key in keys), "<i8")
+def text_hashes(texts: Iterable[str], by_word: bool = True) -> np.ndarray:
+    """64 bits each. Made from the words' 32-bit hashes, they tell no more of a word than those."""
+    digests = []
+    for text in texts:
+        key = text_key(text).encode(errors="replace")
+        if by_word:
+            key = np.fromiter(map(crc32, key.split()), "<u4").tobytes()
+        digests.append(blake2b(key, digest_size=8).digest())
+    return np.frombuffer(b"".join(digests), "<i8")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.classifier.classifier import Classifier
-from pipeline.classifier.provenance import text_hashes
+from pipeline.classifier.provenance import Provenance, text_hashes
 from pipeline.corpora.document import Document, batches
 from pipeline.corpora.files import stream_documents
 from pipeline.errors import PipelineError
@@ -32,7 +32,7 @@ def suggest(run: str | Path, path: str | Path, count: int, **reading: Any) -> di
         )
     if classifier.tokenizer is None:
         raise PipelineError("This model reads numbers, not text, so it can't suggest documents.")
-    sieve = _Sieve(classifier.provenance.text_hashes)
+    sieve = _Sieve(classifier.provenance)
     documents = stream_documents(path, text_hint=classifier.text_columns, **reading)
     chosen = worth_labelling(classifier, sieve.new(batches(counted(documents, "Reading"))), count)
     say(
@@ -51,8 +51,10 @@ def suggest(run: str | Path, path: str | Path, count: int, **reading: Any) -> di
 class _Sieve:
     """Lets each text through once, unless it is empty or already labelled."""
 
-    def __init__(self, labelled: np.ndarray) -> None:
-        self._labelled, self._seen = set(labelled.tolist()), set(text_hashes([""]).tolist())
+    def __init__(self, provenance: Provenance) -> None:
+        self._by_word = provenance.hashed_by_word
+        self._labelled = set(provenance.text_hashes.tolist())
+        self._seen = set(text_hashes([""], self._by_word).tolist())
         self.read = self.labelled = self.passed = 0
 
     def new(self, batches: Iterable[list[Document]]) -> Iterator[list[Document]]:
@@ -61,7 +63,7 @@ class _Sieve:
                 yield fresh
 
     def _is_new(self, text: str) -> bool:
-        (key,) = text_hashes([text]).tolist()
+        (key,) = text_hashes([text], self._by_word).tolist()
         is_labelled = key in self._labelled
         is_new = not is_labelled and key not in self._seen
         self._seen.add(key)

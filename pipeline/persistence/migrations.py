@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pipeline.persistence.stored_types import PLACES, stored_name
+from pipeline.text.vocabulary import Vocabulary
 
 Upgrade = Callable[[dict[str, Any]], object]
 
@@ -23,11 +24,21 @@ def _renaming(**new_names: str) -> Upgrade:
     return rename
 
 
+def _vocabulary_from(old: str) -> Upgrade:
+    """Every term was readable: in a list, or as the keys of a dict, in the columns' order."""
+    return lambda attributes: attributes.update(
+        vocabulary_=Vocabulary(list(attributes.pop(old, ())))
+    )
+
+
 # By stored name, and by the format that a change first appeared in: a function that edits the
 # attributes of an object from the format before.
 UPGRADES: dict[str, dict[int, Upgrade]] = {
     "abstention": {3: _renaming(familiarity="ood_scorer", strangest="ood_quantiles")},
     "classifier": {3: _renaming(lesson="self_training")},
+    "featurizer": {3: _vocabulary_from("terms_")},
+    "provenance": {3: lambda attributes: attributes.update(hashed_by_word=False)},
+    "shared_words": {3: _vocabulary_from("column_of_")},
     "tokenizer": {2: lambda attributes: attributes.setdefault("emoji", False)},
 }
 

@@ -49,6 +49,7 @@ PLACES = {
     "sum_of_products": "pipeline.models.bayes.sum_of_products:ThreeLayerBayes",
     "term_view": "pipeline.models.stack.views:TermView",
     "tokenizer": "pipeline.text.tokenizer:Tokenizer",
+    "vocabulary": "pipeline.text.vocabulary:Vocabulary",
     "weighted_svm": "pipeline.models.stack.weighted_svm:WeightedSVM",
 }
 _NAME_AT = {place: name for name, place in PLACES.items()}

@@ -21,6 +21,7 @@ from pipeline.utils.disk import read_json, write_json
 def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     corpus, sides = read_corpus(folders.download), read_sides(folders.split)
     dataset = Dataset(corpus, lambda: read_counts(folders.tokenize))
+    dataset.near_copies = read_near_copies(folders.tokenize)
     featurizer, X = dataset.rows(sides.train).features(settings.features)
     save_state(featurizer, out / "featurizer")
     if featurizer:
@@ -29,7 +30,7 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     if not len(sides.test):
         return
 
-    groups, near = corpus.groups(), read_near_copies(folders.tokenize)
+    groups, near = corpus.groups(), dataset.near_copies
     alike = joined(groups, near)
     straddling = group_sizes(alike) / group_sizes(groups)
     np.savez(out / "test_groups.npz", groups=alike[sides.test], straddling=straddling[sides.test])

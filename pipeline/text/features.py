@@ -1,6 +1,5 @@
 """Counts to a model's input: a vocabulary and weights, learned from training documents alone."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from pipeline.errors import PipelineError
 from pipeline.text.counts import Counts
+from pipeline.text.vocabulary import FEWEST_FOR_READABLE, Vocabulary, unrelated_documents
 
 
 @dataclass(eq=False)
@@ -20,8 +20,14 @@ class Featurizer:
     chi2_power: float = 0.0  # above 0, tf-idf is multiplied by (1 + χ²) to this power
     pair_weight: float = 1.0  # multiplies the tf-idf of a term of several words
 
-    def fit(self, counts: Counts, targets: np.ndarray) -> "Featurizer":
-        """`targets` is a boolean matrix of shape (documents, classes)."""
+    def fit(
+        self, counts: Counts, targets: np.ndarray, groups: np.ndarray | None = None
+    ) -> "Featurizer":
+        """`targets` is a boolean matrix of shape (documents, classes).
+
+        One that may be saved needs `groups`: a number per document, equal for related ones. A term
+        that few groups hold is then kept only as a hash.
+        """
         frequency = np.bincount(counts.matrix.indices, minlength=len(counts.terms))
         kept = np.flatnonzero(frequency >= self.min_df)
         if not len(kept) and frequency.any():
@@ -35,22 +41,27 @@ class Featurizer:
             )
         if self.max_features and len(kept) > self.max_features:
             kept = np.sort(kept[self._rank(counts.matrix[:, kept], targets)[: self.max_features]])
-        self.terms_ = [counts.terms[column] for column in kept]
+        terms = [counts.terms[column] for column in kept]
         documents = counts.matrix.shape[0]
         self.idf_ = (np.log((1 + documents) / (1 + frequency[kept])) + 1).astype(np.float32)
         if self.chi2_power:
             present = (counts.matrix[:, kept] > 0).astype(np.float64)
             self.idf_ *= (1 + chi_squared(present, targets)) ** self.chi2_power
         if self.pair_weight != 1:
-            self.idf_[[" " in term for term in self.terms_]] *= self.pair_weight
+            self.idf_[[" " in term for term in terms]] *= self.pair_weight
+        self.vocabulary_ = Vocabulary(terms)
+        if groups is not None:
+            spread = unrelated_documents(counts.matrix, groups)[kept]
+            self.vocabulary_, columns = self.vocabulary_.hashing(spread < FEWEST_FOR_READABLE)
+            self.idf_ = self.idf_[columns]
         return self
 
     def transform(self, counts: Counts) -> sparse.csr_array:
-        """Raw counts, or tf-idf rows of unit length, as float32 of shape (documents, terms_)."""
-        return self.weigh(self._in_vocabulary(counts))
+        """Raw counts, or tf-idf rows of unit length, as float32 of shape (documents, terms)."""
+        return self.weigh(self.vocabulary_.select(counts))
 
     def weigh(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        """Changes counts of `terms_` in place."""
+        """Changes counts of the vocabulary's terms in place."""
         if self.weighting == "tfidf":
             if self.sublinear_tf:
                 matrix.data = 1 + np.log(matrix.data)
@@ -59,29 +70,11 @@ class Featurizer:
             matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
         return matrix
 
-    def knows(self, term: str) -> bool:
-        return self._column(term) >= 0
-
-    def _column(self, term: str) -> int:
-        column = bisect_left(self.terms_, term)
-        return column if column < len(self.terms_) and self.terms_[column] == term else -1
-
     def _rank(self, matrix: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
         """Columns, best first. Ties stay in alphabetical order."""
         present = (matrix > 0).astype(np.float64)
         merit = chi_squared(present, targets) if self.selection == "chi2" else present.sum(axis=0)
         return np.argsort(-merit, kind="stable")
-
-    def _in_vocabulary(self, counts: Counts) -> sparse.csr_array:
-        columns = np.array([self._column(term) for term in counts.terms], dtype=np.int32)
-        known = counts.matrix[:, np.flatnonzero(columns >= 0)]
-        matrix = sparse.csr_array(
-            (known.data, columns[columns >= 0][known.indices], known.indptr.astype(np.int32)),
-            shape=(known.shape[0], len(self.terms_)),
-            dtype=np.float32,
-        )
-        matrix.sort_indices()
-        return matrix
 
 
 def chi_squared(present: sparse.csr_array, targets: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """New texts as counts of a fitted vocabulary: what `count_terms` gives, several times faster."""
 
-from collections import defaultdict
-from itertools import count
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,10 +10,18 @@ from pipeline.text.features import Featurizer
 from pipeline.text.ngrams import runs
 from pipeline.text.pieces import PieceNumbers, ascii_table, batches
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.text.vocabulary import (
+    WORD,
+    Vocabulary,
+    WordNumbers,
+    phrase_hashes,
+    phrase_keys,
+    places_in,
+    term_keys,
+)
 
 FEWEST_TEXTS = 200  # fewer do not repay indexing the vocabulary
 BATCH_TEXTS, BATCH_CHARACTERS = 10_000, 5_000_000
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 _indexed: "WeakKeyDictionary[Featurizer, KnownTerms]" = WeakKeyDictionary()
 
@@ -24,34 +30,26 @@ def features_of(texts: list[str], tokenizer: Tokenizer, featurizer: Featurizer) 
     if len(texts) < FEWEST_TEXTS:
         return featurizer.transform(count_terms(map(tokenizer, texts)))
     if featurizer not in _indexed:
-        _indexed[featurizer] = KnownTerms(tokenizer, featurizer.terms_)
+        _indexed[featurizer] = KnownTerms(tokenizer, featurizer.vocabulary_)
     parts = map(_indexed[featurizer].count, batches(texts, BATCH_TEXTS, BATCH_CHARACTERS))
     return featurizer.weigh(sparse.vstack(list(parts), "csr"))
 
 
 class KnownTerms:
-    """Words are numbered from 1, and 0 is any other word. A phrase is a 64-bit hash of numbers."""
+    """A word is looked up once, as its piece is first seen. Phrases are looked up by their keys."""
 
-    def __init__(self, tokenizer: Tokenizer, terms: list[str]) -> None:
-        self.tokenizer, self.width = tokenizer, len(terms)
-        number_of = defaultdict[str, int](count(1).__next__)
-        words = [[number_of[word] for word in term.split(" ")] for term in terms]
-        lengths = np.array(list(map(len, words)))
-        self.phrases = []  # for each length: sorted hashes, and their columns
-        self.column_of_word = np.full(len(number_of) + 1, -1)
-        for length in np.unique(lengths).tolist():
-            columns = np.flatnonzero(lengths == length)
-            numbers = np.array([words[column] for column in columns.tolist()], np.uint64).T
-            if length == 1:
-                self.column_of_word[numbers[0]] = columns
-            else:
-                order = np.argsort(hashes := _hashed(list(numbers)))
-                self.phrases.append((length, hashes[order], columns[order]))
-
+    def __init__(self, tokenizer: Tokenizer, vocabulary: Vocabulary) -> None:
+        self.tokenizer, self.vocabulary = tokenizer, vocabulary
+        number_of = WordNumbers(vocabulary)
         self.pieces = PieceNumbers(
-            lambda piece: [number_of.get(word, 0) for word in tokenizer.stems(piece)],
-            ascii_table(tokenizer.words),
+            lambda piece: map(number_of, tokenizer.stems(piece)), ascii_table(tokenizer.words)
         )
+        if tokenizer.ngrams > 1:
+            keys, lengths = term_keys(vocabulary.terms)
+            phrases = np.flatnonzero(lengths > 1)
+            self.phrase_columns = phrases[np.argsort(keys[phrases])]
+            self.phrase_keys = keys[self.phrase_columns]
+            self.word_hashes = np.concatenate([keys.astype(np.uint32), vocabulary.hashes])
 
     def count(self, texts: list[str]) -> sparse.csr_array:
         cells = self._cells(texts)
@@ -62,28 +60,32 @@ class KnownTerms:
         first, counts = runs(ordered)
         ordered = ordered[first]
         starts = np.searchsorted(ordered, np.arange(len(texts) + 1) << 32).astype(np.int32)
+        shape = len(texts), len(self.vocabulary)
         return sparse.csr_array(
-            (counts.astype(np.float32), ordered.astype(np.int32), starts), (len(texts), self.width)
+            (counts.astype(np.float32), ordered.astype(np.int32), starts), shape
         )
 
     def _cells(self, texts: list[str]) -> list[np.ndarray]:
         """A number per occurrence of a term: its row in the high 32 bits, and its column."""
         numbered = self.pieces.of(texts)
         words, rows = numbered.numbers, numbered.rows << 32
-        columns = self.column_of_word[words]
-        cells = [(rows | columns)[columns >= 0]]
-        for length, hashes, columns in self.phrases:
+        is_term = words < WORD
+        cells = [(rows | words)[is_term]]
+        if self.tokenizer.ngrams == 1:
+            return cells
+        hashes = np.where(is_term, self.word_hashes.take(words, mode="clip"), words)
+        for length in range(2, self.tokenizer.ngrams + 1):
             starts = np.flatnonzero(rows[length - 1 :] == rows[: 1 - length])
-            found = _hashed([words[starts + offset] for offset in range(length)])
-            order = np.argsort(found)  # searching in order stays in the processor's cache
-            found, starts = found[order], starts[order]
-            places = np.searchsorted(hashes, found).clip(max=len(hashes) - 1)
-            cells.append((rows[starts] | columns[places])[hashes[places] == found])
+            keys = phrase_keys([hashes[starts + offset] for offset in range(length)])
+            order = np.argsort(keys)  # searching in order stays in the processor's cache
+            columns = self._columns(keys[order])
+            cells.append((rows[starts[order]] | columns)[columns >= 0])
         return cells
 
-
-def _hashed(words: list[np.ndarray]) -> np.ndarray:
-    hashes = np.zeros(len(words[0]), np.uint64)
-    for numbers in words:
-        hashes = (hashes + numbers + np.uint64(1)) * _ODD
-    return hashes
+    def _columns(self, keys: np.ndarray) -> np.ndarray:
+        """Of phrases, with -1 for an unknown one."""
+        columns = places_in(self.phrase_keys, keys)
+        readable = columns >= 0
+        columns[readable] = self.phrase_columns[columns[readable]]
+        columns[~readable] = self.vocabulary.hashed_columns(phrase_hashes(keys[~readable]))
+        return columns

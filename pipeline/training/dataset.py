@@ -10,6 +10,7 @@ import numpy as np
 from pipeline.config.settings import FeatureSettings, TokenizerSettings
 from pipeline.corpora.document import Corpus
 from pipeline.splitting.fingerprints import Fingerprints
+from pipeline.splitting.groups import joined
 from pipeline.splitting.near_copies import near_copies
 from pipeline.text.counts import Counts, count_terms
 from pipeline.text.features import Featurizer
@@ -24,8 +25,14 @@ class Features(NamedTuple):
 class Dataset:
     """Each part is computed when first needed, unless a stage has stored it and assigns it."""
 
-    def __init__(self, corpus: Corpus, count: Callable[[], Counts]) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        count: Callable[[], Counts],
+        find_near_copies: Callable[[], np.ndarray] | None = None,
+    ) -> None:
         self.corpus, self._count = corpus, count
+        self._find_near_copies = find_near_copies or (lambda: near_copies(corpus.texts))
         self.known_features: dict[FeatureSettings, Features] = {}
 
     @classmethod
@@ -42,14 +49,15 @@ class Dataset:
 
     @cached_property
     def near_copies(self) -> np.ndarray:
-        return near_copies(self.corpus.texts)
+        return self._find_near_copies()
 
     @cached_property
     def fingerprints(self) -> Fingerprints:
         return Fingerprints.of(self.corpus.texts)
 
     def rows(self, rows: np.ndarray) -> "Dataset":
-        return Dataset(self.corpus.subset(rows), lambda: self.counts.rows(rows))
+        corpus = self.corpus.subset(rows)
+        return Dataset(corpus, lambda: self.counts.rows(rows), lambda: self.near_copies[rows])
 
     def followed_by(self, other: "Dataset") -> "Dataset":
         corpus = replace(self.corpus, documents=self.corpus.documents + other.corpus.documents)
@@ -61,7 +69,8 @@ class Dataset:
             featurizer = None
             if self._has_terms(settings):
                 featurizer = Featurizer(**settings.model_dump())
-                featurizer.fit(self.counts, self.corpus.targets())
+                related = joined(self.corpus.groups(), self.near_copies)
+                featurizer.fit(self.counts, self.corpus.targets(), related)
             self.known_features[settings] = Features(featurizer, self.encoded(featurizer))
         return self.known_features[settings]
 

@@ -42,10 +42,10 @@ def per_class(key: str, name: str) -> str:
 
 
 def readable_forms(classifier: Classifier) -> dict[str, str]:
-    """File names and texts that show the model in its own terms."""
+    """File names and texts that show the model in its own terms. Rare terms have no words."""
     if classifier.featurizer is None:
         return {}
-    terms, trees, nodes = classifier.featurizer.terms_, [], []
+    terms, trees, nodes = classifier.featurizer.vocabulary_.names(), [], []
     for name, part in fitted_parts(classifier).items():
         classes = [f"not {name}", name] if name else classifier.classes
         if part.export_text:

@@ -52,7 +52,13 @@ def test_a_run_says_logs_and_ships_what_it_chose(project, capsys):
     config = yaml.safe_load((artifacts(run) / "config.yaml").read_text())
     assert config["tokenizer"]["language"] == "german"
     for model in (pipeline.load_model(), pipeline.ship(output="shipped")):
-        assert model.featurizer.terms_ == ["frage", "heute", "kunde", "paket", "rechnung"]
+        assert model.featurizer.vocabulary_.terms == [
+            "frage",
+            "heute",
+            "kunde",
+            "paket",
+            "rechnung",
+        ]
         assert model.predict(["die Rechnung"]) == [["konto"]]
 
 

@@ -52,7 +52,7 @@ def test_test_labels_change_no_choice(project):
 def test_the_best_trial_is_refitted_and_terms_are_chosen_per_fold(project, monkeypatch):
     sizes, fit = [], Featurizer.fit
     monkeypatch.setattr(
-        Featurizer, "fit", lambda self, counts, y: sizes.append(len(y)) or fit(self, counts, y)
+        Featurizer, "fit", lambda self, X, y, *rest: sizes.append(len(y)) or fit(self, X, y, *rest)
     )
     table = pipeline.run(
         "model.alpha=1e6",

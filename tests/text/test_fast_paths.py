@@ -45,10 +45,11 @@ def splitter(request):
 
 @pytest.mark.slow
 @QUICK
-@given(TEXTS, TEXTS, TOKENIZERS, st.sampled_from([None, 4]))
-def test_features(training, new, tokenizer, max_features):
+@given(TEXTS, TEXTS, TOKENIZERS, st.sampled_from([None, 4]), st.booleans())
+def test_features(training, new, tokenizer, max_features, hashing):
     counts = count_terms(map(tokenizer, [*training, "oil price"]))
-    featurizer = Featurizer(max_features=max_features).fit(counts, None)
+    groups = np.arange(len(training) + 1) if hashing else None
+    featurizer = Featurizer(max_features=max_features).fit(counts, None, groups)
     fast = known_terms.features_of(training + new, tokenizer, featurizer)
     plain = featurizer.transform(count_terms(map(tokenizer, training + new)))
     np.testing.assert_array_equal(fast.toarray(), plain.toarray())

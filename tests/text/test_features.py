@@ -24,7 +24,7 @@ NEW = [["oil", "oil", "unseen"], [], ["unseen"]]
 def test_equals_scikit_learn(ours, theirs):
     ours.fit(count_terms(TOKENS), CORPUS.targets())
     theirs.fit(TOKENS)
-    assert ours.terms_ == list(theirs.get_feature_names_out())
+    assert ours.vocabulary_.terms == list(theirs.get_feature_names_out())
     np.testing.assert_allclose(
         ours.transform(count_terms(TOKENS + NEW)).toarray(),
         theirs.transform(TOKENS + NEW).toarray(),
@@ -50,7 +50,7 @@ def test_other_documents_in_the_counts_teach_it_nothing(selection):
     alone = Featurizer(**settings).fit(count_terms(TOKENS), CORPUS.targets())
     counts = count_terms([*TOKENS, *[["aaa", "oil"]] * 50]).rows(range(len(TOKENS)))
     among_others = Featurizer(**settings).fit(counts, CORPUS.targets())
-    assert alone.terms_ == among_others.terms_
+    assert alone.vocabulary_.terms == among_others.vocabulary_.terms
     np.testing.assert_array_equal(alone.idf_, among_others.idf_)
 
 

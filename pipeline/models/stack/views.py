@@ -9,6 +9,8 @@ from sklearn.base import BaseEstimator
 
 from pipeline.models.encoders.view import EncoderView
 from pipeline.models.stack.ngram_view import NgramView
+from pipeline.splitting.groups import joined
+from pipeline.splitting.near_copies import near_copies
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.known_terms import features_of
@@ -29,9 +31,12 @@ class TermView(BaseEstimator):
         selects = self.featurizer.max_features and self.featurizer.selection == "chi2"
         return bool(selects or self.featurizer.chi2_power)
 
-    def fit_transform(self, texts: list[str], targets: np.ndarray) -> sparse.csr_array:
-        counts = count_terms(map(self.tokenizer, texts))
-        return self.featurizer.fit(counts, targets).transform(counts)
+    def fit_transform(
+        self, texts: list[str], targets: np.ndarray, groups: np.ndarray | None = None
+    ) -> sparse.csr_array:
+        counts, copies = count_terms(map(self.tokenizer, texts)), near_copies(texts)
+        related = copies if groups is None else joined(groups, copies)
+        return self.featurizer.fit(counts, targets, related).transform(counts)
 
     def transform(self, texts: list[str]) -> sparse.csr_array:
         return features_of(texts, self.tokenizer, self.featurizer)
