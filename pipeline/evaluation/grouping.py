@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import PurePath
 from typing import TypeVar
 
 from pipeline.evaluation.metrics import OVERALL
@@ -112,9 +113,19 @@ def tell_apart(names: Sequence[str], details: Sequence[dict[str, str]]) -> list[
         for key in sorted({key for index in namesakes for key in details[index]}):
             values = [details[index].get(key) for index in namesakes]
             if len(set(values)) > 1:
-                for index, value in zip(namesakes, values, strict=True):
+                for index, value in zip(namesakes, _without_folders(values), strict=True):
                     labels[index] += f" {_short(key)}={value}" if value else ""
     return labels
+
+
+def _without_folders(values: list[str | None]) -> list[str | None]:
+    """Paths by as few of their last names as tell them apart. A label goes into a model's card."""
+    paths = {it: PurePath(it).parts for it in values if it and PurePath(it).is_absolute()}
+    for kept in range(1, max(map(len, paths.values()), default=0)):
+        short = ["/".join(paths[it][-kept:]) if it in paths else it for it in values]
+        if len(set(short)) == len(set(values)):
+            return short
+    return values
 
 
 def _is_scored(run: Run) -> bool:

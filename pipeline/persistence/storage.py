@@ -4,8 +4,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from pipeline.classifier.classifier import Classifier
 from pipeline.errors import PipelineError
+from pipeline.persistence.paths import paths_left_out
 from pipeline.persistence.plugins import copy_sources, plugin_modules, require_running
 from pipeline.persistence.state import load_state, save_state
 from pipeline.persistence.stored_types import FORMAT_VERSION
@@ -34,8 +37,22 @@ def classifier_in(run: str | Path) -> Path | None:
     return folder if (folder / "main").is_dir() or not is_a_name else None
 
 
-def save_classifier(classifier: Classifier, folder: Path, checkpoints: Path | None = None) -> None:
-    """`checkpoints` may hold one-vs-rest classes already saved, which are linked and not copied."""
+def save_classifier(
+    classifier: Classifier,
+    folder: Path,
+    checkpoints: Path | None = None,
+    sample: list[str] | np.ndarray | None = None,
+) -> None:
+    """`checkpoints` may hold one-vs-rest classes already saved, which are linked and not copied.
+
+    `sample` is a few training inputs, which show whether a plug-in needs the paths that it holds.
+    """
+    score = None if sample is None else lambda: classifier.answer(sample).scores
+    with paths_left_out(classifier.estimator, score) as had_paths:
+        _save(classifier, folder, None if had_paths else checkpoints)
+
+
+def _save(classifier: Classifier, folder: Path, checkpoints: Path | None) -> None:
     from pipeline.models.one_vs_rest import OneVsRest
 
     estimator, binaries = classifier.estimator, []
@@ -72,10 +89,14 @@ def load_outline(folder: Path) -> Classifier:
         require_running(source.stem, source)
     if any(source.stem not in sys.modules for source in sources):
         sys.path.insert(0, str(folder.absolute() / "code"))
+    # Bytecode would name this machine's folders, inside the model.
+    writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return load_state(folder / "main")
     except ImportError as error:
         raise PipelineError(f"This model needs {error.name or error}. Install it.") from error
+    finally:
+        sys.dont_write_bytecode = writes_none
 
 
 def verify_classifier(folder: Path) -> None:

@@ -57,3 +57,8 @@ _NAME_AT = {place: name for name, place in PLACES.items()}
 
 def stored_name(module: str, attribute: str) -> str | None:
     return _NAME_AT.get(f"{module}:{attribute}")
+
+
+def is_a(value: object, *names: str) -> bool:
+    """`isinstance` by stored names, which imports none of the classes."""
+    return any(stored_name(cls.__module__, cls.__name__) in names for cls in type(value).__mro__)

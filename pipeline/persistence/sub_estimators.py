@@ -6,8 +6,11 @@ from importlib.metadata import PackageNotFoundError, version
 from types import ModuleType
 from typing import Any
 
+from scipy.sparse import issparse
+
 from pipeline.errors import PipelineError
 from pipeline.models.base.protocol import abilities
+from pipeline.persistence.stored_types import stored_name
 
 
 def configured_parts(value: Any) -> Iterator[Any]:
@@ -36,6 +39,15 @@ def held_objects(value: Any) -> list[Any]:
             found.append(value)
             waiting.append(vars(value))
     return found
+
+
+def foreign_objects(model: Any) -> list[Any]:
+    """Those that it holds of a user's or another library's class. A sparse matrix is only data."""
+    return [
+        part
+        for part in held_objects(model)
+        if not stored_name(type(part).__module__, type(part).__name__) and not issparse(part)
+    ]
 
 
 def needed_libraries(model: Any) -> dict[str, str]:

@@ -9,6 +9,7 @@ from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.coverage import OperatingPoint, widest_point
 from pipeline.evaluation.drift import Bounded, bounded_scores
 from pipeline.evaluation.metrics import metric_name
+from pipeline.persistence.contents import what_it_holds
 from pipeline.production.calibrating import Calibrated
 from pipeline.report import exports, tables, wording
 from pipeline.report.layout import Bold, Section, Table
@@ -31,6 +32,8 @@ class Shipment(NamedTuple):
 
 def model_card(shipment: Shipment) -> str:
     sections = [_about(shipment), _expected(shipment), _confidence(shipment), _classes(shipment)]
+    holds = what_it_holds(shipment.calibrated.classifier)
+    sections.append(Section("What this folder holds", [], holds, [], []))
     return f"# Model card\n\n{exports.markdown(sections)}"
 
 

@@ -15,18 +15,18 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import RANKING, compute_metrics, group_metrics, overall_scores
 from pipeline.evaluation.predictions import Predictions
 from pipeline.models.base.scores import gives_probabilities, own_threshold
-from pipeline.persistence.storage import load_classifier
 from pipeline.report import figures
 from pipeline.stages import Folders
 from pipeline.stages.split import read_side
 from pipeline.stages.tfidf import read_test_groups
+from pipeline.stages.train import read_classifier
 from pipeline.training import spec
 from pipeline.training.describe import readable_forms
 from pipeline.utils.disk import read_json, write_json
 
 
 def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
-    classifier = load_classifier(folders.train / "classifier", settings.n_jobs)
+    classifier = read_classifier(settings, folders)
     corpus = read_side(folders, "test")
     X = _test_input(classifier, corpus, folders)
     fit, check = read_json(folders.train / "fit.json"), read_json(folders.tfidf / "data_check.json")

@@ -17,14 +17,14 @@ from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
 from pipeline.persistence.checkpoints import Checkpoints
-from pipeline.persistence.storage import classifier_in, load_classifier
+from pipeline.persistence.storage import classifier_in
 from pipeline.report.wording import counted
 from pipeline.stages import Folders
 from pipeline.stages.checks import check_job, check_machine
 from pipeline.stages.download import data_digest
 from pipeline.stages.locks import exclusive, using
 from pipeline.stages.runner import findings, run_stages
-from pipeline.stages.train import read_documents
+from pipeline.stages.train import read_classifier, read_documents
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
 from pipeline.tracking.migrations import derived_spec
 from pipeline.training.dataset import Dataset
@@ -51,7 +51,7 @@ class Refit:
     def of(cls, spec: Spec, documents: Folders) -> "Refit":
         folders = run_stages("train", spec, done=("download", documents))
         chosen = Chosen(**read_spec(folders.train / FILE)["chosen"])
-        classifier = load_classifier(folders.train / "classifier", spec.n_jobs)
+        classifier = read_classifier(spec, folders)
         spec = spec.model_copy(update={"chosen": chosen})
         return cls(spec, classifier, folders, *read_documents(spec, folders))
 

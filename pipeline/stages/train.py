@@ -4,8 +4,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from pipeline.classifier.classifier import Classifier
+from pipeline.config.settings import Settings, flatten
 from pipeline.persistence.checkpoints import Checkpoints, FitClock
-from pipeline.persistence.storage import save_classifier
+from pipeline.persistence.paths import use_vector_cache
+from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.stages import Folders
 from pipeline.stages.split import read_pool
 from pipeline.stages.tfidf import read_training
@@ -17,6 +22,8 @@ from pipeline.training.spec import Spec
 from pipeline.training.tuning import Trial, tune
 from pipeline.utils.disk import write_json
 from pipeline.utils.terminal import say
+
+SAMPLE = 100  # documents, on which a plug-in shows whether it needs a path
 
 
 def train(spec: Spec, folders: Folders, out: Path) -> None:
@@ -37,9 +44,18 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     if classifier.self_training:
         say(classifier.self_training.in_words())
 
-    save_classifier(classifier, out / "classifier", checkpoints.folder)
+    sample = training.rows(np.arange(0, len(training), len(training) // SAMPLE + 1)).encoded(None)
+    save_classifier(classifier, out / "classifier", checkpoints.folder, sample)
     spec.as_fitted(classifier).save(out)
     write_json(out / "fit.json", record | training_record(classifier))
+
+
+def read_classifier(settings: Settings, folders: Folders) -> Classifier:
+    classifier = load_classifier(folders.train / "classifier", settings.n_jobs)
+    for key, value in flatten(settings.model).items():
+        if key.rpartition(".")[2] == "cache" and isinstance(value, str):
+            use_vector_cache(classifier.estimator, value)
+    return classifier
 
 
 def read_documents(spec: Spec, folders: Folders) -> tuple[Dataset, Dataset | None]:

@@ -57,7 +57,7 @@ def link_tree(source: Path, target: Path) -> None:
         except OSError:
             shutil.copyfile(file, copy)
 
-    ignore = shutil.ignore_patterns(SEAL)
+    ignore = shutil.ignore_patterns(SEAL, "__pycache__")
     shutil.copytree(source, target, ignore=ignore, copy_function=link, dirs_exist_ok=True)
 
 

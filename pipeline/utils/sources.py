@@ -35,6 +35,7 @@ INERT = frozenset(
         # A model comes back from the disk as it went in.
         "persistence.checkpoints persistence.plugins persistence.state persistence.storage",
         "persistence.migrations persistence.stored_types persistence.sub_estimators",
+        "persistence.paths",
         # This only stops a fit.
         "training.resources",
         # These only show a result.
