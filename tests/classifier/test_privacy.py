@@ -24,6 +24,7 @@ from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.vocabulary import term_hashes
 from pipeline.training.describe import readable_forms
+from pipeline.training.self_training import trust
 from tests.classifier.families import ENCODERS, MODELS
 from tests.documents import fit_documents, noisy_tickets
 from tests.encoders.tiny import write_encoder
@@ -88,7 +89,8 @@ def test_nor_does_a_stack_whose_member_has_terms_of_its_own(tmp_path):
     assert found_in(tmp_path, ["invoice"])
 
 
-def test_nor_does_a_model_that_learned_from_a_pool(tmp_path):
+def test_nor_does_a_model_that_learned_from_a_pool(tmp_path, monkeypatch):
+    monkeypatch.setattr(trust, "weigh_evidence", lambda *_: (0.1, 1.0))
     rows, others = noisy_tickets(12, noise=0), noisy_tickets(200, seed=1)
     pool = [Document("", f"{it.text} poolsecret{number}") for number, it in enumerate(others)]
     taught = fit_documents("bayes_semi", rows, *ALL_TERMS, pool=pool)
