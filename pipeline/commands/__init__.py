@@ -4,9 +4,9 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pipeline.errors import EXPECTED, PipelineError, describe
 from pipeline.utils.arguments import unquoted
@@ -24,11 +24,27 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class Reading(Options):
+    """For the commands that read a file for a trained model."""
+
+    text: str | None = Field(None, description="the text column, or several as [title,body]")
+    id: str | None = Field(None, description="the id column")
+    format: str | None = Field(None, description="the input's format, where it can't be told")
+    encoding: str | None = Field(None, description="the input's encoding, likewise")
+    separator: str | None = Field(None, description="the input's separator, likewise")
+    header: int | bool | None = Field(None, description="true, false or its line number, likewise")
+    sheet: str | None = Field(None, description="the workbook's sheet, likewise")
+
+    def reading(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Reading.model_fields), exclude_none=True)
+
+
 Kind = TypeVar("Kind", bound=Options)
 
 
 def parse_options(kind: type[Kind], arguments: list[str]) -> Kind:
-    fields = {field.alias or name: field for name, field in kind.model_fields.items()}
+    own_first = sorted(kind.model_fields.items(), key=lambda it: it[0] not in kind.__annotations__)
+    fields = {field.alias or name: field for name, field in own_first}
     if {"-h", "--help"} & set(arguments):
         print(kind.__doc__, end="\n\n")
         for name, field in fields.items():

@@ -2,17 +2,15 @@
 
 from pydantic import Field
 
-from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands import RUN_FORMS, parse_options
 from pipeline.commands.output import Writing, checked_format, write_table
 from pipeline.utils.terminal import say
 
 
-class _Auditing(Options):
-    run: str = Field("best", description=RUN_FORMS)
-
-
-class Audit(Writing, _Auditing):
+class Audit(Writing):
     """Rank labels by how likely they are wrong: python -m pipeline audit output=FILE"""
+
+    run: str = Field("best", description=RUN_FORMS)
 
 
 def main(arguments: list[str]) -> None:

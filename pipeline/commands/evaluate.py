@@ -4,11 +4,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pipeline.commands import RUN_FORMS, Options, parse_options
-from pipeline.commands.reading import Reading
+from pipeline.commands import RUN_FORMS, Reading, parse_options
 
 
-class _Checking(Options):
+class Evaluate(Reading):
+    """Check a model on newly labelled data: python -m pipeline evaluate run=MODEL input=FILE"""
+
     run: str = Field("latest", description=RUN_FORMS)
     input: Path = Field(description="a file or folder of labelled documents")
     label: str | None = Field(None, description="the label column, or 0/1 columns as [a,b]")
@@ -16,10 +17,6 @@ class _Checking(Options):
     label_separator: str | None = Field(None, description="what parts labels in a cell, or none")
     empty_labels: str | None = Field(None, description="what [] means: no_class or unlabelled")
     group: str | None = Field(None, description="a column, such as a customer, that ties documents")
-
-
-class Evaluate(Reading, _Checking):
-    """Check a model on newly labelled data: python -m pipeline evaluate run=MODEL input=FILE"""
 
 
 def main(arguments: list[str]) -> None:

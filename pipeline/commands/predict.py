@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 
 from pydantic import Field, PositiveInt
 
-from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands import RUN_FORMS, Reading, parse_options
 from pipeline.commands.output import Writing, checked_format, opened
-from pipeline.commands.reading import Reading
 from pipeline.corpora.document import BATCH_DOCUMENTS, Document, batches
 from pipeline.errors import PipelineError
 from pipeline.utils.progress import progress_bar
@@ -18,19 +18,14 @@ from pipeline.utils.terminal import say
 SWITCH_SECONDS = 0.0002  # by default, each array step would wait 5 ms for the reading thread
 
 
-class _Labelling(Options):
+class Predict(Reading, Writing):
+    """Label new documents: python -m pipeline predict run=MODEL input=FILE output=FILE"""
+
     run: str = Field("latest", description=RUN_FORMS)
     input: str = Field("-", description="a file or folder; - reads lines on standard input")
-
-
-class _Answering(Options):
     top: PositiveInt | None = Field(None, description="give scores for only this many classes")
     with_text: bool = Field(False, description="add each document's text")
     explain: bool = Field(False, description="add the terms that weighed most for each label")
-
-
-class Predict(Reading, _Answering, Writing, _Labelling):
-    """Label new documents: python -m pipeline predict run=MODEL input=FILE output=FILE"""
 
 
 def main(arguments: list[str]) -> None:
@@ -49,6 +44,8 @@ def main(arguments: list[str]) -> None:
 
     typed = options.input == "-" and sys.stdin.isatty()  # a person wants each answer at once
     parts = batches(documents, 1 if typed else BATCH_DOCUMENTS)
+    # Reading the first batch now refuses an unusable input before a header is written.
+    parts = chain(list(islice(parts, 1)), parts)
     is_stream = options.input == "-" or Path(options.input).expanduser().is_fifo()
     count = accepted = 0
     with opened(options.output) as file, progress_bar("Labelling", None, "document") as bar:

@@ -37,6 +37,8 @@ def _print_config(composer: Composer, overrides: list[str], part: str) -> None:
     if part != "job":
         config = composer.config([*plan.hydra_overrides, *plan.jobs[0].overrides])
         print(OmegaConf.to_yaml({"hydra": config.hydra}), end="")
-    for job in plan.jobs if part != "hydra" else []:
-        print(f"---\n# {job.name}\n" * (len(plan.jobs) > 1), end="")
-        print(OmegaConf.to_yaml(job.settings.resolved()), end="")
+    if part != "hydra":
+        for job in plan.jobs:
+            if len(plan.jobs) > 1:
+                print(f"---\n# {job.name}")
+            print(OmegaConf.to_yaml(job.settings.resolved()), end="")

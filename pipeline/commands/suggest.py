@@ -2,20 +2,17 @@
 
 from pydantic import Field, PositiveInt
 
-from pipeline.commands import RUN_FORMS, Options, parse_options
+from pipeline.commands import RUN_FORMS, Reading, parse_options
 from pipeline.commands.output import Writing, checked_format, write_table
-from pipeline.commands.reading import Reading
 from pipeline.utils.terminal import say
 
 
-class _Choosing(Options):
+class Suggest(Reading, Writing):
+    """Choose what to label next: python -m pipeline suggest input=FILE count=100 output=FILE"""
+
     run: str = Field("best", description=RUN_FORMS)
     input: str = Field(description="a file or folder of unlabelled documents")
     count: PositiveInt = Field(100, description="how many to choose")
-
-
-class Suggest(Reading, Writing, _Choosing):
-    """Choose what to label next: python -m pipeline suggest input=FILE count=100 output=FILE"""
 
 
 def main(arguments: list[str]) -> None:

@@ -40,9 +40,8 @@ def main(arguments: list[str]) -> None:
                 except PipelineError as error:
                     problems.append(f"  {results.path}: {error}")
     if problems:
-        raise PipelineError(
-            "\n".join(["These results are not logged, and stay on disk:", *problems])
-        )
+        listed = "\n".join(problems)
+        raise PipelineError(f"These results are not logged, and stay on disk:\n{listed}")
     if (file := sqlite_file(tracking_uri())) is None or file.exists():
         open_store(tracking_uri()).close_dead_runs()
     say(f"Nothing in {output_dir} is left to log.")

@@ -164,9 +164,9 @@ def _has_own_test_set(settings: Settings) -> bool:
     if settings.data.get("test_path") or settings.data.get("side"):
         return True
     path = next(iter(settings.user_files), None)
-    return bool(
-        path and path.exists() and _brings_test_set(path.absolute(), path.stat().st_mtime_ns)
-    )
+    if path is None or not path.exists():
+        return False
+    return _brings_test_set(path.absolute(), path.stat().st_mtime_ns)
 
 
 @lru_cache
@@ -192,9 +192,8 @@ def _folds(job: Job) -> Iterator[Job]:
         yield job
     elif split.fold is None:
         for fold in range(split.folds):
-            settings = job.settings.model_copy(
-                update={"split": split.model_copy(update={"fold": fold})}
-            )
+            one_fold = split.model_copy(update={"fold": fold})
+            settings = job.settings.model_copy(update={"split": one_fold})
             yield Job(settings, (*job.overrides, f"split.fold={fold}"))
     elif split.fold < split.folds:
         yield job

@@ -90,9 +90,8 @@ def keep(source: Path, archive: Archive, cache: Path) -> None:
         return
     with whole_file(cache / archive.file) as scratch:
         if source.is_dir():
-            Path(shutil.make_archive(str(scratch), "zip", source.parent, source.name)).replace(
-                scratch
-            )
+            packed = shutil.make_archive(str(scratch), "zip", source.parent, source.name)
+            Path(packed).replace(scratch)
         else:
             shutil.copyfile(source, scratch)
 

@@ -1,14 +1,11 @@
 """Tables, plots and the HTML page, from tracked runs. Matplotlib and Jinja load on first use."""
 
-from pipeline.evaluation.comparison import Comparison, Entry, compare
-from pipeline.evaluation.statistics.designs import Interval
+from pipeline.evaluation.comparison import Comparison, compare
 from pipeline.report.printing import print_comparisons, print_paper
 from pipeline.report.writing import plot_sweeps, write_report
 
 __all__ = [
     "Comparison",
-    "Entry",
-    "Interval",
     "compare",
     "plot_sweeps",
     "print_comparisons",

@@ -49,10 +49,7 @@ def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:
             kind, _, name = metric.partition("/")
             figure = published_for(entry.runs[0], metric).partition(" ")[0]
             row = [comparison.title, entry.label, len(entry.runs), kind, labels.get(name, name)]
-            row += [
-                *interval,
-                round(float(figure) / 100, 4) if figure else "",
-            ]
+            row += [*interval, round(float(figure) / 100, 4) if figure else ""]
             if metric == comparison.metric and len(comparison.entries) > 1:
                 if pair := comparison.against_leader.get(entry):
                     row += [0 - pair.difference, 0 - pair.high, 0 - pair.low]

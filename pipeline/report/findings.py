@@ -42,10 +42,10 @@ def abstention_finding(
         return f"{accepts}."
     if precision[0] >= target:
         outcome = "meets"
+    elif precision[2] < target:
+        outcome = "is below, by more than chance,"
     else:
-        outcome = (
-            f"is below{', by more than chance,' if precision[2] < target else ', within chance,'}"
-        )
+        outcome = "is below, within chance,"
     return f"{accepts}. Their precision, {_bounded(precision)}, {outcome} the target of {target:g}."
 
 

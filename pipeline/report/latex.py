@@ -43,9 +43,7 @@ def latex_float(section: Section) -> str:
     """The section's table in one piece, in the largest type that fits, with long names folded."""
     [table] = section.tables
     size, folded = _fitted(table)
-    header, *rows = (" & ".join(row) + r" \\" for row in [folded.header, *folded.rows])
-    if table.footer:
-        rows.insert(-table.footer, r"\midrule")
+    header, *rows = _lines(folded)
     caption = _latex_text(" ".join([f"{table.title}.", *section.notes, *section.verdicts]))
     return "\n".join(
         [
@@ -111,11 +109,16 @@ def _latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", escaped).replace("–", "--")  # only a real dash becomes one
 
 
+def _lines(table: Table) -> list[str]:
+    lines = [" & ".join(row) + r" \\" for row in [table.header, *table.rows]]
+    if table.footer:
+        lines.insert(-table.footer, r"\midrule")
+    return lines
+
+
 def _latex_table(table: Table) -> str:
     table = table.with_cells(_latex_text)
-    header, *rows = (" & ".join(row) + r" \\" for row in [table.header, *table.rows])
-    if table.footer:
-        rows.insert(-table.footer, r"\midrule")
+    header, *rows = _lines(table)
     columns = "".join("l" if column in table.words else "r" for column in range(len(table.header)))
     return "\n".join(
         [

@@ -80,13 +80,8 @@ def worst_classes(predictions: Predictions, most: int) -> Table:
         counts = [f"{count[k]:,}" for count in (totals.support, missed, wrong)]
         place = not totals.support[k], scores["f1"], -missed[k] - wrong[k]
         rows.append((place, [predictions.classes[k], *cells, *counts]))
-    header = [
-        "class",
-        *(METRICS[kind].title for kind in PER_CLASS),
-        "test",
-        "missed",
-        "wrongly given",
-    ]
+    titles = [METRICS[kind].title for kind in PER_CLASS]
+    header = ["class", *titles, "test", "missed", "wrongly given"]
     return Table("The worst classes", header, [row for _, row in sorted(rows)[:most]])
 
 
@@ -96,9 +91,8 @@ def confused_pairs(predictions: Predictions, most: int, examples: int) -> list[C
     counts, names = _pair_counts(missed, wrong), [*predictions.classes, NONE]
     scores = np.column_stack([np.nan_to_num(predictions.scores), np.zeros(len(missed))])
     sizes, pairs = [*predictions.true.sum(axis=0), 0], []
-    for cell in np.argsort(-counts, axis=None, kind="stable")[
-        : min(most, np.count_nonzero(counts))
-    ]:
+    commonest = np.argsort(-counts, axis=None, kind="stable")[: np.count_nonzero(counts)]
+    for cell in commonest[:most]:
         true, given = divmod(int(cell), len(names))
         rows = np.flatnonzero(missed[:, true] & wrong[:, given])
         texts: dict[str, tuple[str, str]] = {}
@@ -107,11 +101,8 @@ def confused_pairs(predictions: Predictions, most: int, examples: int) -> list[C
             texts.setdefault(text_key(text) or name, (name, text))
         share = len(rows) / sizes[true] if sizes[true] else 0.0
         shown = list(texts.values())[:examples]
-        pairs.append(
-            ConfusedPair(
-                names[true], names[given], len(rows), share, int(counts[given, true]), shown
-            )
-        )
+        reverse = int(counts[given, true])
+        pairs.append(ConfusedPair(names[true], names[given], len(rows), share, reverse, shown))
     return pairs
 
 

@@ -36,9 +36,10 @@ def print_comparisons(comparisons: Iterable[Comparison]) -> None:
             print_table(class_table(comparison, CLASS_ROWS, MODELS_BY_CLASS))
         if not across or len(comparisons) <= MOST_LEADERBOARDS:
             _print_leaderboard(leaderboard(comparison))
-        for note in (note for note in caveats(comparison) if note not in said):
-            print_text(note, "dim")
-            said.add(note)
+        for note in caveats(comparison):
+            if note not in said:
+                print_text(note, "dim")
+                said.add(note)
         print_text(f"Verdict: {verdict(comparison)}", "bold")
     if across:
         section = across[0]

@@ -64,18 +64,14 @@ def erased_lines(weighting: str, counts: Path) -> list[str]:
 def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     corpus, check = read_json(documents / "corpus.json"), read_json(features / "data_check.json")
     sizes = {label: sum(sides.values()) for label, sides in check["classes"].items()}
-    named = [
-        f"{label} {sizes[label]:,}" for label in sorted(sizes, key=lambda label: -sizes[label])
-    ]
-    largest = named[
-        : max(1, bisect(list(accumulate(len(it) + 2 for it in named)), LINE_OF_CLASSES))
-    ]
-    listed = ", ".join(largest)
+    named = [f"{name} {size:,}" for name, size in sorted(sizes.items(), key=lambda it: -it[1])]
+    ends = list(accumulate(len(one) + 2 for one in named))
+    largest = named[: max(1, bisect(ends, LINE_OF_CLASSES))]
     more = f", and {len(sizes) - len(largest)} more" if len(sizes) > len(largest) else ""
     kind = "multi-label" if corpus["multilabel"] else "single-label"
     return [
         f"{name}: {check['documents']:,} documents, {kind}, in {len(sizes)} classes.",
-        f"Class sizes: {listed}{more}.",
+        f"Class sizes: {', '.join(largest)}{more}.",
         f"Training on {check['train_documents']:,} and testing on {check['test_documents']:,}.",
         *data_warnings(check),
     ]
@@ -93,10 +89,8 @@ def print_class_scores(run: Run, jobs: int = 1) -> None:
         if jobs > 1:
             say(summary)
             return
-        tested = (label for label in shown if sizes[label]["test"])
-        shown = sorted(tested, key=lambda label: metrics[f"f1/{metric_name(label)}"])[
-            :WORST_CLASSES
-        ]
+        f1 = {name: metrics[f"f1/{metric_name(name)}"] for name in shown if sizes[name]["test"]}
+        shown = sorted(f1, key=f1.__getitem__)[:WORST_CLASSES]
         summary += f". The worst {len(shown)} of {len(sizes):,} classes:"
     for label in shown:
         scores = [metrics[f"{kind}/{metric_name(label)}"] for kind in PER_CLASS]

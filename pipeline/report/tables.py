@@ -108,13 +108,8 @@ def pair_table(comparison: Comparison) -> Table:
         for pair in comparison.pairs
     ]
     header = ["model", "against", "difference", "95% interval", "p", "Holm's p", "verdict"]
-    return Table(
-        f"Pairs, in points of {wording.metric_title(comparison.metric)}",
-        header,
-        rows,
-        (0, 1, 6),
-        names=2,
-    )
+    title = f"Pairs, in points of {wording.metric_title(comparison.metric)}"
+    return Table(title, header, rows, words=(0, 1, 6), names=2)
 
 
 def score_table(comparison: Comparison) -> Table:

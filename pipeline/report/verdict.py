@@ -62,7 +62,8 @@ def caveats(comparison: Comparison) -> list[str]:
 
     most = max(len(entry.runs) for entry in entries)
     splits = set.union(*(entry.splits for entry in entries))
-    notes += [] if entries[0].runs[0].is_evaluation else single_run_warning(pairs)
+    if not entries[0].runs[0].is_evaluation:
+        notes += single_run_warning(pairs)
     if short := [entry for entry in entries if len(entry.runs) < most]:
         names = [f"{entry.label} ({len(entry.runs)})" for entry in short]
         notes.append(f"Fewer than {most} runs: {wording.listed(names)}.")

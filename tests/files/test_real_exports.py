@@ -9,6 +9,7 @@ from pipeline.config.plan import make_plan
 from pipeline.corpora.files import read_files
 from tests.files.exports import CLASSES
 
+COMPOSER = Composer()
 SAMPLES = Path(__file__).parent / "samples"
 
 
@@ -51,7 +52,7 @@ def test_each_document_gets_the_labels_that_its_words_were_drawn_from(name, coun
         drawn_from = {label for label in CLASSES if WORDS[label] & set(one.text.split())}
         assert {meaning[label] for label in one.labels} == drawn_from
     assert not [note for note in corpus.notes if note.startswith("Warning")]
-    (job,) = make_plan(Composer(), ["data=files", f"data.path={SAMPLES / name}"]).jobs
+    (job,) = make_plan(COMPOSER, ["data=files", f"data.path={SAMPLES / name}"]).jobs
     assert job.settings.choices.split == ("official" if tested else "holdout")
 
 

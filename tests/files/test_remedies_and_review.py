@@ -14,6 +14,7 @@ from pipeline.config.plan import make_plan
 from pipeline.corpora.files import read_files
 from pipeline.stages.download import corpus_reader
 
+COMPOSER = Composer()
 SAMPLES = Path(__file__).parent / "samples"
 REMEDY = re.compile(r""""data\.\w+=[^"]+"|'data\.\w+=(?:[^']|'"'"')+'|data\.\w+=[^\s,]*[^\s,.]""")
 ODD_NAMES = [
@@ -29,7 +30,7 @@ ODD_NAMES = [
 
 
 def read_as_typed(*words):
-    (job,) = make_plan(Composer(), ["data=files", *words]).jobs
+    (job,) = make_plan(COMPOSER, ["data=files", *words]).jobs
     return corpus_reader(job.settings)()
 
 
@@ -41,6 +42,7 @@ def follow_every_remedy(path):
     return [read_as_typed(f"data.path={path}", *words) for words in remedies]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ODD_NAMES)
 def test_a_column_or_a_sheet_of_any_name(write, tickets, tmp_path, name):
     rows = [(text, label, "ab"[n % 2]) for n, (text, label) in enumerate(tickets)]

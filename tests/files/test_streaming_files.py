@@ -1,10 +1,13 @@
 import io
 import json
 import tracemalloc
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from pipeline.commands import predict
+from pipeline.corpora.document import BATCH_DOCUMENTS
 from pipeline.corpora.files import limits, stream_documents
 from pipeline.corpora.files.formats import source
 from pipeline.errors import PipelineError
@@ -82,6 +85,7 @@ def test_a_header_alone_is_no_documents(write):
     assert streamed(write("a.csv", "id,text\n")) == streamed(write("a.json", "[]")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.xlsx"])
 def test_memory_stays_far_below_the_size_of_the_texts(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "SAMPLE_CHARACTERS", 50_000)
@@ -104,8 +108,10 @@ def test_memory_stays_far_below_the_size_of_the_texts(tmp_path, monkeypatch, nam
     assert peak < size / 3
 
 
-def test_no_document_comes_before_an_empty_text_column_is_refused(write):
-    rows = [("id", "text"), *((number, "") for number in range(3))]
+def test_an_empty_text_column_is_refused_before_anything_is_written(write, capsys):
+    model = Path(__file__).parents[1] / "classifier/saved/v2/svm"
+    rows = [("id", "text"), *((number, "") for number in range(BATCH_DOCUMENTS + 1))]
     with pytest.raises(PipelineError, match="'text' is empty in every row"):
-        next(stream_documents(write("a.csv", rows), text="text"))
-    assert texts(write("a.csv", [*rows, (3, "at last")])) == ["", "", "", "at last"]
+        predict.main([f"run={model}", f"input={write('a.csv', rows)}", "text=text"])
+    assert capsys.readouterr().out == ""
+    assert texts(write("a.csv", [*rows[:3], (2, "at last")])) == ["", "", "at last"]

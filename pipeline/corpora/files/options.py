@@ -56,7 +56,7 @@ class FileOptions:
     @classmethod
     def parse(cls, **given: Any) -> Self:
         """Accept values as a command line gives them: numbers, strings or lists."""
-        parsed = {
+        parsed: dict[str, Any] = {
             name: _PARSERS[name](value) if name in _PARSERS else value
             for name, value in given.items()
             if value is not None
@@ -115,13 +115,13 @@ def _separator(value: object) -> str:
     )
 
 
-def _header(value: Any) -> Any:
+def _header(value: object) -> object:
     if isinstance(value, str) and value.isdecimal():
         return int(value)
     return {"true": True, "false": False}.get(str(value).lower(), value)
 
 
-_PARSERS: dict[str, Callable[[Any], Any]] = {
+_PARSERS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys(("text", "label", "text_hint"), _names),
     **dict.fromkeys(("id", "side", "group", "time", "sheet", "encoding"), str),
     **dict.fromkeys(("separator", "label_separator"), _separator),

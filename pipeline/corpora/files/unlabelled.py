@@ -26,7 +26,7 @@ from pipeline.errors import PipelineError
 from pipeline.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
-MOST_WAITING = 100_000
+MOST_WAITING = 100_000  # documents without a text, before the first that has one
 _POOL_NAME = re.compile(r"(?<![a-z])(unsup(ervised)?|unlabell?ed)(?![a-z])", re.IGNORECASE)
 
 
@@ -56,7 +56,8 @@ def documents_to_label(
     for note in table.notes:
         warn(note)
     documents = bodies = titles = 0
-    waiting = []  # for the first text, so that a column without any is refused before an answer
+    # Until a text is seen, so that a column without any is refused before anything is answered.
+    waiting = []
     for number, row in enumerate(_without_padding(table, layout), 1):
         if row.fault:
             warn(f"skipped {table.where([row.place])}: {row.fault}")
@@ -84,13 +85,13 @@ def _without_padding(table: FileTable, layout: Layout) -> Iterator[Row]:
     blanks, is_all_blank = 0, True
     for row in table.rows:
         if table.is_grid and row.is_blank:
-            blanks += keeps_blanks
+            blanks += 1
             continue
-        if blanks:
+        if blanks and keeps_blanks:
             yield from repeat(Row(0, {}), blanks)
         yield row
         blanks, is_all_blank = 0, False
-    if is_all_blank:
+    if is_all_blank and keeps_blanks:
         yield from repeat(Row(0, {}), blanks)
 
 

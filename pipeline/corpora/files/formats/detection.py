@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.arff import read_arff
@@ -188,12 +188,9 @@ def _text_format(head: str, suffix: str) -> str | None:
 
 
 def _standard_input(settings: FileOptions) -> Iterator[str]:
-    if not hasattr(sys.stdin, "buffer"):
-        yield from bounded_lines(sys.stdin)
-        return
-    buffer = sys.stdin.buffer
-    head = buffer.peek(1) if hasattr(buffer, "peek") else b""
-    stream = io.TextIOWrapper(buffer, settings.encoding or detect_encoding([head]) or "utf-8")
+    buffer = cast(io.BufferedReader, sys.stdin.buffer)
+    encoding = settings.encoding or detect_encoding([buffer.peek(1)]) or "utf-8"
+    stream = io.TextIOWrapper(buffer, encoding)
     try:
         yield from bounded_lines(stream)
     finally:

@@ -1,7 +1,7 @@
 """Parquet, a batch at a time."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.class_names import names_in_parquet
@@ -9,6 +9,9 @@ from pipeline.corpora.files.formats.nested import record_rows
 from pipeline.corpora.files.formats.source import CHUNK, Source
 from pipeline.corpora.files.table import FileTable, Row
 from pipeline.errors import PipelineError
+
+if TYPE_CHECKING:
+    from pyarrow import RecordBatch, Scalar
 
 
 def read_parquet(source: Source) -> FileTable:
@@ -37,14 +40,14 @@ def _rows(source: Source, class_names: dict[str, tuple[str, ...]]) -> Iterator[R
             raise PipelineError(f"not a readable Parquet file ({error}). Export again.") from error
 
 
-def _records(batch: Any) -> list[dict[str, Any]]:
+def _records(batch: "RecordBatch") -> list[dict[str, Any]]:
     try:
         return batch.to_pylist()
     except (OverflowError, ValueError, LookupError):
         return [_value(record) for record in batch.to_struct_array()]
 
 
-def _value(scalar: Any) -> Any:
+def _value(scalar: "Scalar") -> Any:
     """A date, time or zone that Python can't hold is given as its stored number."""
     import pyarrow
 
