@@ -48,6 +48,7 @@ def test_each_model_gets_its_own_input_unless_overridden():
     assert [job.settings.features.max_features for job in swept] == [5000, 5000]
 
 
+@pytest.mark.slow
 def test_a_corpus_brings_its_split_and_tokenizer():
     settings = jobs("data=trec")[0].settings
     assert (settings.choices.split, settings.tokenizer.stop_words) == ("official", False)
@@ -55,11 +56,13 @@ def test_a_corpus_brings_its_split_and_tokenizer():
     assert jobs("data=files data.path=a data.test_path=b")[0].settings.choices.split == "official"
 
 
+@pytest.mark.slow
 def test_a_key_applies_to_the_models_that_have_it():
     names = [job.name.split(" reuters")[0] for job in jobs("model=drn,bayes model.max_epochs=1,2")]
     assert names == ["drn model.max_epochs=1", "drn model.max_epochs=2", "bayes"]
 
 
+@pytest.mark.slow
 def test_repeats_keep_no_model_unless_asked():
     assert [job.settings.keep_model for job in jobs("model=drn,ann")] == [True, True]
     assert [job.settings.keep_model for job in jobs("seed=0,1")] == [False, False]
@@ -67,6 +70,7 @@ def test_repeats_keep_no_model_unless_asked():
     assert [job.settings.split.fold for job in jobs("split=kfold split.folds=3")] == [0, 1, 2]
 
 
+@pytest.mark.slow
 def test_experiments_can_be_narrowed_or_moved():
     assert len(jobs("experiment=rectifier_paper data=demo")) == 7
     narrowed = jobs("experiment=bayes_paper data=xor")

@@ -41,6 +41,7 @@ def test_friedman_is_exact_on_few_data_sets_and_scipys_on_many(random):
     assert friedman_p(stats.rankdata(scores, axis=1)) == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.slow
 def test_the_table_has_marks_ranks_and_a_verdict(random, printed, tmp_path):
     runs = runs_on(random, "abcdef")
     write_report(runs, tmp_path / "tables.md")

@@ -62,6 +62,7 @@ def test_csv_holds_the_unrounded_numbers_and_no_formula(markup_runs, markup_labe
     assert float(worst["gap_low"]) < float(worst["gap"]) < float(worst["gap_high"])
 
 
+@pytest.mark.slow
 def test_a_page_with_markers_keeps_its_own_text(reuters_runs, tmp_path):
     page = tmp_path / "paper.md"
     before, after = f"# Ours\r\n\r\nSee `{BEGIN}`.\n{BEGIN}\n", f"{END}\n\nCafé \\1\n"

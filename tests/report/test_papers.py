@@ -49,6 +49,7 @@ def test_each_claim_gets_the_verdict_that_was_planted(reuters_runs):
     ]
 
 
+@pytest.mark.slow
 def test_one_run_each_tests_scores_but_not_speed(reuters_runs):
     [section] = paper_sections("rectifier_paper", reuters_runs[:5])
     assert "recall on the rare classes: holds" in section.verdicts[4]
@@ -102,6 +103,7 @@ def test_published_figures_appear_only_where_they_apply(
     assert published.published_for(run, metric) == expected
 
 
+@pytest.mark.slow
 def test_the_bayes_paper_prints_a_section_per_split_and_a_claim_per_baseline(random, printed):
     task = Task(random, 500)
     skills = {"bayes": 3, "naive_bayes": 1, "gaussian_bayes": 3, "gaussian_nb": 1}

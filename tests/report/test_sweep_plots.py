@@ -58,6 +58,7 @@ def test_a_grid_gives_each_setting_a_line_per_value_of_the_other(random):
     assert labels == {"model.a": {"m b=3", "m b=4"}, "model.b": {"m a=1", "m a=2"}}
 
 
+@pytest.mark.slow
 def test_sampling_also_plots_the_three_rarest_classes(run, tmp_path):
     models = [("drn", "0.0"), ("drn", "0.5"), ("drn_ps", "1.0")]
     runs = [run(m, "model.sampling_lambda", x, data="../$a_{$") for m, x in models]

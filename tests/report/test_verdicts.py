@@ -41,6 +41,7 @@ def test_a_leader_that_does_not_beat_the_majority_is_told_so(random, models):
     assert "majority" not in against(score - 0.2)
 
 
+@pytest.mark.slow
 def test_the_terminal_shows_the_worst_of_many_classes(random, printed):
     task = Task(random, 3000, [f"class{k}" for k in range(77)])
     runs = [made_up_run(f"model{k}", task.answers(4 + k / 4)) for k in range(5)]
