@@ -15,7 +15,7 @@ device: cpu
 output_dir: outputs
 resume: false
 keep_model: auto  # auto keeps the model unless the run is one of several seeds or folds
-metric: null      # for the verdict and tuning: micro_f1, macro_f1 or accuracy; null picks by corpus
+metric: null      # micro_f1, macro_f1 or accuracy, to rank, tune and set thresholds; null picks one
 
 data:
   name: null  # what runs and tables call the data; null takes the corpus's or the file's name
@@ -30,7 +30,7 @@ tuning:
   trials: 20
   seconds: null      # start no trial after this long
   folds: 1           # inner folds; 1 holds out a fifth of the training side
-  thresholds: false  # choose each class's decision threshold, with or without tune=true
+  thresholds: false  # give each class its own threshold, in place of the recipe's decision rule
 
 download:
   timeout: 30  # seconds

@@ -1,6 +1,7 @@
 """Made-up documents that are as awkward as real ones, and models fitted to them in memory."""
 
 import random
+from dataclasses import replace
 from itertools import product
 
 from pipeline.config.compose import Composer
@@ -12,6 +13,7 @@ from pipeline.training.settling import settle, survey
 CLASSES = ["billing", "login", "shipping"]
 _WORDS = ["".join(letters) for letters in product("bdgklmpst", "aeiou", "nrx", "aeo")]
 _COMMON, _OWN = _WORDS[:165], {name: _WORDS[165 + k :: 3] for k, name in enumerate(CLASSES)}
+STOCK_PHRASE = "where is my parcel"
 _SMALL = {
     "drn": ["model.hidden=[16,16]", "model.max_epochs=4"],
     "ann": ["model.hidden=[16]", "model.max_epochs=4"],
@@ -34,6 +36,12 @@ def noisy_tickets(count, multilabel=False, seed=0, noise=0.1, customers=None):
         labels = _labels(draw, multilabel) if draw.random() < noise else labels
         documents.append(Document(f"t{number}", text, labels, group=f"c{customer}", time=number))
     return documents
+
+
+def with_stock_phrase(documents, every=7):
+    """Many customers also write the very same words."""
+    phrase = {"text": STOCK_PHRASE, "labels": ("shipping",)}
+    return [it if k % every else replace(it, **phrase) for k, it in enumerate(documents)]
 
 
 def _labels(draw, multilabel):

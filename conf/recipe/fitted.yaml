@@ -1,4 +1,5 @@
 # A vocabulary and training that fit the data. `fitted` is settled from the training side.
+# Any recipe but `paper` also chooses the decision rule for several labels on held-out documents.
 top_terms: fitted
 all_terms: fitted
 pool_terms: null

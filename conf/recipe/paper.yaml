@@ -1,4 +1,5 @@
 # The rectifier paper's vocabulary and training, whatever the data. The papers' corpora use this.
+# With several labels, a model keeps its own decisions.
 top_terms: 2000
 all_terms: null
 pool_terms: 10000

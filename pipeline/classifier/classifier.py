@@ -14,6 +14,7 @@ from pipeline.classifier.provenance import Provenance, SelfTrainingReport
 from pipeline.corpora.document import label_lists
 from pipeline.corpora.in_memory import index_of, read_given, read_one
 from pipeline.errors import PipelineError
+from pipeline.evaluation.thresholds import labels_above
 from pipeline.models.base.protocol import abilities, count_rows
 from pipeline.models.base.scores import margins_of, scores_and_labels
 from pipeline.text.features import Featurizer
@@ -35,7 +36,9 @@ class Classifier:
     estimator: Any
     tokenizer: Tokenizer | None  # None for numeric features
     featurizer: Featurizer | None  # None where the estimator takes its input as it is
-    thresholds: np.ndarray | None = None  # per class if tuned; NaN leaves one to the model
+    thresholds: np.ndarray | None = None  # per class; NaN leaves one to the model
+    always_labelled: bool = False  # a document that passes no threshold gets its likeliest label
+    decision_rule: str | None = None  # where these two came from; see training/decision_rule.py
     text_columns: list[str] = field(default_factory=list)  # where the training file had its text
     numeric_features: int = 0
     provenance: Provenance | None = None
@@ -108,12 +111,9 @@ class Classifier:
     def by_thresholds(self, scores: np.ndarray, own: np.ndarray) -> np.ndarray:
         """The chosen classes, from the estimator's own scores and choices."""
         if self.thresholds is None:
-            return own
-        chosen = np.where(np.isnan(self.thresholds), own, scores > self.thresholds)
-        if abilities(self.estimator).always_labelled_:
-            unlabelled = ~chosen.any(axis=1)
-            chosen[unlabelled, np.nanargmax(scores[unlabelled], axis=1)] = True
-        return chosen
+            return labels_above(np.nan, scores, own, self.always_labelled)
+        always_labelled = self.always_labelled or abilities(self.estimator).always_labelled_
+        return labels_above(self.thresholds, scores, own, always_labelled)
 
     def _inputs(self, texts: Iterable[Any]) -> tuple[Any, list[Any] | None]:
         """Whatever a caller gives as a list of strings or an array of numbers, and its ids."""

@@ -85,7 +85,7 @@ class SelfTrainingReport:
             f"On {self.held_out:,} held-out labels, their guesses{names} scored "
             f"{100 * self.gain:+.1f} points against the plain model."
             if self.held_out
-            else "No label could be held out to check their guesses."
+            else "No label could be held out to compare their guesses with the plain model."
         )
         outcome = f"the surest {self.used:,}" if self.used else "none of them"
         return f"{pool} {evidence} Trust in them is {self.trust:.0%}, so it learns from {outcome}."

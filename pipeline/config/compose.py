@@ -90,6 +90,9 @@ class Composer:
         choices = {name: config.hydra.runtime.choices[name] for name in ("model", "data", "split")}
         try:
             values = _resolve(config)
+            # By its name, since a project's copy of the recipe may be older than the rule.
+            if config.hydra.runtime.choices.get("recipe") not in (None, "paper"):
+                values["fits_decision_rule"] = True
             settings = Settings.model_validate(
                 {"choices": choices, "plugin_dirs": self.plugin_dirs} | values
             )

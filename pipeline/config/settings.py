@@ -123,7 +123,10 @@ class Settings(Checked):
     tune: bool
     tuning: TuningSettings
 
-    metric: str | None  # changes a result only through tuning
+    # Whether several labels are given by a rule from held-out scores. It follows from the recipe.
+    fits_decision_rule: bool = False
+
+    metric: str | None  # changes a result only through tuning and that rule
 
     # None of these changes a result.
     n_jobs: Annotated[int, Field(ge=-1)]
@@ -201,7 +204,7 @@ class Settings(Checked):
         settings["model"] = _rebased(settings["model"], self.output_dir, "${output_dir}")
         if not self.tune:
             settings["model"].pop("search", None)
-        elif self.metric not in (None, "micro_f1"):
+        if (self.tune or self.fits_decision_rule) and self.metric not in (None, "micro_f1"):
             settings["metric"] = self.metric
         if not (self.tune or self.tuning.thresholds):
             del settings["tuning"]

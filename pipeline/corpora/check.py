@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.splits import Split
-from pipeline.splitting.groups import equal_keys, group_sizes, joined
+from pipeline.splitting.groups import equal_keys, group_sizes
 
 TINY_CLASS = 2
 NAMES_SHOWN = 12
@@ -51,7 +51,7 @@ def overlaps(
         "likely_groups_in_train": {
             name: float(in_train(np.array(groups)).mean()) for name, groups in likely_groups.items()
         },
-        "largest_group": int(group_sizes(joined(copies, named)).max()),
+        "largest_group": int(group_sizes(corpus.ties().groups).max()),
     }
 
 
@@ -71,7 +71,12 @@ def data_warnings(check: dict[str, Any]) -> list[str]:
         lines.append("The corpus's own test set is pooled with the rest; split=official keeps it.")
     if count := check["without_terms"]:
         lines.append(f"Documents that are empty or all stop words, and are kept: {count:,}.")
-    if count := check.get("on_neither_side"):
+    if count := check.get("shared_left_out"):
+        lines.append(
+            f"Documents on neither side: {count:,}. A group on the other side has the same text, "
+            "and a text is never both trained and tested on."
+        )
+    elif count := check.get("on_neither_side"):
         lines.append(
             f"Documents on neither side: {count:,}. split=time leaves out those with no time, and "
             "earlier ones that share a test document's text or group."

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pipeline.splitting.groups import equal_keys, joined, text_key
+from pipeline.splitting.groups import Ties, equal_keys, joined, text_key
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 2000, 4_000_000
 
@@ -65,10 +65,16 @@ class Corpus:
         """A number per document, shared by those with the same text."""
         return equal_keys(text_key(each.full_text) or each.features for each in self.documents)
 
-    def groups(self) -> np.ndarray:
-        """A number per document, shared by those that no split or fold may separate."""
-        named = [document.group for document in self.documents]
-        return joined(self.copies(), equal_keys(named)) if any(named) else self.copies()
+    def ties(self, near_copies: np.ndarray | None = None) -> Ties:
+        texts = self.copies() if near_copies is None else joined(self.copies(), near_copies)
+        return Ties([document.group for document in self.documents], texts)
+
+    def groups(self, near_copies: np.ndarray | None = None) -> np.ndarray:
+        """A number per document, equal for copies and within a named group.
+
+        The copies of a text that several groups share are a group of their own.
+        """
+        return self.ties(near_copies).units
 
     def subset(self, rows: Iterable[int]) -> "Corpus":
         documents = [self.documents[row] for row in rows]

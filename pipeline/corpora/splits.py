@@ -10,13 +10,13 @@ VALIDATION_SHARE = 0.2
 
 
 def holdout(corpus: Corpus, test_size: float = 0.3, seed: int = 0) -> Split:
-    """`test_size` of every class in test, with repeated texts on one side."""
-    return _split_where(_stratify(corpus, [1 - test_size, test_size], seed) == 1)
+    """`test_size` of every class in test, with groups and repeated texts on one side."""
+    return _stratified(corpus, [1 - test_size, test_size], 1, seed)
 
 
 def kfold(corpus: Corpus, folds: int, fold: int, seed: int = 0) -> Split:
-    """One of `folds` stratified parts in test, with repeated texts in one part."""
-    return _split_where(_stratify(corpus, [1 / folds] * folds, seed) == fold)
+    """One of `folds` stratified parts in test, with groups and repeated texts on one side."""
+    return _stratified(corpus, [1 / folds] * folds, fold, seed)
 
 
 def official(corpus: Corpus) -> Split:
@@ -52,8 +52,10 @@ def by_time(corpus: Corpus, test_size: float = 0.3) -> Split:
         raise PipelineError("split=time needs dates. Name their column with data.time.")
     if len(moments) == 1:
         raise PipelineError("Every document has the same time. Set data.time to another column.")
-    split = latest(times, corpus.groups(), test_size)
-    if split is None:
+    ties = corpus.ties()
+    if split := latest(times, ties.groups, test_size):
+        split = split.without_tested(ties.texts)
+    if split is None or not len(split.train):
         raise PipelineError(
             "split=time leaves nothing to train on: each earlier document shares its group or text "
             "with a test document. Lower split.test_size, or leave out data.group."
@@ -75,10 +77,11 @@ def is_by_time(corpus: Corpus, split: Split) -> bool:
     return bool(train.max() <= test.min() and np.median(train) < test.min())
 
 
-def within_training(corpus: Corpus, split: Split, share: float, seed: int) -> Split:
-    """Divide the training side again, with `share` of it held out."""
-    inner = holdout(corpus.subset(split.train), share, seed)
-    return Split(split.train[inner.train], split.train[inner.test])
+def all_but_share(corpus: Corpus, rows: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """The rows, less `share` of every class. Groups stay whole."""
+    part = corpus.subset(rows)
+    parts = make_folds(part.targets(), part.ties().groups, shuffled([1 - share, share], seed))
+    return rows[parts == 0]
 
 
 def few_per_class(corpus: Corpus, rows: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -104,5 +107,7 @@ def _split_where(is_test: np.ndarray) -> Split:
     return Split(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
-def _stratify(corpus: Corpus, shares: list[float], seed: int) -> np.ndarray:
-    return make_folds(corpus.targets(), corpus.groups(), shuffled(shares, seed))
+def _stratified(corpus: Corpus, shares: list[float], tested: int, seed: int) -> Split:
+    ties = corpus.ties()
+    parts = make_folds(corpus.targets(), ties.groups, shuffled(shares, seed))
+    return _split_where(parts == tested).without_trained(ties.texts)

@@ -37,7 +37,7 @@ def settings(run: Run) -> dict[str, str]:
         key: value
         for key, value in run.params.items()
         if key not in REPEAT_KEYS
-        and (key not in NO_EFFECT_KEYS or (key == "metric" and is_set(run, "tune")))
+        and (key not in NO_EFFECT_KEYS or (key == "metric" and _is_steered(run)))
         and not key.startswith(("model.input.", "model.search.", "download."))
     }
 
@@ -126,6 +126,11 @@ def _without_folders(values: list[str | None]) -> list[str | None]:
         if len(set(short)) == len(set(values)):
             return short
     return values
+
+
+def _is_steered(run: Run) -> bool:
+    """Whether its metric can have changed its answers."""
+    return is_set(run, "tune") or "chosen/decision_rule" in run.tags
 
 
 def _is_scored(run: Run) -> bool:

@@ -6,6 +6,17 @@ FEWEST_POSITIVES = 5  # with fewer, a class's own threshold is mostly noise
 MOST_LABELS_PER_POSITIVE = 10
 
 
+def labels_above(
+    thresholds: np.ndarray | float, scores: np.ndarray, own: np.ndarray, always_labelled: bool
+) -> np.ndarray:
+    """A threshold of NaN keeps `own`, the model's decisions. A score of NaN gives no label."""
+    chosen = np.where(np.isnan(thresholds), own, scores > thresholds)
+    if always_labelled:
+        empty = ~chosen.any(axis=1)
+        chosen[empty, np.nan_to_num(scores[empty], nan=-np.inf).argmax(axis=1)] = True
+    return chosen
+
+
 def best_threshold(true: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> float:
     """One class's best threshold, or NaN if none beats `predicted`, the model's own decisions."""
     scored = ~np.isnan(scores)

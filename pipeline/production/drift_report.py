@@ -14,7 +14,7 @@ from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.report import findings
-from pipeline.splitting.groups import group_sizes, joined
+from pipeline.splitting.groups import group_sizes
 from pipeline.splitting.near_copies import near_copies
 
 
@@ -33,7 +33,7 @@ class DriftReport:
         texts, provenance = corpus.texts, classifier.provenance
         answers = classifier.answer(texts)
         self.accepted = answers.accepted
-        self.groups = joined(corpus.groups(), near_copies(texts))
+        self.groups = corpus.groups(near_copies(texts))
         self.predictions = Predictions.of(
             replace(corpus, multilabel=classifier.multilabel or corpus.multilabel),
             classifier.classes,

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from pipeline.splitting.groups import Ties
+
 NEVER = -1  # the fold of a document that always stays in training
 RUNS_PER_CLASS = 25
 TIME_SHARES = (1 / 5, 1 / 4, 1 / 3)  # of what remains, so that each is a fifth of the whole
 LEAST_OF_PAST = 0.25  # the share of the earlier rows that a fold's groups must leave to train on
+LEAST_OF_TEST = 0.25  # the share of a test side that must be left once trained texts have gone
 # A fold is even while it misses its share by no more than a part of that share, or a few rows.
 SIZE_TOLERANCE, CLASS_TOLERANCE, FEW_ROWS = 0.1, 0.3, 4
 
@@ -20,6 +23,19 @@ class Split(NamedTuple):
 
     train: np.ndarray
     test: np.ndarray
+
+    def without_tested(self, texts: np.ndarray) -> "Split":
+        """Less the training rows whose text is tested. `texts` is equal for copies."""
+        return _apart(self.train, self.test, texts)
+
+    def without_trained(self, texts: np.ndarray) -> "Split":
+        """Less the test rows whose text is trained on, which costs the model nothing."""
+        is_new = ~np.isin(texts[self.test], texts[self.train])
+        if is_new.sum() >= LEAST_OF_TEST * len(self.test):
+            return Split(self.train, self.test[is_new])
+        # Nearly every text comes back, so a third of them leave training instead.
+        is_new |= np.isin(texts[self.test], np.unique(texts[self.test[~is_new]])[::3])
+        return _apart(self.train, self.test[is_new], texts)
 
 
 class Grouped:
@@ -108,6 +124,21 @@ def divide(
     rows = np.arange(len(y))
     tests = held_out(make_folds(y, groups, rule), enough)
     return [Split(np.delete(rows, test), test) for test in tests]
+
+
+def divide_apart(
+    y: np.ndarray, ties: Ties, rule: Rule, enough: int, times: np.ndarray | None = None
+) -> list[Split]:
+    """As `divide`, with a text that several groups share left out of one side of each fold."""
+    if times is not None and (splits := latest_apart(times, ties, enough)):
+        return splits
+    splits = [split.without_trained(ties.texts) for split in divide(y, ties.groups, rule, enough)]
+    return [split for split in splits if len(split.train)]
+
+
+def latest_apart(times: np.ndarray, ties: Ties, enough: int) -> list[Split]:
+    splits = [it.without_tested(ties.texts) for it in latest_in_turn(times, ties.groups, enough)]
+    return [split for split in splits if len(split.train)]
 
 
 def latest(times: np.ndarray, groups: np.ndarray, share: float) -> Split | None:

@@ -1,6 +1,6 @@
 """Which documents belong together. Each function gives a number per document, equal in a group."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -29,6 +29,34 @@ def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     ends = np.tile(rows, 2), np.concatenate([_first_rows(first), _first_rows(second)])
     links = sparse.csr_array((np.ones(2 * len(rows)), ends), shape=(len(rows), len(rows)))
     return _first_rows(connected_components(links, directed=False)[1])
+
+
+class Ties:
+    """What ties documents together: a named group, such as a customer, and the same text.
+
+    A text that several groups share, such as a stock phrase, does not tie those groups together,
+    or it would chain them all into one.
+    """
+
+    def __init__(self, names: Sequence[str], texts: np.ndarray) -> None:
+        """`names` is empty for a document in no group, and `texts` is equal for copies."""
+        self.texts = self.groups = self.units = texts
+        self.is_shared = np.zeros(len(texts), dtype=bool)
+        if not any(names):
+            return
+        named, alone = equal_keys(names), -1 - np.arange(len(texts))
+        pairs = np.column_stack([texts, named])[np.array(list(map(bool, names)))]
+        text, groups = np.unique(np.unique(pairs, axis=0)[:, 0], return_counts=True)
+        self.is_shared = np.isin(texts, text[groups > 1])
+        # A split deals these whole, and must then leave a shared text out of one side.
+        self.groups = joined(np.where(self.is_shared, alone, texts), named)
+        # Where no document can be left out, a shared text's copies leave their groups instead.
+        self.units = joined(texts, np.where(self.is_shared, alone, named))
+
+    def are_tied(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Which of the rows share a group or a text with one of the others."""
+        by_group = np.isin(self.groups[rows], self.groups[others])
+        return by_group | np.isin(self.texts[rows], self.texts[others])
 
 
 def group_sizes(groups: np.ndarray) -> np.ndarray:

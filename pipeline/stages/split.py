@@ -9,11 +9,11 @@ from pipeline.config.settings import Settings
 from pipeline.config.targets import locate
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.pool import anonymous, apart_from
-from pipeline.corpora.splits import VALIDATION_SHARE, few_per_class, is_by_time, within_training
+from pipeline.corpora.splits import VALIDATION_SHARE, all_but_share, few_per_class, is_by_time
 from pipeline.errors import PipelineError
 from pipeline.persistence.state import save_state
 from pipeline.splitting.fingerprints import Fingerprints
-from pipeline.splitting.folds import Split, divide, one_fold
+from pipeline.splitting.folds import Split, divide_apart, one_fold
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus, read_unlabelled
 
@@ -25,6 +25,7 @@ class Sides(NamedTuple):
     pool: np.ndarray  # the rows of the unlabelled documents that give no test document away
     unlabelled: int
     on_neither_side: int
+    shared_left_out: int  # documents with a text that several groups share, unless `by_time`
     by_time: bool
 
 
@@ -36,7 +37,7 @@ def split(settings: Settings, folders: Folders, out: Path) -> None:
 
 
 def make_sides(settings: Settings, corpus: Corpus, unlabelled: list[Document]) -> Sides:
-    wanted, groups = settings.split, corpus.groups()
+    wanted, ties = settings.split, corpus.ties()
     outer = locate(wanted.target)(corpus, **wanted.arguments)
     by_time = wanted.by_time or is_by_time(corpus, outer)
     inner = outer
@@ -50,11 +51,12 @@ def make_sides(settings: Settings, corpus: Corpus, unlabelled: list[Document]) -
             f"{len(inner.test)} to test on. {remedy or 'Add documents'}, or choose another split."
         )
     hidden = np.setdiff1d(inner.train, train)
-    hidden = hidden[~np.isin(groups[hidden], groups[outer.test])]
+    hidden = hidden[~ties.are_tied(hidden, outer.test)]
     scored = corpus.subset(np.union1d(outer.test, inner.test)).documents
     pool = apart_from(scored, unlabelled, by_time and bool(scored))
     on_neither_side = len(corpus.documents) - len(np.union1d(*outer))
-    return Sides(train, inner.test, hidden, pool, len(unlabelled), on_neither_side, by_time)
+    shared = 0 if by_time else int(np.delete(ties.is_shared, np.r_[outer.test, *inner]).sum())
+    return Sides(train, inner.test, hidden, pool, len(unlabelled), on_neither_side, shared, by_time)
 
 
 def read_sides(folder: Path) -> Sides:
@@ -76,7 +78,7 @@ def read_pool(folders: Folders) -> list[Document]:
 def _validation_split(corpus: Corpus, rows: np.ndarray, by_time: bool, seed: int) -> Split:
     training = corpus.subset(rows)
     times, rule = training.times() if by_time else None, one_fold(VALIDATION_SHARE, seed)
-    folds = divide(training.targets(), training.groups(), rule, 1, times)
+    folds = divide_apart(training.targets(), training.ties(), rule, 1, times)
     return Split(rows[folds[0].train], rows[folds[0].test]) if folds else Split(rows, rows[:0])
 
 
@@ -84,7 +86,7 @@ def _labelled_sample(settings: Settings, corpus: Corpus, split: Split) -> np.nda
     """The training rows that keep their labels."""
     wanted, seed = settings.split, settings.sample_seed or 0
     if wanted.train_size and wanted.train_size < len(split.train):
-        return within_training(corpus, split, 1 - wanted.train_size / len(split.train), seed).train
+        return all_but_share(corpus, split.train, 1 - wanted.train_size / len(split.train), seed)
     if wanted.per_class and len(split.train):
         return few_per_class(corpus, split.train, wanted.per_class, seed)
     return split.train

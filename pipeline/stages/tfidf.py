@@ -9,7 +9,7 @@ from pipeline.config.settings import Settings
 from pipeline.corpora.check import check_data, overlaps
 from pipeline.persistence.state import load_state, save_state
 from pipeline.splitting.folds import Split
-from pipeline.splitting.groups import group_sizes, joined
+from pipeline.splitting.groups import group_sizes
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus
 from pipeline.stages.split import read_side, read_sides
@@ -31,8 +31,8 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
         return
 
     groups, near = corpus.groups(), dataset.near_copies
-    alike = joined(groups, near)
-    straddling = group_sizes(alike) / group_sizes(groups)
+    alike = corpus.groups(near)
+    straddling = np.maximum(group_sizes(alike) / group_sizes(groups), 1)
     np.savez(out / "test_groups.npz", groups=alike[sides.test], straddling=straddling[sides.test])
 
     split = Split(sides.train, sides.test)
@@ -41,6 +41,8 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     check |= overlaps(corpus, split, near, read_json(folders.download / "likely_groups.json"))
     if sides.unlabelled:
         check |= {"unlabelled": sides.unlabelled, "unlabelled_in_pool": len(sides.pool)}
+    if sides.shared_left_out:
+        check["shared_left_out"] = sides.shared_left_out
     write_json(out / "data_check.json", check | {"on_neither_side": sides.on_neither_side})
 
 

@@ -16,7 +16,7 @@ from pipeline.stages.split import read_pool
 from pipeline.stages.tfidf import read_training
 from pipeline.training.building import reads_pool
 from pipeline.training.dataset import Dataset
-from pipeline.training.describe import training_record
+from pipeline.training.describe import rule_in_words, training_record
 from pipeline.training.fit import fit
 from pipeline.training.spec import Spec
 from pipeline.training.tuning import Trial, tune
@@ -43,6 +43,8 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     record = {"started": started, "seconds": clock.seconds(), "trials": trials}
     if classifier.self_training:
         say(classifier.self_training.in_words())
+    if classifier.decision_rule:
+        say(rule_in_words(classifier))
 
     sample = training.rows(np.arange(0, len(training), len(training) // SAMPLE + 1)).encoded(None)
     save_classifier(classifier, out / "classifier", checkpoints.folder, sample)

@@ -8,6 +8,12 @@ from pipeline.models.base.protocol import Abilities, abilities
 from pipeline.models.one_vs_rest import OneVsRest
 
 TERMS_PER_NODE = 10
+RULES = {
+    "own": "the model's own decisions",
+    "shared": "one threshold for all classes, chosen on held-out documents",
+    "per_class": "a threshold for each class, chosen on held-out documents",
+    "tuned": "each class's tuned threshold",
+}
 
 
 def fitted_parts(classifier: Classifier) -> dict[str, Abilities]:
@@ -33,8 +39,25 @@ def training_record(classifier: Classifier) -> dict[str, Any]:
             for name, part in parts.items()
             for key, value in part.chosen_.items()
         }
-        | (classifier.self_training.chosen if classifier.self_training else {}),
+        | (classifier.self_training.chosen if classifier.self_training else {})
+        | _rule_tags(classifier),
     }
+
+
+def _rule_tags(classifier: Classifier) -> dict[str, str]:
+    if not classifier.decision_rule:
+        return {}
+    return {
+        "decision_rule": classifier.decision_rule,
+        "always_labelled": str(classifier.always_labelled),
+    }
+
+
+def rule_in_words(classifier: Classifier) -> str:
+    rule = RULES[classifier.decision_rule or "own"]
+    if not classifier.always_labelled:
+        return f"Labels are given by {rule}."
+    return f"Labels are given by {rule}. A document that would get none gets its likeliest."
 
 
 def per_class(key: str, name: str) -> str:

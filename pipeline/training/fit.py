@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,17 +12,22 @@ from pipeline.classifier.out_of_distribution import fit_ood_scorer
 from pipeline.classifier.provenance import Provenance, SelfTrainingReport
 from pipeline.corpora.pool import new_texts
 from pipeline.errors import PipelineError
-from pipeline.evaluation.thresholds import best_threshold
-from pipeline.models.base.protocol import MANY_CLASSES, FitContext, best_params
+from pipeline.models.base.protocol import MANY_CLASSES, FitContext, abilities, best_params
+from pipeline.models.majority import Majority
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.training import self_training
 from pipeline.training.building import estimator_for, native_threads
 from pipeline.training.dataset import Dataset
+from pipeline.training.decision_rule import RuleSearch, nearly_always_labelled, rules_for
 from pipeline.training.folds import Fold, HeldOut, Purpose, inner_folds
 from pipeline.training.resources import check_resources, shape_of
-from pipeline.training.spec import Spec
+from pipeline.training.spec import DecisionRule, Spec
 from pipeline.utils.progress import watched
+
+# Held-out labels. One threshold needs few of them, and one for each class many.
+ENOUGH_FOR_ONE, ENOUGH_FOR_EACH = 150, 1000
+MOST_SELF_TRAINED_FOLDS = 2  # each takes as long as the whole fit
 
 
 def fit(
@@ -30,7 +36,7 @@ def fit(
     pool: Dataset | None = None,
     checkpoints: Checkpoints | None = None,
 ) -> Classifier:
-    """Fit the vocabulary, the estimator and any thresholds to `training`.
+    """Fit the vocabulary, the estimator and any decision rule to `training`.
 
     `pool` holds unlabelled documents, for self-training or for an estimator that asks for them.
     """
@@ -38,13 +44,12 @@ def fit(
         classifier = _self_train(spec, training, pool, checkpoints)
     else:
         classifier = _fit_estimator(spec, training, pool, checkpoints)
-    thresholds = provenance = None
-    if spec.tuning.thresholds:
-        kept = checkpoints and checkpoints.within("thresholds")
-        thresholds = _thresholds(spec.as_fitted(classifier), training, pool, kept)
+    kept = checkpoints and checkpoints.within("thresholds")
+    classifier = _with_decision_rule(classifier, spec, training, pool, kept)
+    provenance = None
     if not spec.all_classes:  # a fold's model is never saved
         provenance = Provenance.of(training.corpus, spec.choices.model, training.fingerprints)
-    return replace(classifier, thresholds=thresholds, provenance=provenance)
+    return replace(classifier, provenance=provenance)
 
 
 def cross_val_predict(
@@ -71,7 +76,32 @@ def cross_val_predict(
 
 
 def without_thresholds(spec: Spec) -> Spec:
-    return spec.model_copy(update={"tuning": spec.tuning.model_copy(update={"thresholds": False})})
+    """For a fit that keeps the model's own decisions."""
+    tuning = spec.tuning.model_copy(update={"thresholds": False})
+    return spec.model_copy(update={"tuning": tuning, "fits_decision_rule": False})
+
+
+def candidate_rules(spec: Spec, estimator: object, multilabel: bool) -> list[DecisionRule]:
+    """The decision rules that a fit chooses among. With none, it takes the model as it is."""
+    if spec.tuning.thresholds:
+        return ["tuned"]
+    if not (multilabel and spec.fits_decision_rule) or isinstance(estimator, Majority):
+        return []
+    if spec.chosen.decision_rule:
+        return [spec.chosen.decision_rule]
+    able, metric = abilities(estimator), spec.metric or "micro_f1"
+    if metric == "micro_f1" and (able.sets_threshold or "threshold" in able.chosen_):
+        return ["own"]
+    return rules_for(metric)
+
+
+def is_always_labelled(spec: Spec, training: Dataset) -> bool:
+    """Whether a document that passes no threshold is to get its likeliest label."""
+    if spec.tuning.thresholds:
+        return False
+    if spec.chosen.always_labelled is not None:
+        return spec.chosen.always_labelled
+    return nearly_always_labelled(training.corpus.targets())
 
 
 def _predict_fold(spec: Spec, fold: Fold, classes: list[str], with_ood_scores: bool) -> HeldOut:
@@ -128,12 +158,53 @@ def _fit_estimator(
     )
 
 
-def _thresholds(
-    spec: Spec, training: Dataset, pool: Dataset | None, checkpoints: Checkpoints | None
-) -> np.ndarray:
-    folds = inner_folds(spec, training, Purpose.TUNING, pool)
-    held = cross_val_predict(without_thresholds(spec), training, folds, checkpoints)
-    return np.array(list(map(best_threshold, held.true.T, held.scores.T, held.chosen.T)))
+def _with_decision_rule(
+    fitted: Classifier,
+    spec: Spec,
+    training: Dataset,
+    pool: Dataset | None,
+    checkpoints: Checkpoints | None = None,
+) -> Classifier:
+    rules = candidate_rules(spec, fitted.estimator, fitted.multilabel)
+    if not rules:
+        return fitted
+    always_labelled = is_always_labelled(spec, training)
+    own = replace(fitted, decision_rule="own", always_labelled=always_labelled)
+    if rules == ["own"]:
+        return own
+    if rules == ["shared"]:
+        thresholds = np.full(len(fitted.classes), spec.chosen.shared_threshold)
+        return replace(own, decision_rule="shared", thresholds=thresholds)
+
+    folds = _folds_for(rules, fitted, spec, training, pool)
+    try:
+        unruled = without_thresholds(spec.as_fitted(fitted))
+        held = cross_val_predict(unruled, training, folds, checkpoints)
+    except PipelineError:  # too few documents to hold any out, or for this model to learn from
+        if spec.tuning.thresholds:
+            raise
+        return own
+    search = RuleSearch(held, spec.metric or "micro_f1", always_labelled)
+    rule = search.best(rules)[0] if len(rules) > 1 else rules[0]
+    if rule == "own":
+        return own
+    return replace(own, decision_rule=rule, thresholds=search.thresholds(rule))
+
+
+def _folds_for(
+    rules: list[DecisionRule],
+    fitted: Classifier,
+    spec: Spec,
+    training: Dataset,
+    pool: Dataset | None,
+) -> list[Fold]:
+    if spec.tuning.thresholds:
+        return inner_folds(spec, training, Purpose.TUNING, pool)
+    wanted = ENOUGH_FOR_EACH if "per_class" in rules else ENOUGH_FOR_ONE
+    enough = ceil(wanted * len(training) / training.corpus.targets().sum())
+    folds = inner_folds(spec, training, Purpose.DECISION_RULE, pool, enough)
+    is_self_trained = fitted.self_training and fitted.self_training.used
+    return folds[:MOST_SELF_TRAINED_FOLDS] if is_self_trained else folds
 
 
 def _self_train(
@@ -154,8 +225,11 @@ def _self_train(
     if not pool or spec.chosen.pool_trust == 0:
         return replace(plain, self_training=SelfTrainingReport())
 
-    supervised = spec.model_copy(update={"model": spec.model | {"learn_from_pool": False}})
-    baseline = without_thresholds(supervised).as_fitted(plain)
+    baseline = spec.model_copy(update={"model": spec.model | {"learn_from_pool": False}})
+    if spec.tuning.thresholds or spec.chosen.pool_trust is not None:
+        baseline = without_thresholds(baseline)
+    # The plain model answers by the rule that it would have on its own.
+    baseline = baseline.as_fitted(_with_decision_rule(plain, baseline, training, None))
     guessed, report = self_training.trusted_pseudo_labels(
         spec, training, pool, plain, lambda fold: cross_val_predict(baseline, training, [fold])
     )

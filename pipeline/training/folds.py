@@ -13,11 +13,11 @@ from pipeline.splitting.folds import (
     Split,
     blocks_of_neighbours,
     divide,
-    latest_in_turn,
+    divide_apart,
+    latest_apart,
     one_fold,
     shuffled,
 )
-from pipeline.splitting.groups import joined
 from pipeline.training.dataset import Dataset
 
 FOLDS = 5
@@ -26,6 +26,7 @@ MOST_BY_TIME = 2  # a third fold would train on too little of the past to speak 
 
 class Purpose(Enum):
     TUNING = auto()
+    DECISION_RULE = auto()
     SELF_TRAINING = auto()
     SHIPPING = auto()
     AUDIT = auto()
@@ -64,35 +65,39 @@ def inner_folds(
     """As many folds as hold out `enough` documents, or all. There may be none.
 
     Copies and groups stay together and, after a split by time, the past predicts the future, unless
-    there is no past to learn from. An audit ignores time: it has to judge every label.
+    there is no past to learn from. A text that several groups share is not held out where it is
+    trained on. An audit has to judge every label, so it ignores time and trains on less instead.
     """
     corpus, count = training.corpus, settings.tuning.folds
-    groups, rule = corpus.groups(), shuffled([1] * FOLDS, settings.seed)
+    with_near_copies = purpose in (Purpose.SHIPPING, Purpose.AUDIT)
+    ties = corpus.ties(training.near_copies if with_near_copies else None)
+    rule = shuffled([1] * FOLDS, settings.seed)
     if purpose is Purpose.TUNING:
         rule = shuffled([1 / count] * count, settings.seed)
         if count == 1:
             rule, enough = one_fold(VALIDATION_SHARE, settings.seed), 1
     elif purpose is Purpose.SHIPPING:
         # Neighbours in a file are often alike, and new documents will be nobody's neighbours.
-        groups, rule = units(training), blocks_of_neighbours(FOLDS)
-    elif purpose is Purpose.AUDIT:
-        groups = units(training)
+        rule = blocks_of_neighbours(FOLDS)
 
     def folds_of(splits: list[Split], by_time: bool) -> list[Fold]:
         folds = (_fold(training, split, pool, by_time) for split in splits)
         return [fold for fold in folds if fold.train.can_teach(settings.features)]
 
     enough = enough or len(training)
-    if settings.split.by_time and purpose is not Purpose.AUDIT:
-        splits = latest_in_turn(corpus.times(), groups, enough)[:MOST_BY_TIME]
+    if purpose is Purpose.AUDIT:
+        splits = divide(corpus.targets(), ties.groups, rule, enough)
+        return folds_of([split.without_tested(ties.texts) for split in splits], by_time=False)
+    if settings.split.by_time:
+        splits = latest_apart(corpus.times(), ties, enough)[:MOST_BY_TIME]
         if folds := folds_of(splits, by_time=True):
             return folds
-    return folds_of(divide(corpus.targets(), groups, rule, enough), by_time=False)
+    return folds_of(divide_apart(corpus.targets(), ties, rule, enough), by_time=False)
 
 
 def units(training: Dataset) -> np.ndarray:
     """A number per document, equal for copies, near-copies and one group's documents."""
-    return joined(training.corpus.groups(), training.near_copies)
+    return training.corpus.groups(training.near_copies)
 
 
 def _fold(training: Dataset, split: Split, pool: Dataset | None, by_time: bool) -> Fold:

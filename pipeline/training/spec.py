@@ -1,7 +1,7 @@
 """A fit's settings, with a value for everything that the data, tuning or the model settled."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, cast
 
 import yaml
 from pydantic import Field
@@ -12,6 +12,7 @@ from pipeline.models.base.protocol import best_params
 from pipeline.utils.disk import check_format
 
 FILE, FORMAT_VERSION = "spec.yaml", 3
+DecisionRule = Literal["own", "shared", "per_class", "tuned"]  # the last is `tuning.thresholds`
 
 
 class Chosen(Checked):
@@ -23,6 +24,10 @@ class Chosen(Checked):
     # Of self-training. None leaves the trust to be measured.
     pool_trust: float | None = None
     pool_read: int | None = None
+    # Of several labels. Thresholds per class would flatter these fits, so each finds its own.
+    decision_rule: DecisionRule | None = None
+    shared_threshold: float | None = None
+    always_labelled: bool | None = None
 
 
 class Spec(Settings):
@@ -44,11 +49,15 @@ class Spec(Settings):
         """With what the classifier chose when it was fitted to this spec."""
         report, params = classifier.self_training, best_params(classifier.estimator)
         per_class = dict(zip(classifier.classes, params.pop("settled", ()), strict=False))
+        rule, cuts = classifier.decision_rule, classifier.thresholds
         chosen = Chosen(
             params=self.chosen.params | params,
             per_class=self.chosen.per_class | per_class,
             pool_trust=(report.trust if report.used else 0.0) if report else None,
             pool_read=report.read if report else None,
+            decision_rule=cast(DecisionRule | None, rule),
+            shared_threshold=float(cuts[0]) if rule == "shared" and cuts is not None else None,
+            always_labelled=classifier.always_labelled if rule else None,
         )
         return self.model_copy(update={"chosen": chosen})
 

@@ -8,8 +8,15 @@ import numpy as np
 
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import RANKING, find_metric, overall_scores
+from pipeline.training.building import estimator_for
 from pipeline.training.dataset import Dataset
-from pipeline.training.fit import cross_val_predict, without_thresholds
+from pipeline.training.decision_rule import RuleSearch
+from pipeline.training.fit import (
+    candidate_rules,
+    cross_val_predict,
+    is_always_labelled,
+    without_thresholds,
+)
 from pipeline.training.folds import Purpose, inner_folds
 from pipeline.training.search_space import Alternatives, Range, search_space
 from pipeline.training.spec import Spec
@@ -31,11 +38,17 @@ def tune(
     if not folds:
         raise PipelineError("There are too few training documents to tune on. Turn it off.")
     metric = find_metric(spec.metric or "micro_f1")
+    classes, multilabel = len(training.corpus.classes), training.corpus.multilabel
+    rules = candidate_rules(spec, estimator_for(spec, classes, multilabel), multilabel)
 
     def attempt(params: dict[str, Any]) -> Trial:
         started = time.monotonic()
         held = cross_val_predict(without_thresholds(spec).with_tuned(params), training, folds)
-        scores = overall_scores(held.true, held.chosen)
+        answers = held.chosen
+        if rules:  # or else settings would win that only move the model's own threshold
+            search = RuleSearch(held, metric.name, is_always_labelled(spec, training))
+            answers = search.best(rules)[1]
+        scores = overall_scores(held.true, answers)
         ranking = {name: score for name, score in scores.items() if name in RANKING}
         return Trial(params=params, scores=ranking, seconds=time.monotonic() - started)
 

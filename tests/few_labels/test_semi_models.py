@@ -95,6 +95,29 @@ def test_class_names_help_where_they_are_words(project):
     assert found.accuracy[1] < 0.8
 
 
+def taught_with_names(texts):
+    rows = [f"{text} {labels[0]}" for text, labels in wordy_tickets(90)]
+    labelled = [Document("", text, (name,)) for text, name in texts]
+    pool = [Document("", text) for text in rows]
+    return fit_documents("bayes_semi", labelled, "features.min_df=1", pool=pool).self_training
+
+
+NAMES = [("billing", "billing"), ("Log-in!", "login"), ("ＳＨＩＰＰＩＮＧ", "shipping")]
+
+
+def test_a_class_name_in_any_spelling_is_never_held_out():
+    report = taught_with_names(NAMES)
+    assert (report.class_names, report.held_out, report.gain, report.trust) == (3, 0, 0, 0.5)
+    assert "points" not in report.in_words()
+    real = [(text, labels[0]) for text, labels in wordy_tickets(20, seed=1)]
+    assert taught_with_names(NAMES + real).held_out == len(real)
+
+
+def test_no_gain_is_claimed_over_a_model_that_had_no_label_of_the_class():
+    report = taught_with_names([(f"about my {name}", name) for name in KEYWORD])
+    assert (report.held_out, report.gain, report.trust) == (0, 0, 1)
+
+
 @pytest.mark.parametrize("waiting", [["please"], ["?!", "the"], ["日本語です", "Please"] * 2])
 @pytest.mark.parametrize(("per_class", "least"), [(1, 1), (30, 0.95)])
 def test_the_smallest_pools_and_one_label_per_class(waiting, per_class, least):

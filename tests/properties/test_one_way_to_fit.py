@@ -21,14 +21,15 @@ from pipeline.training.folds import Purpose, inner_folds
 from pipeline.training.spec import FILE, Spec, read_spec
 from pipeline.training.tuning import tune
 from tests.classifier.families import MODELS
-from tests.documents import noisy_tickets, spec_for
+from tests.documents import noisy_tickets, spec_for, with_stock_phrase
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SPLITS = ["holdout", "kfold", "official", "time", "own_time"]
-# Every model meets every kind of data. The splits and the thresholds take turns.
+RULES = ["tuning.thresholds=true", "recipe=fitted", "recipe=paper", "recipe=fitted metric=macro_f1"]
+# Every model meets every kind of data. The splits and the decision rules take turns.
 CASES = [
     pytest.param(
-        model, multilabel, SPLITS[(2 * number + multilabel) % 5], number % 2 == 0, marks=it
+        model, multilabel, SPLITS[(2 * number + multilabel) % 5], RULES[number % 4], marks=it
     )
     for number, model in enumerate([*MODELS, "bayes_semi", "drn_semi"])
     for multilabel in (False, True)
@@ -43,8 +44,11 @@ def last_quarter(corpus, test_size):
 
 
 def prepared(model, multilabel, split, *overrides, count=150, seed=0):
-    """A run's spec, training side and pool, from shuffled rows in which customers recur."""
-    documents = noisy_tickets(count + 60, multilabel, seed, customers=count)
+    """A run's spec, training side and pool, from shuffled rows in which customers recur.
+
+    Many of them share a stock phrase.
+    """
+    documents = with_stock_phrase(noisy_tickets(count + 60, multilabel, seed, customers=count))
     random.Random(seed).shuffle(documents)
     documents = [replace(it, side="test") if k % 4 == 0 else it for k, it in enumerate(documents)]
     corpus, waiting = (
@@ -88,6 +92,7 @@ def assert_obeys(fold, by_time):
     train, test = fold.train.corpus.documents, fold.test.corpus.documents
     learned = train + (fold.pool.corpus.documents if fold.pool else [])
     assert {one.group for one in learned}.isdisjoint(one.group for one in test)
+    assert {one.text for one in learned}.isdisjoint(one.text for one in test)
     assert (max(one.time for one in learned) < min(one.time for one in test)) == by_time
 
 
@@ -95,12 +100,11 @@ def value_at(estimator, path):
     return estimator.get_params()[path]
 
 
-@pytest.mark.parametrize(("model", "multilabel", "split", "thresholds"), CASES)
+@pytest.mark.parametrize(("model", "multilabel", "split", "rule"), CASES)
 def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_split(
-    model, multilabel, split, thresholds, judged, tmp_path
+    model, multilabel, split, rule, judged, tmp_path
 ):
-    thresholds = thresholds and multilabel
-    spec, training, pool = prepared(model, multilabel, split, f"tuning.thresholds={thresholds}")
+    spec, training, pool = prepared(model, multilabel, split, *(rule.split() if multilabel else []))
     spec.save(tmp_path)
     spec = for_all_documents(Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()}))
     whole = fit(spec, training, pool)
@@ -111,9 +115,16 @@ def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_sp
     chosen = best_params(whole.estimator)
     measuring = [classifier for _, fold, classifier in judged if any(fold is it for it in folds)]
     assert len(measuring) == len(folds) > 0
+    is_tuned = spec.tuning.thresholds
+    has_rule = is_tuned or (multilabel and "fitted" in rule and model != "majority")
+    assert (shipped.decision_rule is not None) == has_rule
     for classifier in measuring:
         assert classifier.tokenizer == shipped.tokenizer
-        assert (classifier.thresholds is not None) == (shipped.thresholds is not None) == thresholds
+        assert classifier.decision_rule == shipped.decision_rule
+        assert classifier.always_labelled == shipped.always_labelled == (has_rule and not is_tuned)
+        assert (classifier.thresholds is None) == (shipped.decision_rule in (None, "own"))
+        if shipped.decision_rule == "shared":
+            assert set(classifier.thresholds) == set(shipped.thresholds)
         assert best_params(classifier.estimator) == {}
         assert {path: value_at(classifier.estimator, path) for path in chosen} == chosen
         if whole.self_training and whole.self_training.used:

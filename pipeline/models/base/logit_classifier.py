@@ -15,7 +15,7 @@ BATCH = 2000  # documents scored at once
 class LogitClassifier(BaseClassifier):
     """A subclass fits the classes that can be learned, and gives their logits."""
 
-    takes_text = fits_label_matrix = True
+    takes_text = fits_label_matrix = sets_threshold = True
     threshold_: float  # the probability from which a label is given, where there may be several
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -43,6 +43,7 @@ class Abilities:
     labels_from_scores: Scorer | None = None  # `predict`, without scoring a second time
     scores_and_labels: Callable[[Any], tuple[np.ndarray, np.ndarray]] | None = None
     always_labelled_: bool = False  # one that passes no tuned threshold gets its likeliest label
+    sets_threshold: bool = False  # for several labels, so that it need not be fitted again for one
     # Of unit length. These, and not words, then tell which texts are alike or out of scope.
     text_vectors: TextVectors | None = None
     affordable_texts: Callable[[list[str]], int] | None = None  # of a pool, for a slow encoder

@@ -33,7 +33,7 @@ SHORTLIST = 20  # a document's likeliest labels, on which scores are scaled to l
 class ManyLabelBayes(BaseClassifier):
     """Takes a 0/1 label matrix. `model` is a `ThreeLayerBayes`, whose EM finds the hidden nodes."""
 
-    fits_label_matrix = thread_safe = True
+    fits_label_matrix = thread_safe = sets_threshold = True
     multilabel_ = True
     _takes_counts = True
 

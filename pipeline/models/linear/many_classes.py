@@ -23,6 +23,7 @@ MOST_WEIGHTS = 30_000_000  # in all; each class keeps its largest
 class ManyClassSVM(SparseWeights):
     """`LinearSVM`'s objective, with each class fitted to a sample of the other documents."""
 
+    sets_threshold = True
     allowed: ClassVar[Allowed] = {"C": [POSITIVE, one_of("auto")]}
 
     def __init__(self, C: float | str = "auto", n_jobs: int = 1) -> None:

@@ -1,5 +1,6 @@
 """Pseudo-labels for the pool. Each combination of labels is one class to the teacher."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,6 +42,9 @@ class PseudoLabeller:
 
         names = self._names(training) if self.options.class_names else []
         self.names = [name for name in names if name.labels in number]
+        # These of `labelled` can't be held out: the teacher would still know them, as names.
+        spellings, texts = {_folded(name.text) for name in self.names}, training.corpus.texts
+        self.is_name = np.array([_folded(texts[row]) in spellings for row in self.labelled], bool)
         y = [number[labels[row]] for row in self.labelled]
         y += [number[name.labels] for name in self.names]
         rows = np.arange(len(y))
@@ -106,3 +110,8 @@ def names_as_texts(classes: Sequence[str], texts: Sequence[str]) -> dict[str, st
         for name, phrase in phrases.items()
         if bearers[phrase] == 1 and any(map(is_used, phrase.split()))
     }
+
+
+def _folded(text: str) -> str:
+    """The letters alone, without case or accents, so that any spelling of a name matches."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text).casefold()))

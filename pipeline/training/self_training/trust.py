@@ -16,6 +16,7 @@ from pipeline.training.spec import Spec
 
 MOST_TAKEN = 0.9  # of the pool, at full trust
 LEAST_TRUST = 0.2  # fewer pseudo-labels than that would only add noise
+TRUST_IN_A_TIE = 0.5
 ENOUGH_HELD_OUT = 1000
 
 Baseline = Callable[[Fold], HeldOut]  # the plain model's answers on a fold
@@ -33,8 +34,11 @@ def trusted_pseudo_labels(
         labeller = PseudoLabeller(spec, training, pool, able.text_vectors)
         gain, trust, held_out = 0.0, spec.chosen.pool_trust, 0
         if trust is None:
-            gains, weights = _held_out_gains(spec, training, labeller, baseline)
-            (gain, trust), held_out = weigh_evidence(gains, weights), len(gains)
+            gains, weights, is_fair = _held_out_gains(spec, training, labeller, baseline)
+            trust = weigh_evidence(gains, weights)[1]
+            if labeller.is_name.any() and not len(gains):  # nothing speaks for or against them
+                trust = TRUST_IN_A_TIE
+            gain, held_out = weigh_evidence(gains[is_fair], weights[is_fair])[0], int(is_fair.sum())
         guessed = labeller.surest(MOST_TAKEN * trust)
     return guessed, SelfTrainingReport(
         offered, len(pool), len(guessed), trust, gain, held_out, len(labeller.names)
@@ -62,19 +66,25 @@ def features_of(spec: Spec) -> FeatureSettings:
 
 def _held_out_gains(
     spec: Spec, training: Dataset, labeller: PseudoLabeller, baseline: Baseline
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each held-out document: how much better its pseudo-label is than the plain answer."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each held-out document: how much better its pseudo-label is than the plain answer.
+
+    With that come its weight, and whether it is a fair measure of the gain. A class's only document
+    is not: it shows that the name helps, but leaves the plain model with nothing to learn from.
+    """
     gains = np.full(len(labeller.labelled), np.nan)
+    is_fair = np.ones(len(gains), dtype=bool)
     for fold in inner_folds(spec, training, Purpose.SELF_TRAINING):
-        places = np.flatnonzero(np.isin(labeller.labelled, fold.rows))
+        places = np.flatnonzero(np.isin(labeller.labelled, fold.rows) & ~labeller.is_name)
         if not len(places) or np.isfinite(gains).sum() >= ENOUGH_HELD_OUT:
             continue
         rows = labeller.labelled[places]
         plain = baseline(fold._replace(rows=rows, test=training.rows(rows)))
         guesses = labeller.guess_from(fold.train_rows)[places]
         gains[places] = _overlap(guesses, plain.true) - _overlap(plain.chosen, plain.true)
+        is_fair[places] = ~(plain.true & np.isnan(plain.scores)).any(axis=1)
     is_checked = np.isfinite(gains)
-    return gains[is_checked], labeller.weights()[is_checked]
+    return gains[is_checked], labeller.weights()[is_checked], is_fair[is_checked]
 
 
 def _overlap(said: np.ndarray, true: np.ndarray) -> np.ndarray:
