@@ -13,11 +13,10 @@ CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 def free_memory() -> int:
     """A container, a cluster's job or `ulimit -v` may allow less than the machine has."""
     process = psutil.Process()
-    used = process.memory_info()
-    free = [psutil.virtual_memory().available, *(limit - used.rss for limit in _cgroup_limits())]
+    free = [psutil.virtual_memory().available, *_free_in_cgroups()]
     with suppress(AttributeError):  # only some systems have such a limit
         if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            free.append(limit - used.vms)
+            free.append(limit - process.memory_info().vms)
     return max(min(free), 0)
 
 
@@ -25,14 +24,25 @@ def free_disk(folder: Path) -> int:
     return shutil.disk_usage(folder).free
 
 
-def _cgroup_limits() -> Iterator[int]:
-    """Of this process's control group and those above it, in either version's layout."""
+def _free_in_cgroups() -> Iterator[int]:
+    """In this process's control group and those above it, in either version's layout."""
     groups = {Path()}
     with suppress(OSError):
         for line in OWN_CGROUPS.read_text().splitlines():
             own = Path(line.partition(":/")[2])
             groups |= {own, *own.parents}
     for group in groups:
-        for file in (group / "memory.max", "memory" / group / "memory.limit_in_bytes"):
-            with suppress(OSError, ValueError):  # "max" is no limit
-                yield int((CGROUPS / file).read_text())
+        with suppress(OSError, ValueError):  # "max" is no limit
+            yield _free_in(CGROUPS / group, "memory.max", "memory.current", "")
+        with suppress(OSError, ValueError):
+            folder = CGROUPS / "memory" / group
+            yield _free_in(folder, "memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+
+
+def _free_in(group: Path, limit: str, usage: str, prefix: str) -> int:
+    """The usage includes cached files, which the kernel drops when memory is needed."""
+    free = int((group / limit).read_text()) - int((group / usage).read_text())
+    with suppress(OSError):
+        stat = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+        free += sum(int(stat.get(prefix + key, 0)) for key in ("active_file", "inactive_file"))
+    return free

@@ -71,12 +71,22 @@ def test_a_networks_size_is_foreseen(tmp_path):
     assert foreseen == pytest.approx(stored, rel=0.02)
 
 
-@pytest.mark.parametrize("file", ["job/memory.max", "memory/job/step/memory.limit_in_bytes"])
-def test_a_containers_limit_counts(file, tmp_path, monkeypatch):
-    (tmp_path / file).parent.mkdir(parents=True)
-    (tmp_path / file).write_text("1000\n")
+@pytest.mark.parametrize(
+    ("group", "limit", "usage", "total"),
+    [
+        ("job", "memory.max", "memory.current", ""),
+        ("memory/job/step", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+    ],
+)
+def test_a_containers_limit_and_usage_count(group, limit, usage, total, tmp_path, monkeypatch):
+    (folder := tmp_path / group).mkdir(parents=True)
+    (folder / limit).write_text("4000\n")
+    (folder / usage).write_text("3800\n")
     (tmp_path / "memory.max").write_text("max\n")
     (tmp_path / "own").write_text("0::/job/step\n")
     monkeypatch.setattr(machine, "CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "OWN_CGROUPS", tmp_path / "own")
-    assert machine.free_memory() == 0
+    assert machine.free_memory() == 200
+    cached = f"{total}shmem 900\n{total}active_file 500\n{total}inactive_file 1000\n"
+    (folder / "memory.stat").write_text(cached)
+    assert machine.free_memory() == 1700
