@@ -1,6 +1,9 @@
 """Which documents are worth labelling next: those a model is least sure of, unlike one another."""
 
-from collections.abc import Iterable
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +16,17 @@ from pipeline.models.base.scores import own_threshold
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.utils.progress import watched
+
+Vectors = np.ndarray | sparse.csr_array
 
 SHORTLIST, SHORTEST_LIST = 20, 2000  # candidates for each document that is wanted, and in all
 # A text with a cosine of 0.5 to one already chosen falls back by this many batches in the order of
 # doubt, and one that is nearly the same by very many.
 LIKENESS_COST = 1.0
+# Comparing each choice with every candidate is quadratic. So in a longer shortlist than this, it is
+# compared only with a neighbourhood of similar texts.
+LONGEST_COMPARED_WHOLE, NEIGHBOURHOOD = 20_000, 2000
 
 
 class Candidate(NamedTuple):
@@ -31,17 +40,23 @@ def worth_labelling(
 ) -> list[Candidate]:
     """In the order chosen. Only a shortlist is ever held in memory."""
     shortlist: list[Candidate] = []
+    length, doubt = max(SHORTLIST * count, SHORTEST_LIST), attrgetter("margin")
     for batch in batches:
         answers = classifier.decide(classifier.encode([one.full_text for one in batch]))
         predicted = label_lists(answers[1], classifier.classes)
         shortlist += map(Candidate, margins(classifier, *answers).tolist(), batch, predicted)
-        shortlist.sort(key=lambda candidate: candidate.margin)
-        del shortlist[max(SHORTLIST * count, SHORTEST_LIST) :]
+        if len(shortlist) > 2 * length:
+            shortlist = sorted(shortlist, key=doubt)[:length]
+    shortlist = sorted(shortlist, key=doubt)[:length]
     if len(shortlist) < 2:
         return shortlist
-    texts = [candidate.document.full_text for candidate in shortlist]
-    rows = _varied(_vectors(classifier, texts), count)
-    return [shortlist[row] for row in rows]
+    chosen: list[Candidate] = []
+    with watched("Choosing") as report:
+        vectors = _vectors(classifier, [candidate.document.full_text for candidate in shortlist])
+        for row in varied(vectors, count):
+            chosen.append(shortlist[row])
+            report(len(chosen), min(count, len(shortlist)), "documents")
+    return chosen
 
 
 def margins(classifier: Classifier, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -58,7 +73,7 @@ def margins(classifier: Classifier, scores: np.ndarray, chosen: np.ndarray) -> n
     )
 
 
-def _vectors(classifier: Classifier, texts: list[str]) -> np.ndarray | sparse.csr_array:
+def _vectors(classifier: Classifier, texts: list[str]) -> Vectors:
     if text_vectors := abilities(classifier.estimator).text_vectors:
         centred = (vectors := text_vectors(texts)) - vectors.mean(axis=0)
         return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
@@ -67,12 +82,34 @@ def _vectors(classifier: Classifier, texts: list[str]) -> np.ndarray | sparse.cs
     return Featurizer().fit(counts, np.empty((0, 0))).transform(counts)
 
 
-def _varied(vectors: np.ndarray | sparse.csr_array, count: int) -> list[int]:
-    """The rows come in order of doubt."""
-    rows = vectors.shape[0]
-    place, likeness, chosen = np.arange(rows) / count, np.zeros(rows), []
-    for _ in range(min(count, rows)):
-        chosen.append(row := int(np.argmin(place + LIKENESS_COST * likeness / (1.001 - likeness))))
-        likeness = np.maximum(likeness, vectors @ vectors[[row]].sum(axis=0))
-        place[row] = np.inf
-    return chosen
+def varied(vectors: Vectors, count: int) -> Iterator[int]:
+    """The rows to choose, from rows that come in order of doubt."""
+    rows = np.arange(vectors.shape[0])
+    is_short = len(rows) <= LONGEST_COMPARED_WHOLE
+    parts = [(vectors, rows)] if is_short else _neighbourhoods(vectors, rows)
+    cheapest_first = heapq.merge(*(_choices(*part, count) for part in parts))
+    return (row for _, row in islice(cheapest_first, min(count, len(rows))))
+
+
+def _choices(vectors: Vectors, rows: np.ndarray, count: int) -> Iterator[tuple[float, int]]:
+    """Each row with its cost, which never falls from one choice to the next."""
+    place, likeness = rows / count, np.zeros(len(rows))
+    for _ in rows:
+        costs = place + LIKENESS_COST * likeness / (1.001 - likeness)
+        best = np.argmin(costs)
+        yield float(costs[best]), int(rows[best])
+        likeness = np.maximum(likeness, vectors @ vectors[[best]].sum(axis=0))
+        place[best] = np.inf
+
+
+def _neighbourhoods(vectors: Vectors, rows: np.ndarray) -> list[tuple[Vectors, np.ndarray]]:
+    """Halved again and again along a direction in which they vary much."""
+    if isinstance(vectors, sparse.csr_array):
+        vectors = vectors[:, np.unique(vectors.indices)]
+    if len(rows) <= NEIGHBOURHOOD:
+        return [(vectors, rows)]
+    along = np.random.default_rng(0).normal(size=len(rows))
+    for _ in range(3):  # steps of the power method, towards the first principal component
+        along = vectors @ (vectors.T @ (along - along.mean()))
+    halves = map(np.sort, np.array_split(np.argsort(along, kind="stable"), 2))
+    return [part for half in halves for part in _neighbourhoods(vectors[half], rows[half])]
