@@ -61,5 +61,5 @@ def _log(results: "Results") -> None:
             )
     elif meant.uri not in (None, masked(uri)):
         say(f"Its sweep logs to {meant.uri}, but MLFLOW_TRACKING_URI now names another store.")
-    run_id = results.log(uri, os.environ.get("MLFLOW_EXPERIMENT_NAME") or meant.experiment)
+    run_id = results.log(uri, meant.experiment_now())
     say(f"Logged {results.record().name} to {masked(uri)} as {run_id}.")

@@ -8,7 +8,7 @@ from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
 from pipeline.persistence.storage import verify_classifier
 from pipeline.stages import Folders
-from pipeline.tracking.address import Destination
+from pipeline.tracking.address import Destination, Experiment
 from pipeline.tracking.migrations import upgrade_record
 from pipeline.tracking.record import FORMAT_VERSION, Record
 from pipeline.utils.digests import DIGEST_GLOB
@@ -67,7 +67,7 @@ class Results:
         if self.record().keep_model:
             verify_classifier(self.path / "train" / "classifier")
 
-    def log(self, uri: str, experiment: str | None = None) -> str:
+    def log(self, uri: str, experiment: Experiment | None = None) -> str:
         """Hand the results to the store, which from then on holds the only copy of the model."""
         from pipeline.tracking.store import open_store
         from pipeline.tracking.writing import log_fit

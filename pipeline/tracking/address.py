@@ -14,16 +14,33 @@ _SQLITE = "sqlite:///"
 _DATABASES = ("postgresql", "mysql", "mssql")
 
 
+class Experiment(NamedTuple):
+    """MLflow's experiment. With neither a name nor an id, it is our own."""
+
+    name: str | None = None
+    id: str | None = None
+
+    @classmethod
+    def current(cls) -> "Experiment":
+        return cls(*(os.environ.get(f"MLFLOW_EXPERIMENT_{key}") or None for key in ("NAME", "ID")))
+
+
 class Destination(NamedTuple):
     """Where results are to be logged, in a form that may be written to disk."""
 
     uri: str | None  # without its password; None for the project's own store, wherever that moves
-    experiment: str
+    experiment: str | None
+    experiment_id: str | None = None
 
     @classmethod
     def current(cls) -> "Destination":
         given = os.environ.get("MLFLOW_TRACKING_URI")
-        return cls(masked(tracking_uri()) if given else None, experiment_name())
+        return cls(masked(tracking_uri()) if given else None, *Experiment.current())
+
+    def experiment_now(self) -> Experiment:
+        """The one that the environment names, or else the one that was meant."""
+        named = Experiment.current()
+        return named if any(named) else Experiment(self.experiment, self.experiment_id)
 
 
 def tracking_uri() -> str:
@@ -32,10 +49,6 @@ def tracking_uri() -> str:
         return sqlite_uri(file, uri.partition("?")[2]) if file else uri
     # `dvc exp run --temp` works in a copy of the project, but the runs belong to the real one.
     return sqlite_uri(Path(os.environ.get("DVC_ROOT") or Path.cwd()).absolute() / STORE_FILE)
-
-
-def experiment_name() -> str:
-    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "topicbench"
 
 
 def sqlite_uri(file: Path, query: str = "") -> str:

@@ -67,7 +67,8 @@ def logged_values(file: Path, keys: list[str]) -> list[tuple[str, str]]:
         f"SELECT key, value FROM {table} WHERE key IN ({marks})" for table in ("params", "tags")
     )
     try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", timeout=60, uri=True)) as database:
+        # By its path, since SQLite refuses a URI with a host, which a network share has.
+        with closing(sqlite3.connect(file, timeout=60)) as database:
             return database.execute(query, keys * 2).fetchall()
     except sqlite3.DatabaseError:
         return []

@@ -10,22 +10,23 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from mlflow.utils.file_utils import local_file_uri_to_path
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from pipeline.errors import PipelineError, TrackingError
-from pipeline.tracking.address import experiment_name, probe, sqlite_file
+from pipeline.tracking.address import Experiment, probe, sqlite_file
 from pipeline.tracking.database import address_now, create_database, follow_move
 from pipeline.tracking.view import experiment_tags, how_to_view, save_sweep_view
 from pipeline.utils.disk import link_tree, whole_folder
 from pipeline.utils.processes import is_alive
 from pipeline.utils.terminal import masked
 
+OUR_EXPERIMENT = "topicbench"
 PAGE_SIZE = 1000
 FINISHED = "attributes.status = 'FINISHED'"
 
@@ -51,12 +52,12 @@ class Store:
         return how_to_view(self.uri, self.experiment_id, query)
 
     def local_folder(self, artifact_uri: str) -> Path | None:
-        """Where a run's artifacts lie, if on this machine."""
+        """Where a run's artifacts lie, if a path leads there."""
         file = sqlite_file(self.uri)  # a read-only one still holds its paths from before a move
-        address = urlparse(address_now(artifact_uri, file) if file else artifact_uri)
-        if address.scheme == "file":
-            return Path(url2pathname(address.path))
-        return Path(artifact_uri) if len(address.scheme) < 2 else None  # C: is a Windows drive
+        address = address_now(artifact_uri, file) if file else artifact_uri
+        if (scheme := urlparse(address).scheme) == "file":
+            return Path(local_file_uri_to_path(address))  # where MLflow itself writes them
+        return Path(address) if len(scheme) < 2 else None  # C: is a Windows drive
 
     def search(
         self, *conditions: str, limit: int | None = None, everywhere: bool = False
@@ -106,8 +107,8 @@ class Store:
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
 
-def open_store(uri: str, experiment: str | None = None) -> Store:
-    return _open_store(uri, experiment or experiment_name())
+def open_store(uri: str, experiment: Experiment | None = None) -> Store:
+    return _open_store(uri, experiment or Experiment.current())
 
 
 def is_read_only(file: Path) -> bool:
@@ -120,7 +121,7 @@ def check_writable(uri: str) -> None:
 
 
 @cache
-def _open_store(uri: str, experiment: str) -> Store:
+def _open_store(uri: str, experiment: Experiment) -> Store:
     probe(uri)
     file = sqlite_file(uri)
     with tracking_errors():
@@ -146,17 +147,43 @@ def _own_linked_models(runs: Path) -> None:
                 link_tree(manifest.parent, copy)
 
 
-def _experiment(client: Any, name: str, file: Path | None) -> str:
-    if (experiment := client.get_experiment_by_name(name)) is None:
-        artifacts = (file.parent / "mlruns").as_uri() if file else None
-        try:
-            return client.create_experiment(name, artifacts, experiment_tags())
-        except MlflowException:
-            if (experiment := client.get_experiment_by_name(name)) is None:
-                raise  # it was not a race with another sweep
-    if experiment.lifecycle_stage != "active":
+def _experiment(client: Any, wanted: Experiment, file: Path | None) -> str:
+    if wanted.id:
+        found = _by_id(client, wanted)
+    else:
+        found = _by_name(client, wanted.name or OUR_EXPERIMENT, file)
+    if found.lifecycle_stage != "active":
         raise PipelineError(
-            f"The MLflow experiment {name} was deleted. Restore it with `mlflow experiments "
-            f"restore -x {experiment.experiment_id}`, or set MLFLOW_EXPERIMENT_NAME to a new name."
+            f"The MLflow experiment {found.name} was deleted. Restore it with `mlflow experiments "
+            f"restore -x {found.experiment_id}`, or set MLFLOW_EXPERIMENT_NAME to a new name."
         )
-    return experiment.experiment_id
+    return found.experiment_id
+
+
+def _by_id(client: Any, wanted: Experiment) -> Any:
+    try:
+        found = client.get_experiment(wanted.id)
+    except MlflowException as error:
+        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+            raise
+        raise PipelineError(
+            f"The store has no experiment {wanted.id}. Correct MLFLOW_EXPERIMENT_ID, or unset it."
+        ) from None
+    if wanted.name not in (None, found.name):
+        raise PipelineError(
+            f"MLFLOW_EXPERIMENT_ID names the experiment {found.name}, and MLFLOW_EXPERIMENT_NAME "
+            f"names {wanted.name}. Unset one of them."
+        )
+    return found
+
+
+def _by_name(client: Any, name: str, file: Path | None) -> Any:
+    if found := client.get_experiment_by_name(name):
+        return found
+    artifacts = (file.parent / "mlruns").as_uri() if file else None
+    try:
+        client.create_experiment(name, artifacts, experiment_tags())
+    except MlflowException:
+        if not client.get_experiment_by_name(name):
+            raise  # it was not a race with another sweep
+    return client.get_experiment_by_name(name)
