@@ -5,15 +5,14 @@ from typing import NamedTuple
 from pipeline.config.plan import Plan
 from pipeline.config.settings import Settings
 from pipeline.models.base.protocol import MANY_CLASSES
+from pipeline.models.limits import MOST_CHARACTERS, MOST_CLASSES_ON_ALL_ROWS, MOST_WORDS_FOR_MPNET
 from pipeline.utils.digests import digest
 from pipeline.utils.processes import count_cores
 
 WORDS_AN_ENCODER_READS = 200  # of each text
-WORDS_SURVEYED = 700_000  # at most, to settle the tokenizer
+CHARACTERS_PER_WORD = 5.7
 START_SECONDS, SECONDS_PER_JOB = 8, 1.5
-SHORT_ENOUGH_FOR_MPNET = 300_000  # words; `encoder=auto` may then choose this slower one
 GPU_SPEED_UP = 10  # a guess
-MANY_FOR_THE_STACK = 30  # classes, above which its members learn from samples
 
 
 class Size(NamedTuple):
@@ -32,7 +31,7 @@ def sweep_seconds(plan: Plan, sizes: dict[str, Size]) -> float:
         work = _fit_seconds(settings, size)
         if settings.is_open and (survey := (data, digest(settings.split))) not in cached:
             cached.add(survey)
-            work += min(size.words, WORDS_SURVEYED) * 1e-5
+            work += min(size.words, MOST_CHARACTERS / CHARACTERS_PER_WORD) * 1e-5
         if settings.choices.model in ("embed", "stack_embeddings") and data not in cached:
             cached.add(data)  # later jobs find the vectors in the cache
             work += _encoding_seconds(size)
@@ -64,7 +63,7 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
     if size.classes > MANY_CLASSES:
         linear /= 30
     per_class = words * 1.2e-6 + documents * 4e-5
-    if size.classes > MANY_FOR_THE_STACK:
+    if size.classes > MOST_CLASSES_ON_ALL_ROWS:
         per_class = min(per_class, 0.1 + words * 1e-7)
     stack = 1 + words * 1.2e-5 + size.classes * per_class
     head = 0.5 + min(documents, 3000) ** 2 * (documents + 10_000) * 3e-11
@@ -83,4 +82,4 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
 
 def _encoding_seconds(size: Size) -> float:
     words = size.encoded_words + 3 * size.documents
-    return 15 + words * (4e-4 if size.encoded_words <= SHORT_ENOUGH_FOR_MPNET else 1.2e-4)
+    return 15 + words * (4e-4 if size.encoded_words <= MOST_WORDS_FOR_MPNET else 1.2e-4)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from pipeline.config.recipe import packaged
+from pipeline.models.limits import MOST_CHARACTERS
 from pipeline.splitting.folds import Split, divide, runs_of_neighbours
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
@@ -21,7 +22,7 @@ FOR_LONG_TEXTS = {"ngrams": 1, "stop_words": True, "digits": False}
 LONGEST_SHORT_TEXT = 30  # words, of the median text
 FEWEST_FOR_PAIRS = 500  # documents; among fewer, hardly any pair occurs twice
 
-MOST_CLASSES, MOST_DOCUMENTS, MOST_CHARACTERS = 20, 6000, 4_000_000
+MOST_CLASSES, MOST_DOCUMENTS = 20, 6000
 FOLDS, FEWEST_HELD_OUT = 3, 60
 PAIR_WEIGHT = packaged("recipe", "fitted")["pair_weight"]
 SHARPNESS = 8.0  # turns a margin into a soft count of a right answer, which is less noisy

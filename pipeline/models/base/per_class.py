@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from pipeline.models.base.estimator import MarginClassifier
+from pipeline.models.limits import MOST_CLASSES_ON_ALL_ROWS
 
 FEWEST_CONTENDERS, CONTENDERS_PER_MEMBER = 1000, 5
-MOST_CLASSES_ON_ALL_ROWS = 30
 TOLERANCE = 0.1
 NEGLIGIBLE_WEIGHT = 2e-3  # next to a margin of 1; dropping these makes the model much smaller
 

@@ -12,10 +12,10 @@ from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.hub import E5, MINILM, MPNET, MULTILINGUAL
+from pipeline.models.limits import MOST_WORDS_FOR_MPNET
 from pipeline.utils.terminal import say
 
 SAMPLE_TEXTS, SAMPLE_WORDS, FEWEST_TEXTS = 2000, 60_000, 500
-MOST_WORDS_FOR_MPNET = 300_000  # in all training texts; it takes eight times MiniLM's arithmetic
 MOST_UNLABELLED_WORDS_FOR_MPNET = 600_000
 CLEARLY_BETTER = 0.98  # the share of the best loss so far that a slower encoder must get under
 NOT_CLEARLY_WORSE = 1.05  # few labels can't settle a close call, and mpnet needs the fewest

@@ -9,11 +9,11 @@ from sklearn.utils import check_random_state
 
 from pipeline.models.base.parameters import SEED, Allowed, integer, interval, one_of
 from pipeline.models.base.per_class import (
-    MOST_CLASSES_ON_ALL_ROWS,
     PerClassScorer,
     row_weights,
     term_frequencies,
 )
+from pipeline.models.limits import MOST_CLASSES_ON_ALL_ROWS
 
 TERM_SHARE = 0.3  # of a class's terms, offered to each tree
 PRESENCE_SHARE = 0.5  # of those, tested for presence; the rest against a value seen in training
