@@ -21,7 +21,7 @@ class Cache(Options):
 
     prune: Literal["false", "true", "all"] = Field(
         "false",
-        description="true frees what can be computed again; all, downloads and embeddings too",
+        description="true frees what can be computed again; all, downloads and DataFrames too",
     )
     output_dir: Path = Field(Path("outputs"), description="the folder that the runs wrote to")
 
@@ -45,6 +45,8 @@ def main(arguments: list[str]) -> None:
                 for path in holding.paths
             ]
             console.print(f"Freed {decimal(_size(doomed))}.")
+            if options.prune == "all" and _frames(folder):
+                console.print("To ship a run on a DataFrame, first run it again on that frame.")
             for path in doomed:
                 remove_folder(path) if path.is_dir() else path.unlink()
 
@@ -63,10 +65,12 @@ def _holdings(folder: Path) -> list[Holding]:
 
     fits = all_results(folder)
     unfinished = [fit.path for fit in fits if not fit.logged and not fit.waiting]
-    leftovers = [*folder.glob(f"cache/*/.*{PARTIAL}"), *folder.glob(f"runs/.*{PARTIAL}")]
+    places = ("cache/*", "runs", "frames")
+    leftovers = [path for place in places for path in folder.glob(f"{place}/.*{PARTIAL}")]
     return [
         Holding("corpus archives", cached("archives", "[!.]*"), "all"),
         Holding("sentence embeddings", cached("embeddings", "[!.]*"), "all"),
+        Holding("DataFrames, which `ship` reads again", _frames(folder), "all"),
         Holding("documents", cached("download"), "true"),
         Holding("term counts", cached("survey") + cached("tokenize"), "true"),
         Holding("splits and features", cached("split") + cached("tfidf"), "true"),
@@ -76,6 +80,10 @@ def _holdings(folder: Path) -> list[Holding]:
         Holding("scraps of killed jobs", leftovers, "true"),
         Holding("results not yet logged", [fit.path for fit in fits if fit.waiting], None),
     ]
+
+
+def _frames(folder: Path) -> list[Path]:
+    return list(folder.glob(f"frames/{DIGEST_GLOB}.parquet"))
 
 
 def _size(paths: list[Path]) -> int:

@@ -1,16 +1,32 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.__main__ import main
 from pipeline.corpora.files import read_files
 from pipeline.corpora.frames import save_frame
+from pipeline.stages.restore import spec_of
+from pipeline.tracking.choosing import find_run
+from pipeline.tracking.reading import existing_store
 from tests.support import artifacts, tickets, tracked, write_tickets
 
 
 def frame(count, seed=0):
     rows = [(text, label) for text, (label,) in tickets(count, seed=seed)]
     return pd.DataFrame(rows, [f"t{k}" for k in range(count)], ["text", "label"])
+
+
+def test_only_prune_all_removes_a_frame(tmp_path, capsys):
+    saved = save_frame(frame(9), tmp_path)
+    (foreign := saved.with_name("mine.parquet")).touch()
+    main(["cache", "prune=true", f"output_dir={tmp_path}"])
+    assert re.search(r"DataFrames.* 1 .*prune=all", capsys.readouterr().out)
+    main(["cache", "prune=all", f"output_dir={tmp_path}"])
+    assert "To ship a run on a DataFrame" in capsys.readouterr().out
+    assert list(saved.parent.iterdir()) == [foreign]
 
 
 def test_a_frame_gives_what_its_file_gives(project):
@@ -21,6 +37,9 @@ def test_a_frame_gives_what_its_file_gives(project):
     pd.testing.assert_frame_equal(*said)
     assert tracked()[0].data.params["data.name"] == "DataFrame"
     assert len(list(project.glob("elsewhere/frames/*.parquet"))) == 1
+    assert spec_of(find_run(existing_store(), tracked()[0].info.run_id)).output_dir == (
+        project / "elsewhere"
+    )
 
     table = pipeline.run(data=frame(90), test=frame(20, seed=1), model="svm")
     assert (table.split[0], table.test_documents[0]) == ("official", 20)
