@@ -13,7 +13,7 @@ stages:
     foreach: ${dvc.files}
     do:
       cmd: python -m pipeline.repro watch ${key}
-      deps: ["${item}"]
+      always_changed: true  # as a dep, a path could not start with ~
       outs:
         - outputs/settings/files/${key}.json: {cache: false}
 
@@ -83,6 +83,9 @@ stages:
 # Named so that `dvc params diff` shows an edit before it has been run.
 params:
   - conf/config.yaml
-  - conf/model/drn.yaml
-  - conf/model/ann.yaml
-  - conf/model/bayes.yaml
+  - conf/data
+  - conf/features
+  - conf/model
+  - conf/recipe
+  - conf/split
+  - conf/tokenizer

@@ -1,4 +1,7 @@
-"""The DVC driver: dvc.yaml calls `python -m pipeline.repro STEP [MODEL]`."""
+"""The DVC driver: dvc.yaml calls `python -m pipeline.repro STEP [MODEL]`.
+
+dvc.lock holds a hash of every output, so no output may hold a time, a run's id or this folder.
+"""
 
 import sys
 from dataclasses import replace
@@ -10,14 +13,14 @@ import yaml
 
 from pipeline.commands import guarded
 from pipeline.config.compose import Composer
-from pipeline.config.launching import is_hydras
-from pipeline.config.plan import Job, make_plan
+from pipeline.config.dvc_jobs import dvc_jobs, dvc_settings
+from pipeline.config.plan import Job
 from pipeline.config.settings import FITTED, Settings
+from pipeline.config.targets import targets_in
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import OVERALL, metric_name
 from pipeline.stages import Folders
 from pipeline.tracking.address import probe, tracking_uri
-from pipeline.utils.arguments import quoted
 from pipeline.utils.digests import digest, files_digest
 from pipeline.utils.disk import read_json, remove_folder, whole_folder, write_json
 from pipeline.utils.sources import source_digest
@@ -26,12 +29,13 @@ from pipeline.utils.terminal import say
 OUTPUTS = Path("outputs")
 STAGES = OUTPUTS / "dvc"
 SETTINGS = OUTPUTS / "settings"
+LOCAL = STAGES / "local"  # no stage's output: times and run ids, each under its results' digest
 # DVC's stage `tokenize` covers three of the runner's, each in a folder within its own.
 COVERED = {"tokenize": ["split", "survey", "tokenize"]}
 # Code that changes no score, and so no run's identity, but does shape a stage's files.
 ALSO_WRITTEN_BY = {
     "train": ["pipeline.training.describe"],
-    "evaluate": ["pipeline.training.describe", "pipeline.report.figures", "pipeline.repro"],
+    "evaluate": ["pipeline.training.describe", "pipeline.report.figures"],
 }
 
 
@@ -40,7 +44,7 @@ def main(arguments: list[str]) -> None:
         case ["settings"]:
             write_settings()
         case ["watch", key]:
-            path = Path(Composer().config([]).dvc.files[key])
+            path = Path(dvc_settings(Composer()).files[key]).expanduser()
             write_json(SETTINGS / "files" / f"{key}.json", files_digest([path]))
         case ["download" | "tokenize" as stage]:
             run(stage, _for_shared_stages())
@@ -66,6 +70,7 @@ def write_settings() -> None:
     for model, job in _jobs().items():
         check_job(job.settings)
         check_machine(job.settings)
+        _warn_of_unwatched_code(job.settings)
         for stage in ("tfidf", "train", "evaluate"):
             files[f"{stage}-{model}"] = _watched(stage, job.settings)
         if job.settings.features.max_features == FITTED:
@@ -80,6 +85,7 @@ def write_settings() -> None:
 def run(stage: str, job: Job) -> None:
     from pipeline.stages.checks import check_corpus
     from pipeline.stages.runner import findings, run_stage
+    from pipeline.stages.train import TIMING
 
     settings, folders = job.settings, _folders(job.settings.choices.model)
     if stage != "download":
@@ -93,20 +99,23 @@ def run(stage: str, job: Job) -> None:
     # The survey and the tokens are shared, but what came of them is each model's own.
     for name in {"download": ["download"], "tfidf": ["survey", "tokenize", "tfidf"]}.get(stage, []):
         say(*findings(name, settings, folders))
+    if stage == "train":
+        timing = read_json(folders.train / TIMING)
+        (folders.train / TIMING).unlink()
+        write_json(_timing_file(folders), timing)
     if stage == "evaluate":
         _publish(job, folders)
-    else:  # so that an edit to a stage's code reruns all that follows
-        write_json(getattr(folders, stage) / "code.json", _code(stage, settings))
 
 
 def print_table() -> None:
     from pipeline.report import compare, print_comparisons
     from pipeline.tracking.reading import existing_store, fits_by_id
 
-    ids = [read_json(STAGES / "runs" / f"{model}.json") for model in _jobs()]
     try:
+        logged = [read_json(STAGES / "runs" / f"{model}.json") for model in _jobs()]
+        ids = [read_json(LOCAL / f"run-{results}.json") for results in logged]
         runs = fits_by_id(existing_store(), ids)
-    except PipelineError as error:
+    except (PipelineError, FileNotFoundError) as error:
         raise PipelineError(
             f"The store lacks DVC's runs. To log them again, delete {STAGES / 'runs'} and repeat."
         ) from error
@@ -126,9 +135,12 @@ def _publish(job: Job, folders: Folders) -> None:
     model, store = job.settings.choices.model, open_store(tracking_uri())
     # DVC runs its stages one by one, so its "sweep" is all that share data and split.
     identity = identify_on(job.settings, folders.download)
-    record = make_record(job, folders, identity, f"dvc-{digest(identity.data, job.settings.split)}")
+    sweep = f"dvc-{digest(identity.data, job.settings.split)}"
+    record = make_record(job, folders, identity, sweep, _timing_file(folders))
     run_id = log_fit(store, record, folders.evaluate, folders.train / "classifier")
-    write_json(STAGES / "runs" / f"{model}.json", run_id)
+    results = files_digest([folders.evaluate])
+    write_json(LOCAL / f"run-{results}.json", run_id)
+    write_json(STAGES / "runs" / f"{model}.json", results)
 
     write_json(OUTPUTS / f"metrics/{model}.json", {key: record.metrics[key] for key in OVERALL})
     classes = read_json(folders.tfidf / "data_check.json")["classes"]
@@ -140,28 +152,7 @@ def _publish(job: Job, folders: Folders) -> None:
 
 @cache
 def _jobs() -> dict[str, Job]:
-    """By model."""
-    composer = Composer()
-    chosen = composer.config([]).dvc
-    files = [f"data.{key}={quoted(str(path))}" for key, path in chosen.files.items()]
-    overrides = ["data=files", *files, *chosen.overrides] if files else list(chosen.overrides)
-    if unused := list(filter(is_hydras, overrides)):
-        raise PipelineError(f"{unused[0]} does nothing in `dvc repro`. Use `python -m pipeline`.")
-    jobs = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"]).jobs
-    if len(jobs) != len(chosen.models):
-        raise PipelineError(
-            "`dvc repro` runs one fit per model. For several seeds or folds, use "
-            "`python -m pipeline`."
-        )
-    if any(job.settings.split != jobs[0].settings.split for job in jobs):
-        raise PipelineError("`dvc repro` makes one split for all models. Set it in dvc.overrides.")
-    named = jobs[0].settings.user_files
-    if set(named) != {Path(path).expanduser() for path in chosen.files.values()}:
-        raise PipelineError(
-            "For DVC to notice edits to your documents, name them in conf/config.yaml under dvc, "
-            f"as `files: {{path: {named[0]}}}`."
-        )
-    return {job.settings.choices.model: job for job in jobs}
+    return dvc_jobs(Composer())
 
 
 def _for_shared_stages() -> Job:
@@ -182,9 +173,32 @@ def _watched(stage: str, settings: Settings) -> dict[str, Any]:
 def _code(stage: str, settings: Settings) -> str:
     """Without the libraries' versions, so that the files that git keeps suit every machine."""
     from pipeline.stages.identity import stage_code
+    from pipeline.stages.runner import STAGES as ALL
 
-    sources = [stage_code(name, settings)["source"] for name in COVERED.get(stage, [stage])]
+    # A stage also runs the code of what earlier ones saved, such as a model's `predict`.
+    names = [stage] if stage == "download" else ALL[1 : ALL.index(stage) + 1]
+    sources = [stage_code(name, settings)["source"] for name in names]
+    if stage == "evaluate":  # for `_publish`
+        sources.append(files_digest([Path(__file__)]))
     return digest(sources, source_digest(ALSO_WRITTEN_BY.get(stage, ())))
+
+
+def _warn_of_unwatched_code(settings: Settings) -> None:
+    """In a clone, or a project of an earlier `init`, the step `settings` watches only its deps."""
+    from pipeline.persistence.plugins import plugin_modules
+
+    step = yaml.safe_load(Path("dvc.yaml").read_bytes())["stages"].get("settings", {})
+    deps = [Path(name).resolve() for name in step.get("deps", [])]
+    for source in plugin_modules(list(targets_in(settings.resolved()))).values():
+        if not (step.get("always_changed") or any(map(source.resolve().is_relative_to, deps))):
+            say(
+                f"DVC will miss edits to {source}. In dvc.yaml, give the stage `settings` the line "
+                "`always_changed: true`."
+            )
+
+
+def _timing_file(folders: Folders) -> Path:
+    return LOCAL / f"timing-{files_digest([folders.train])}.json"
 
 
 def _folders(model: str) -> Folders:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -26,6 +27,7 @@ from pipeline.utils.sources import CONF
 
 PROJECT_MARK = ".topicbench"  # in a conf/ that `init` wrote; any other belongs to another program
 GROUPS = ("model", "data", "split", "tokenizer", "features", "recipe", "experiment")
+_SET_IN_MAIN_FILE = ("data.name", "split.train_size", "split.per_class", "split.validation")
 # What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.
 _AUTOMATIC = {
     "split.seed": "${seed}",
@@ -76,6 +78,7 @@ class Composer:
                 raise self._unknown_key(key, overrides) from error
             return self.config([f"+{it}" if it.startswith(f"{key}=") else it for it in overrides])
         self._refuse_shadowed(config.hydra.runtime.choices)
+        self._refuse_overruled(overrides)
         self._apply_recipe(config)
         _link_automatic(config)
         return config
@@ -152,6 +155,34 @@ class Composer:
                         f"{folder / name} has the name of a built-in choice, which Hydra would "
                         "use instead. Rename your file."
                     )
+
+    def _refuse_overruled(self, overrides: Sequence[str]) -> None:
+        """config.yaml is read first, so the files of the groups overrule what it says of them."""
+        if not self._written_for_groups:
+            return
+        groups = [override for override in overrides if override.partition("=")[0] in GROUPS]
+        composed = self.loader.load_configuration("config", groups, RunMode.RUN)
+        values = flatten(cast(dict[str, Any], OmegaConf.to_container(composed)))
+        for key, value in self._written_for_groups.items():
+            if key in GROUPS or key not in values or values[key] != value:
+                setting = f"{key}={'null' if value is None else value}"
+                for_dvc = f"models=[{value}]" if key == "model" else f'overrides=["{setting}"]'
+                raise PipelineError(
+                    f"{setting} has no effect at the top level of conf/config.yaml, so undo that "
+                    f"edit. Type it after `python -m pipeline`, or for DVC use: dvc exp run -S "
+                    f"'conf/config.yaml:dvc.{for_dvc}'"
+                )
+
+    @cached_property
+    def _written_for_groups(self) -> dict[str, Any]:
+        files = (base / "config.yaml" for base in self.bases)
+        written = OmegaConf.load(next(filter(Path.exists, files)))
+        values = flatten(cast(dict[str, Any], OmegaConf.to_container(written)))
+        return {
+            key: value
+            for key, value in values.items()
+            if key.partition(".")[0] in GROUPS and key not in _SET_IN_MAIN_FILE
+        }
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

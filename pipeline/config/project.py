@@ -19,7 +19,7 @@ def write_project(folder: Path) -> None:
     """It changes no file that is there, beyond adding lines to the ignore files."""
     conf, stages = folder / "conf", folder / "dvc.yaml"
     if not (conf / PROJECT_MARK).exists():
-        for taken in (path for path in (conf, stages) if path.exists()):
+        if taken := next(filter(Path.exists, (conf, stages)), None):
             raise PipelineError(f"{taken} exists already. Run init in another folder, or move it.")
         _write_conf(conf)
     else:
@@ -27,7 +27,8 @@ def write_project(folder: Path) -> None:
     if not stages.exists():
         # With -P, a pipeline.py of the user's own is not taken for this package.
         text = (CONF.parent / "dvc.yaml").read_text("utf-8").replace("python -m", "python -P -m")
-        _write(stages, text.replace("deps: [conf, pipeline]", "deps: [conf]"))
+        # No path names the installed package on every machine, nor the user's own models.
+        _write(stages, text.replace("deps: [conf, pipeline]", "always_changed: true"))
     _add_lines(folder / ".gitignore", GIT_IGNORED)
     _add_lines(folder / ".dvcignore", DVC_IGNORED)
     if not (folder / ".dvc").exists():
@@ -57,7 +58,7 @@ def _add_lines(file: Path, lines: list[str]) -> None:
     content = file.read_bytes() if file.exists() else b""
     if missing := [line for line in lines if line.encode() not in content.splitlines()]:
         with file.open("a", encoding="utf-8") as end:
-            end.write("\n" * bool(content) + "\n".join(missing) + "\n")
+            end.writelines(f"{line}\n" for line in (["", *missing] if content else missing))
 
 
 def _write(file: Path, text: str) -> None:

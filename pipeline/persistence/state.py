@@ -83,7 +83,9 @@ class _Writer:
             able.save(path)
             return {"kind": "hooks", "class": name, "path": path.name}
         if name:
-            return {"kind": "ours", "class": name, "state": self.encode(vars(value))}
+            # The cores are those of the machine that loads it.
+            state = vars(value) | {"n_jobs": -1} if "n_jobs" in vars(value) else vars(value)
+            return {"kind": "ours", "class": name, "state": self.encode(state)}
         from pipeline.persistence.skops_io import save_with_skops
 
         path = self.folder / f"{next(self.file_names)}.skops"

@@ -11,8 +11,8 @@ from pipeline.errors import PipelineError
 from pipeline.persistence.paths import paths_left_out
 from pipeline.persistence.plugins import copy_sources, plugin_modules, require_running
 from pipeline.persistence.state import load_state, save_state
-from pipeline.persistence.stored_types import FORMAT_VERSION
-from pipeline.persistence.sub_estimators import needed_libraries
+from pipeline.persistence.stored_types import FORMAT_VERSION, stored_name
+from pipeline.persistence.sub_estimators import held_objects, needed_libraries
 from pipeline.utils.disk import (
     check_format,
     checksums,
@@ -78,7 +78,9 @@ def load_classifier(folder: Path, n_jobs: int = -1) -> Classifier:
     if (folder / "classes").is_dir():
         numbers = range(len(classifier.classes))
         estimator.estimators_ = [load_state(folder / "classes" / str(k)) for k in numbers]
-        estimator.n_jobs = n_jobs
+    for part in held_objects(estimator):
+        if "n_jobs" in vars(part) and stored_name(type(part).__module__, type(part).__name__):
+            part.n_jobs = n_jobs
     return classifier
 
 

@@ -13,6 +13,7 @@ from pipeline.config.settings import Settings
 from pipeline.config.targets import prepared
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.fetch import Archive, fetch_folder, read_archive
+from pipeline.corpora.naming import FILE_KEYS
 from pipeline.splitting.groups import equal_keys
 from pipeline.stages import Folders
 from pipeline.utils.digests import LENGTH
@@ -40,6 +41,7 @@ def download(settings: Settings, folders: Folders, out: Path) -> None:
     likely = {name: equal_keys(keys).tolist() for name, keys in corpus.likely_groups.items()}
     write_json(out / "likely_groups.json", likely)
     about = {key: getattr(corpus, key) for key in _ABOUT}
+    about["notes"] = [_as_typed(note, settings) for note in corpus.notes]
     about["unlabelled_digest"] = corpus_digest(Corpus(corpus.unlabelled, corpus.multilabel))
     write_json(out / "corpus.json", about | {"digest": corpus_digest(corpus)})
 
@@ -77,6 +79,13 @@ def _read(settings: Settings) -> Corpus:
     if "files" in archive:
         return reader(fetch_folder(**archive, cache=cache, timeout=settings.download.timeout))
     return read_archive(Archive(**archive), reader, cache, **settings.download.model_dump())
+
+
+def _as_typed(note: str, settings: Settings) -> str:
+    """With ~ for the home folder again, so that the stage writes the same for every user."""
+    for typed in map(str, filter(None, map(settings.data.get, FILE_KEYS))):
+        note = note.replace(str(Path(typed).expanduser()), str(Path(typed)))
+    return note
 
 
 def _write(documents: list[Document], file: Path) -> None:

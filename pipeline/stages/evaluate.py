@@ -42,7 +42,9 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
     )
     shutil.copyfile(folders.tfidf / "data_check.json", out / "data_check.json")
     shutil.copyfile(folders.train / spec.FILE, out / spec.FILE)
-    config = yaml.safe_dump(settings.resolved(), sort_keys=False, allow_unicode=True)
+    values = spec.portable(settings)
+    del values["output_dir"]
+    config = yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
     for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
         (out / name).write_text(text, "utf-8")
     if classifier.thresholds is not None:

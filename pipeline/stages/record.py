@@ -2,7 +2,9 @@
 
 import json
 import subprocess
-from functools import cache
+import time
+from contextlib import suppress
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from pipeline.stages import Folders
 from pipeline.stages.identity import Identity
 from pipeline.stages.runner import settings_at
 from pipeline.stages.split import read_sides
+from pipeline.stages.train import TIMING
 from pipeline.tracking.record import Record
 from pipeline.training.describe import per_class
 from pipeline.training.settling import fitted_values
@@ -22,7 +25,9 @@ from pipeline.utils.sources import LIBRARIES, PACKAGE
 from pipeline.utils.terminal import masked, printable
 
 
-def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> Record:
+def make_record(
+    job: Job, folders: Folders, identity: Identity, sweep: str, timing_file: Path | None = None
+) -> Record:
     settings, fit = job.settings, read_json(folders.train / "fit.json")
     sides, spec = read_sides(folders.split), settings_at("train", settings, folders)
     chosen = (
@@ -44,11 +49,17 @@ def make_record(job: Job, folders: Folders, identity: Identity, sweep: str) -> R
         # Outcomes and not settings, so not params: repeats of one model may differ in them.
         **{f"chosen/{key}": str(value) for key, value in chosen.items()},
     }
+    metrics, started = read_json(folders.evaluate / "metrics.json"), time.time()
+    with suppress(FileNotFoundError, ValueError):  # a model that DVC pulled was not timed here
+        timing = read_json(timing_file or folders.train / TIMING)
+        started, metrics["fit_seconds"] = timing["started"], timing["seconds"]
+        for trial, seconds in zip(fit["trials"], timing["trials"], strict=True):
+            trial["seconds"] = seconds
     return Record(
         name=printable(masked(job.name)),
-        started=fit["started"],
+        started=started,
         params=logged_params(settings),
-        metrics=read_json(folders.evaluate / "metrics.json") | {"fit_seconds": fit["seconds"]},
+        metrics=metrics,
         tags={key: printable(value) for key, value in tags.items()},
         curves={
             per_class(key, name): [row[key] for row in rows]
@@ -84,10 +95,13 @@ def _param(key: str, value: str) -> str:
 @cache
 def _commit() -> str:
     """Of this code where it is a clone, else of the project that the user works in."""
-    folder = PACKAGE if (PACKAGE.parent / ".git").exists() else None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    folder = PACKAGE.parent if (PACKAGE.parent / ".git").exists() else None
+    git = partial(subprocess.check_output, cwd=folder, stderr=subprocess.DEVNULL, text=True)
+    # What a run writes is no edit to what it ran.
+    sources = [":/", ":!dvc.lock", ":!outputs"]
     try:
-        answer = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+        commit = git(["git", "rev-parse", "HEAD"]).strip()
+        edited = git(["git", "status", "--porcelain", "--untracked-files=no", "--", *sources])
     except (OSError, subprocess.CalledProcessError):
         return "unknown"
-    return answer.stdout.strip()
+    return f"{commit}-dirty" if edited else commit

@@ -111,7 +111,8 @@ def spec_of(run: Run) -> Spec:
         raise PipelineError(f"Run {run.id}: {describe_invalid(error)}") from error
     except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise PipelineError(f"Run {run.id} has damaged settings. Run it again.") from error
-    return spec if spec.output_dir.is_dir() else with_output_dir(spec, Path("outputs").absolute())
+    folder = Path(run.params.get("output_dir", spec.output_dir))
+    return with_output_dir(spec, folder if folder.is_dir() else Path("outputs").absolute())
 
 
 def _files_now(run: Run, data: dict[str, Any]) -> dict[str, str]:

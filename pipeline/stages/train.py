@@ -24,6 +24,7 @@ from pipeline.utils.disk import write_json
 from pipeline.utils.terminal import say
 
 SAMPLE = 100  # documents, on which a plug-in shows whether it needs a path
+TIMING = "timing.json"  # the one file that differs between two runs of the same fit
 
 
 def train(spec: Spec, folders: Folders, out: Path) -> None:
@@ -40,7 +41,8 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     clock = FitClock(folders.checkpoints / "seconds.json")
     checkpoints = Checkpoints(folders.checkpoints / "fit", clock)
     classifier = fit(spec, training, pool, checkpoints)
-    record = {"started": started, "seconds": clock.seconds(), "trials": trials}
+    timing = {"started": started, "seconds": clock.seconds()}
+    write_json(out / TIMING, timing | {"trials": [trial["seconds"] for trial in trials]})
     if classifier.self_training:
         say(classifier.self_training.in_words())
     if classifier.decision_rule:
@@ -49,7 +51,8 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     sample = training.rows(np.arange(0, len(training), len(training) // SAMPLE + 1)).encoded(None)
     save_classifier(classifier, out / "classifier", checkpoints.folder, sample)
     spec.as_fitted(classifier).save(out)
-    write_json(out / "fit.json", record | training_record(classifier))
+    untimed = [{"params": trial["params"], "scores": trial["scores"]} for trial in trials]
+    write_json(out / "fit.json", {"trials": untimed} | training_record(classifier))
 
 
 def read_classifier(settings: Settings, folders: Folders) -> Classifier:

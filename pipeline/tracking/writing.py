@@ -121,7 +121,7 @@ def _log_trial(
     tags = {"kind": "trial", PARENT: parent} | _membership(record.tags["sweep"])
     params = {f"model.{key}": str(value) for key, value in trial["params"].items()}
     metrics = {f"validation_{name}": score for name, score in trial["scores"].items()}
-    metrics["trial_seconds"] = trial["seconds"]
+    metrics["trial_seconds"] = trial.get("seconds")
     with store.new_run(f"{record.params['model']} trial {number}", tags) as run:
         _log(store, run.run_id, record.params | params, metrics)
 

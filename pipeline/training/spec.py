@@ -7,7 +7,7 @@ import yaml
 from pydantic import Field
 
 from pipeline.classifier.classifier import Classifier
-from pipeline.config.settings import Checked, Settings
+from pipeline.config.settings import Checked, Settings, with_output_dir
 from pipeline.models.base.protocol import best_params
 from pipeline.utils.disk import check_format
 
@@ -64,9 +64,14 @@ class Spec(Settings):
     def save(self, folder: Path) -> None:
         """As YAML, which keeps every type: "1" stays a string, and infinity a number."""
         values = {"format_version": FORMAT_VERSION, "choices": self.choices.model_dump()}
-        values |= self.resolved() | {"tuned": self.tuned, "chosen": self.chosen.model_dump()}
+        values |= portable(self) | {"tuned": self.tuned, "chosen": self.chosen.model_dump()}
         text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
         (folder / FILE).write_text(text, "utf-8")
+
+
+def portable(settings: Settings) -> dict[str, Any]:
+    """Every setting, with no word of where this machine's output folder lies."""
+    return with_output_dir(settings, Path("${output_dir}")).resolved()
 
 
 def read_spec(file: Path) -> dict[str, Any]:

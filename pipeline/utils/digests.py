@@ -21,7 +21,12 @@ def files_digest(paths: Iterable[Path], pattern: str = "*") -> str:
     for path in paths:
         for file in sorted(path.rglob(pattern)) if path.is_dir() else [path]:
             if file.is_file():
-                with file.open("rb") as content:
-                    checksum = hashlib.file_digest(content, "sha256").hexdigest()
-                entries.append((file.relative_to(path).as_posix(), checksum))
+                entries.append((file.relative_to(path).as_posix(), _checksum(file)))
     return digest(entries)
+
+
+def _checksum(file: Path) -> str:
+    if file.suffix == ".py":  # git may change its line endings, which Python ignores
+        return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

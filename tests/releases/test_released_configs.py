@@ -28,6 +28,7 @@ def initialised(project):
 def repro(monkeypatch):
     """Does as `dvc repro` does, but in this process: starting one per stage takes a minute."""
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.delitem(sys.modules, "pipeline.repro", raising=False)  # or runpy warns
 
     def run():
         for stage in dvc_stages():

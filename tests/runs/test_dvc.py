@@ -10,9 +10,11 @@ import pytest
 import yaml
 
 import pipeline
+from pipeline.utils.disk import checksums
 from tests.support import ROOT, artifacts, shell, tickets, tracked, with_quick_python, write_tickets
 
 OVERRIDES = ["model.hidden=[8]", "n_jobs=1"]
+ALWAYS = {"watch@path"}  # it only hashes the file
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
@@ -25,11 +27,11 @@ def edit(path, pattern, replacement):
 def repro(folder, *stages):
     """test_init.py has the stages start in the real Python."""
     said = shell("dvc", "repro", *stages, cwd=folder, env=with_quick_python()).stdout
-    return set(re.findall(r"Running stage '(.+)'", said))
+    return set(re.findall(r"Running stage '(.+)'", said)) - ALWAYS
 
 
 def stale(folder):
-    return set(json.loads(shell("dvc", "status", "--json", cwd=folder).stdout))
+    return set(json.loads(shell("dvc", "status", "--json", cwd=folder).stdout)) - ALWAYS
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +61,7 @@ def clone(new_project, by_hydra):
     edit(config, r"overrides: \[\]", f"overrides: {json.dumps(OVERRIDES)}")
     shell("git", "init", "-q", cwd=folder)
     shell("dvc", "config", "--local", "cache.type", "symlink", cwd=folder)
-    assert len(repro(folder)) == 10
+    assert len(repro(folder)) == 9
     shell("git", "add", ".", cwd=folder)
     shell(*GIT, "commit", "-qm", "First results", cwd=folder)
     return folder
@@ -80,13 +82,16 @@ def test_hydra_gives_the_same_numbers(clone, by_hydra):
     for runs in zip(tracked(clone), tracked(project), strict=True):
         frames = (pd.read_parquet(artifacts(run) / "predictions.parquet") for run in runs)
         pd.testing.assert_frame_equal(*frames, check_exact=True)
+        # The two ran in other folders, and with other hash seeds.
+        ours, hydras = (checksums(artifacts(run) / "model/classifier") for run in runs)
+        assert ours == hydras
     shown = json.loads(shell("dvc", "metrics", "show", "--json", cwd=clone).stdout)[""]["data"]
     assert shown["outputs/metrics/drn.json"]["data"]["micro_f1"] == table.micro_f1[0]
     shell("dvc", "plots", "show", cwd=clone)
     assert "billing" in (clone / "dvc_plots/index.html").read_text()
 
 
-def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
+def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path, new_project):
     remote, second = str(tmp_path / "remote"), tmp_path / "second"
     shell("git", "clone", "-q", str(clone), str(second))
     for folder, transfer in ((clone, "push"), (second, "pull")):
@@ -96,20 +101,27 @@ def test_a_second_clone_pulls_the_results_and_trains_nothing(clone, tmp_path):
     model = pipeline.load_model(second / "outputs/dvc/train/naive_bayes")
     assert model.predict("invoice") == [["billing"]]
 
+    shutil.copyfile(new_project() / "mlflow.db", second / "mlflow.db")
+    assert repro(second, "evaluate@naive_bayes") == {"evaluate@naive_bayes"}
+    assert not shell("git", "status", "--porcelain", cwd=second).stdout
+    (run,) = tracked(second)
+    assert run.data.tags["commit"] == shell("git", "rev-parse", "HEAD", cwd=second).stdout.strip()
+    assert "fit_seconds" not in run.data.metrics
+
 
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
-        ("tickets.csv", {"watch@path"}),
+        ("tickets.csv", {"download"}),
         ("pipeline/report/page.py", set()),
         ("pipeline/report/figures.py", {"evaluate@drn", "evaluate@naive_bayes"}),
-        ("pipeline/models/network/sgd.py", {"train@drn"}),
+        ("pipeline/models/network/sgd.py", {"train@drn", "evaluate@drn"}),
     ],
 )
 def test_an_edit_makes_stale_only_the_stages_that_run_it(clone, file, stages):
     original = (clone / file).read_bytes()
     (clone / file).write_bytes(original + b"\n# edited\n")
-    repro(clone, "settings")
+    repro(clone, "settings", "watch")
     found = stale(clone)
     (clone / file).write_bytes(original)
     assert found == stages
@@ -117,6 +129,8 @@ def test_an_edit_makes_stale_only_the_stages_that_run_it(clone, file, stages):
 
 def test_editing_a_model_reruns_only_that_model(clone):
     before = tracked(clone)[0].info.run_id
+    edit(clone / "conf/model/svm.yaml", "C: auto", "C: 3.0")
+    assert "conf/model/svm.yaml" in shell("dvc", "params", "diff", cwd=clone).stdout
     edit(clone / "conf/model/drn.yaml", r"max_epochs: \S+", "max_epochs: 1")
     assert "max_epochs" in shell("dvc", "params", "diff", cwd=clone).stdout
     assert repro(clone) == {"settings", "train@drn", "evaluate@drn"}

@@ -1,5 +1,6 @@
 """An installed wheel, in a folder of the user's own."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -8,6 +9,10 @@ import pytest
 import pipeline
 from pipeline.config.compose import Composer
 from tests.support import command, quick_python, shell, tickets, tracked, write_tickets
+
+
+def rerun(*stages):
+    return set(re.findall(r"Running stage '(.+)'", shell("dvc", "repro", *stages).stdout))
 
 
 def test_init_then_dvc_repro_on_the_users_conf(project, installed):
@@ -20,12 +25,17 @@ def test_init_then_dvc_repro_on_the_users_conf(project, installed):
     Path("conf/config.yaml").write_text(config.replace("[drn, ann, bayes]", "[mine]"))
     Path("conf/model/mine.yaml").write_text("defaults: [svm, _self_]\n")
     Path("conf/model/svm.yaml").write_text("_target_: own_model.Mine\nC: 3.0\n")
-    Path("own_model.py").write_text("from sklearn.svm import LinearSVC as Mine")
+    Path("own_model.py").write_text("from sklearn.svm import LinearSVC\nclass Mine(LinearSVC): 0\n")
     Path("pipeline.py").write_text("raise SystemExit('the user\\'s own script ran')")
     shell("dvc", "repro")
-    assert "Running stage" not in shell("dvc", "repro").stdout
+    assert rerun() == {"settings", "watch@path"}  # which only look for changes
     (run,) = tracked()
     assert (run.data.params["model.C"], run.data.params["data.name"]) == ("3.0", "tickets.csv")
+
+    with Path("own_model.py").open("a") as source:
+        source.write("EDITED = True\n")
+    rerun("settings")
+    assert "train@mine" in shell("dvc", "status").stdout
 
     Path("pipeline.py").unlink()
     assert "Wrote shipped" in command("ship").stdout
