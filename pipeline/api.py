@@ -45,8 +45,8 @@ def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) 
     )
 
 
-def load_model(run: str | Path = "latest") -> "Classifier":
-    """The model in a folder, or that of a run: its id, `latest`, `best` or a model's name."""
+def load_model(run: str | Path = "best") -> "Classifier":
+    """The model in a folder, or that of a run: its id, `best`, `latest` or a model's name."""
     from pipeline.persistence.storage import classifier_in, load_classifier
 
     if folder := classifier_in(run):
@@ -63,11 +63,12 @@ def ship(
     output: str | Path = "shipped",
     precision: float | None = None,
     register: str | bool = False,
+    with_test: bool = False,
 ) -> "Classifier":
     """Refit a run's settings on all its labelled documents, write the model, and return it."""
     from pipeline.production.ship import ship
 
-    ship(run, Path(output), precision, register)
+    ship(run, Path(output), precision, register, with_test)
     return load_model(Path(output))
 
 
@@ -141,7 +142,8 @@ def _arguments(
         if (setting := _FRAME_KEYS.get(key, key)) not in _FRAME_KEYS.values():
             raise PipelineError(f"{key} can't be a DataFrame. Only data, test and unlabelled can.")
         files.append(f"{setting}={quoted(str(frames.save_frame(frame, folder)))}")
-        files += [f"data.name={frames.NAME}"] * (setting == "data.path")
+        if setting == "data.path":
+            files.append(f"data.name={frames.NAME}")
     return ["data=files", *files, *overrides, *typed]
 
 

@@ -22,7 +22,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return (
             "The disk is full. Free some space (`python -m pipeline cache` shows ours), then "
-            "repeat the command with resume=true."
+            "repeat the command. A run or a sweep goes on with resume=true."
         )
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}. Check the path and its permissions."

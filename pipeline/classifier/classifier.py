@@ -48,8 +48,11 @@ class Classifier:
     abstention: Abstention | None = None
 
     def predict(self, texts: Iterable[Any]) -> list[list[str]]:
-        """Each text's labels: exactly one, unless the model was trained on multi-label data."""
-        return label_lists(self.decide(self.encode(self._inputs(texts)[0]))[1], self.classes)
+        """Each text's labels: one, or any number if multi-label. Empty where it abstains."""
+        answers = self.answer(self._inputs(texts)[0])
+        if answers.accepted is None:
+            return answers.labels
+        return label_lists(answers.chosen & answers.accepted[:, None], self.classes)
 
     def scores(self, texts: Iterable[Any]) -> "DataFrame":
         """A column per class: probabilities, or signed margins for a model that has none."""

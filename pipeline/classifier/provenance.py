@@ -28,7 +28,7 @@ class Provenance:
     @classmethod
     def of(cls, corpus: Corpus, model: str, fingerprints: Fingerprints) -> "Provenance":
         sizes = dict(Counter(label for document in corpus.documents for label in document.labels))
-        hashes = np.unique(text_hashes(corpus.texts))
+        hashes = np.unique(text_hashes(corpus.contents))
         return cls(model, len(corpus.documents), sizes, hashes, corpus.label_hints, fingerprints)
 
     def trained_on(self, texts: Iterable[str]) -> np.ndarray:

@@ -10,7 +10,7 @@ from pipeline.commands import RUN_FORMS, Reading, parse_options
 class Evaluate(Reading):
     """Check a model on newly labelled data: python -m pipeline evaluate run=MODEL input=FILE"""
 
-    run: str = Field("latest", description=RUN_FORMS)
+    run: str = Field("best", description=RUN_FORMS)
     input: Path = Field(description="a file or folder of labelled documents")
     label: str | None = Field(None, description="the label column, or 0/1 columns as [a,b]")
     label_path: str | None = Field(None, description="labels in a file of their own")

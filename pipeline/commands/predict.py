@@ -21,7 +21,7 @@ SWITCH_SECONDS = 0.0002  # by default, each array step would wait 5 ms for the r
 class Predict(Reading, Writing):
     """Label new documents: python -m pipeline predict run=MODEL input=FILE output=FILE"""
 
-    run: str = Field("latest", description=RUN_FORMS)
+    run: str = Field("best", description=RUN_FORMS)
     input: str = Field("-", description="a file or folder; - reads lines on standard input")
     top: PositiveInt | None = Field(None, description="give scores for only this many classes")
     with_text: bool = Field(False, description="add each document's text")

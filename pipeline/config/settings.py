@@ -21,7 +21,7 @@ from pipeline.evaluation.metrics import check_ranking
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 FITTED = "fitted"  # a value that training/settling.py settles from the training side
 Fitted = Literal["fitted"]
-NO_TEST = "pipeline.corpora.splits.no_test"
+NO_TEST, OWN_TEST = "pipeline.corpora.splits.no_test", "pipeline.corpora.splits.official"
 _FITTED_MODEL_KEYS = ("max_epochs", "label_smoothing", "shared")
 
 
@@ -70,10 +70,10 @@ class SplitSettings(Checked):
     # Whether the test side is later than the training side. The split stage finds this out.
     by_time: bool = False
 
-    @classmethod
-    def untested(cls, by_time: bool) -> Self:
-        given = {"_target_": NO_TEST, "train_size": None, "validation": False, "by_time": by_time}
-        return cls.model_validate(given)
+    def for_refit(self, keeps_test: bool) -> Self:
+        """With every label in training, apart from the corpus's own test set if it is kept."""
+        given = {"train_size": None, "validation": False, "by_time": self.by_time}
+        return self.model_validate(given | {"_target_": OWN_TEST if keeps_test else NO_TEST})
 
     @model_validator(mode="after")
     def _one_sample(self) -> Self:

@@ -52,6 +52,16 @@ class Corpus:
     def texts(self) -> list[str]:
         return [document.full_text for document in self.documents]
 
+    @property
+    def inputs(self) -> list[str] | np.ndarray:
+        """What a classifier takes: the texts, or the numbers."""
+        return np.array([one.features for one in self.documents]) if self.numeric else self.texts
+
+    @property
+    def contents(self) -> list[str]:
+        """What tells the documents apart: their texts, or their numbers written out."""
+        return [one.full_text or " ".join(map(str, one.features)) for one in self.documents]
+
     def times(self) -> np.ndarray:
         """NaN for a document with none."""
         return np.array([document.time for document in self.documents], dtype=float)

@@ -8,7 +8,7 @@ from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 
 # The chance that a bound lies above the truth. It is far under one in ten, because the best of many
 # thresholds is taken, and because a batch of new documents has its own luck too.
-RISK = 0.001
+RISK = 0.0005
 MOST_THRESHOLDS = 500
 
 

@@ -15,6 +15,8 @@ from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 from pipeline.evaluation.statistics.significance import holm
 from pipeline.evaluation.statistics.tally import Tally
 
+LARGE_FALL = 0.05
+
 Bounded = tuple[float, float, float]  # a score, and the ends of its 95% interval
 Count = tuple[int, int]  # so many, of so many
 
@@ -77,6 +79,11 @@ def change(before: Bounded, now: Bounded) -> Bounded:
     below = hypot(now[0] - now[1], before[2] - before[0])
     above = hypot(now[2] - now[0], before[0] - before[1])
     return gap, gap - below, gap + above
+
+
+def is_large_fall(before: Bounded, now: Bounded) -> bool:
+    gap, _, high = change(before, now)
+    return gap <= -LARGE_FALL and high < 0
 
 
 def shifts(

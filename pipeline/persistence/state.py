@@ -36,6 +36,14 @@ def load_state(folder: Path) -> Any:
     return _Reader(folder, state["format_version"]).decode(state["value"])
 
 
+def load_attributes(folder: Path, names: list[str]) -> dict[str, Any]:
+    """Only these attributes of one of our objects, so that the rest needs no code or library."""
+    state = with_header(json.loads((folder / "state.json").read_text("utf-8")))
+    check_format(state, FORMAT_VERSION, folder)
+    reader, items = _Reader(folder, state["format_version"]), state["value"]["state"]["items"]
+    return {name: reader.decode(value) for name, value in items if name in names}
+
+
 class _Writer:
     """Every JSON object that it makes has a `kind`, so no stored dict can be taken for one."""
 

@@ -14,6 +14,7 @@ from pipeline.classifier.abstention import (
 from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.out_of_distribution import fit_ood_scorer
+from pipeline.corpora.document import Corpus
 from pipeline.evaluation.coverage import OperatingPoint, operating_points, widest_point
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.predictions import Predictions
@@ -21,6 +22,7 @@ from pipeline.models.base.linear_scores import linear_form_of
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.encoders.view import EncoderView
 from pipeline.persistence.sub_estimators import held_objects
+from pipeline.production.drift_report import answers_on
 from pipeline.training.dataset import Dataset
 from pipeline.training.folds import HeldOut, units
 
@@ -31,14 +33,24 @@ ENOUGH_TO_CALIBRATE, ENOUGH_FOR_PRECISION = 2500, 10_000
 class Calibrated(NamedTuple):
     classifier: Classifier
     held_out: Predictions
+    tested: Predictions | None  # the model's own answers on a test set that was set apart
+    accepted: np.ndarray | None  # of those
     points: list[OperatingPoint]
     point: OperatingPoint | None  # what it abstains by; None without a target, or out of its reach
 
 
 def calibrate(
-    fitted: Classifier, training: Dataset, held: HeldOut, metric: str, precision: float | None
+    fitted: Classifier,
+    training: Dataset,
+    held: HeldOut,
+    metric: str,
+    precision: float | None,
+    test: Corpus | None = None,
 ) -> Calibrated:
-    """`held` comes from fits with the very spec of `fitted`, each to a part of `training`."""
+    """`held` comes from fits with the very spec of `fitted`, each to a part of `training`.
+
+    A `test` set gives the expected scores, and decides nothing.
+    """
     multilabel = fitted.multilabel
     calibration = Calibration(multilabel, gives_probabilities(fitted.estimator))
     probabilities = calibration.fit(held.scores, held.true).probabilities(held.scores)
@@ -63,16 +75,18 @@ def calibrate(
         scorer = fit_ood_scorer(fitted.estimator, fitted.tokenizer, training.corpus)
         abstention = Abstention(precision, point.threshold, scorer, quantiles)
 
-    assert fitted.provenance
-    expected = Expected.measured(said, metric, point.coverage if point else None)
+    estimator = _for_production(fitted.estimator)
     classifier = replace(
-        fitted,
-        estimator=_for_production(fitted.estimator),
-        provenance=replace(fitted.provenance, expected=asdict(expected)),
-        calibration=calibration,
-        abstention=abstention,
+        fitted, estimator=estimator, calibration=calibration, abstention=abstention
     )
-    return Calibrated(classifier, said, points, point)
+    tested, accepted, coverage = None, None, point.coverage if point else None
+    if test:
+        tested, accepted = answers_on(classifier, test)
+        coverage = None if accepted is None else float(accepted.mean())
+    assert fitted.provenance
+    expected = asdict(Expected.measured(tested or said, metric, coverage))
+    classifier = replace(classifier, provenance=replace(fitted.provenance, expected=expected))
+    return Calibrated(classifier, said, tested, accepted, points, point)
 
 
 def _for_production(estimator: object) -> object:

@@ -27,21 +27,27 @@ class Baseline:
     documents: int
 
 
+def answers_on(classifier: Classifier, corpus: Corpus) -> tuple[Predictions, np.ndarray | None]:
+    """And which of them it accepts, if it abstains."""
+    answers = classifier.answer(corpus.inputs)
+    predictions = Predictions.of(
+        replace(corpus, multilabel=classifier.multilabel or corpus.multilabel),
+        classifier.classes,
+        answers.scores,
+        answers.chosen,
+        bool(classifier.calibration or gives_probabilities(classifier.estimator)),
+        corpus.groups(near_copies(corpus.texts)),
+    )
+    return predictions, answers.accepted
+
+
 class DriftReport:
     def __init__(self, classifier: Classifier, baseline: Baseline, corpus: Corpus) -> None:
         self.classifier, self.baseline, self.corpus = classifier, baseline, corpus
         texts, provenance = corpus.texts, classifier.provenance
-        answers = classifier.answer(texts)
-        self.accepted = answers.accepted
-        self.groups = corpus.groups(near_copies(texts))
-        self.predictions = Predictions.of(
-            replace(corpus, multilabel=classifier.multilabel or corpus.multilabel),
-            classifier.classes,
-            answers.scores,
-            answers.chosen,
-            bool(classifier.calibration or gives_probabilities(classifier.estimator)),
-            self.groups,
-        )
+        self.predictions, self.accepted = answers_on(classifier, corpus)
+        assert self.predictions.groups is not None
+        self.groups = self.predictions.groups
         self.right = (self.predictions.true == self.predictions.predicted).all(axis=1)
         self.copies = self.near_copies = np.zeros(len(texts), bool)  # of training texts
         if provenance:

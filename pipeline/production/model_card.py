@@ -2,12 +2,13 @@
 
 from itertools import compress
 from math import floor
+from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.coverage import OperatingPoint, widest_point
-from pipeline.evaluation.drift import Bounded, bounded_scores
+from pipeline.evaluation.drift import Bounded, bounded_scores, is_large_fall
 from pipeline.evaluation.metrics import metric_name
 from pipeline.persistence.contents import what_it_holds
 from pipeline.production.calibrating import Calibrated
@@ -16,7 +17,7 @@ from pipeline.report.layout import Bold, Section, Table
 from pipeline.report.verdict import leak_warning, verdict
 from pipeline.report.wording import percent
 from pipeline.stages.download import data_digest
-from pipeline.stages.restore import Refit, has_changed
+from pipeline.stages.restore import Refit, has_changed, set_apart, spec_of
 from pipeline.tracking.choosing import Candidate
 
 USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
@@ -46,14 +47,30 @@ def standing_of(comparison: Comparison, entry: Entry) -> str:
     return f"{entry.label}, {place} of {count:,} models on {comparison.title}.{lead}"
 
 
-def expectation(shipment: Shipment) -> str:
-    metric, said = shipment.source.comparison.metric, shipment.calibrated.held_out
+def expectation(shipment: Shipment) -> list[str]:
+    metric, calibrated = shipment.source.comparison.metric, shipment.calibrated
     score, compared = _expected_scores(shipment)[metric], shipment.source.entry.metrics[metric]
-    return (
-        f"On new documents, expect {wording.metric_title(metric)} {percent(score[0])} "
-        f"(95% interval {_interval(score)}), as measured on {len(said.ids):,} held-out documents. "
-        f"In the comparison, the model scored {percent(compared.mean)}."
+    where = f"{len(calibrated.held_out.ids):,} held-out documents"
+    if calibrated.tested:
+        where = f"the {len(calibrated.tested.ids):,} documents of the test set"
+    sentence = (
+        f"On new documents, expect {wording.metric_title(metric)} {percent(score[0])} (95% "
+        f"interval {_interval(score)}), as measured on {where}. In the comparison, the model "
+        f"scored {percent(compared.mean)}."
     )
+    if is_large_fall((compared.mean, compared.low, compared.high), score):
+        sentence += " That is a large fall, so check the documents and their labels."
+    return [sentence, *_accepted_in_test(calibrated)]
+
+
+def _accepted_in_test(calibrated: Calibrated) -> list[str]:
+    said, accepted = calibrated.tested, calibrated.accepted
+    if not said or accepted is None or not accepted.any():
+        return []
+    right = (said.true == said.predicted).all(axis=1)[accepted].mean()
+    return [
+        f"Of the test set it accepts {accepted.mean():.1%}, and {right:.1%} of those are right."
+    ]
 
 
 def coverage_table(calibrated: Calibrated, asked: float | None) -> Table:
@@ -98,14 +115,25 @@ def _about(shipment: Shipment) -> Section:
     lines = [
         f"It gives each document {kind} of {len(classifier.classes):,} classes.",
         f"The model is {standing_of(comparison, entry)}",
-        f"It has the settings of run {run.id}, and was fitted on all {len(refit.training):,} "
-        f"labelled documents of {run.data_name} (digest {digest[:8]}).",
+        f"It has the settings of run {run.id}, and was fitted on {_documents(shipment)} "
+        f"(digest {digest[:8]}).",
     ]
     if classifier.self_training and (guessed := classifier.self_training.used):
         lines.append(f"It also learned from {guessed:,} unlabelled documents, with guessed labels.")
     if has_changed(run, refit.folders):
         lines.append("The documents have changed since the models were compared.")
     return Section(shipment.name, [], lines, [], [])
+
+
+def _documents(shipment: Shipment) -> str:
+    name, count = shipment.source.run.data_name, len(shipment.refit.training)
+    test_path = shipment.refit.spec.data.get("test_path")
+    test_set = f"the test set {Path(test_path).name}" if test_path else "its test set"
+    if shipment.calibrated.tested:
+        return f"the {count:,} labelled documents of {name}, and on none of {test_set}"
+    if tested := set_apart(spec_of(shipment.source.run), shipment.refit.training.corpus):
+        return f"{count - tested:,} labelled documents of {name} and the {tested:,} of {test_set}"
+    return f"all {count:,} labelled documents of {name}"
 
 
 def _expected(shipment: Shipment) -> Section:
@@ -119,10 +147,16 @@ def _expected(shipment: Shipment) -> Section:
         ]
         for name in tables.overall_metrics(comparison)
     ]
+    calibrated = shipment.calibrated
+    how = (
+        f"measured on {len(calibrated.held_out.ids):,} of this model's own documents, each "
+        "predicted by a fit with the same settings that had not seen it"
+    )
+    if calibrated.tested:
+        how = f"this very model's, on the {len(calibrated.tested.ids):,} documents of the test set"
     notes = [
-        f"The expected scores are measured on {len(shipment.calibrated.held_out.ids):,} of this "
-        "model's own documents, each predicted by a fit with the same settings that had not seen "
-        "it. They hold only while new documents are like these; check with evaluate.",
+        f"The expected scores are {how}. They hold only while new documents are like these; check "
+        "with evaluate.",
         "The last column is from the comparison, where the model was fitted on "
         f"{run.metrics['train_documents']:,.0f} documents and tested on others.",
     ]
@@ -145,6 +179,7 @@ def _confidence(shipment: Shipment) -> Section:
     notes = [
         "Its scores are probabilities, calibrated on documents that were held out of a fit.",
         abstaining(precision, calibrated.point),
+        *_accepted_in_test(calibrated),
     ]
     if abstention and abstention.ood_scorer:
         notes.append("A text that is unlike all the training texts gets a low confidence.")
@@ -152,7 +187,8 @@ def _confidence(shipment: Shipment) -> Section:
 
 
 def _classes(shipment: Shipment) -> Section:
-    classifier, said = shipment.calibrated.classifier, shipment.calibrated.held_out
+    calibrated = shipment.calibrated
+    classifier, said = calibrated.classifier, calibrated.tested or calibrated.held_out
     assert classifier.provenance
     sizes = classifier.provenance.class_sizes
     shown = sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_CLASSES]

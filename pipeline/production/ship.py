@@ -3,8 +3,9 @@
 import shutil
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
+from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
 from pipeline.persistence.storage import save_classifier
 from pipeline.production import model_card as card
@@ -14,68 +15,99 @@ from pipeline.production.calibrating import (
     Calibrated,
     calibrate,
 )
+from pipeline.production.replacing import CARD, Incumbent, incumbent_in, sole_writer
 from pipeline.report.printing import print_table, print_text
 from pipeline.stages.download import data_digest
 from pipeline.stages.record import logged_params, origin_tags
 from pipeline.stages.restore import Refit, refitted, run_behind
-from pipeline.tracking.choosing import Candidate, find_candidate
+from pipeline.stages.split import read_side
+from pipeline.tracking.choosing import Candidate, find_candidate, find_run
 from pipeline.tracking.reading import existing_store
 from pipeline.tracking.record import Record
 from pipeline.tracking.registry import Registration
-from pipeline.tracking.store import check_writable
+from pipeline.tracking.store import Store, check_writable
 from pipeline.tracking.writing import log_shipment
 from pipeline.training.folds import Purpose
 from pipeline.training.spec import FILE
-from pipeline.utils.disk import PARTIAL, is_as_sealed, read_json, sealed_folder
+from pipeline.utils.digests import digest
+from pipeline.utils.disk import PARTIAL, copy_tree, read_json, sealed_folder
 from pipeline.utils.terminal import printable, say
 
-CARD = "MODEL_CARD.md"
 
-
-def ship(run: str | Path, output: Path, precision: float | None, register: str | bool) -> None:
+def ship(
+    run: str | Path, output: Path, precision: float | None, register: str | bool, with_test: bool
+) -> None:
     if precision is not None and not 0 < precision < 1:
         raise PipelineError(f"precision={precision} is not allowed. Give a share, such as 0.95.")
-    _check_output(folder := output.expanduser().resolve())
+    folder, started = output.expanduser().resolve(), time.time()
     name = folder.name if register is True else register
     registration = Registration.parse(name) if name else None
-    store, started = existing_store(), time.time()
-    check_writable(store.uri)
-    candidate = find_candidate(store, run_behind(run) or str(run))
-    say(f"Shipping {card.standing_of(candidate.comparison, candidate.entry)}")
+    with sole_writer(folder):
+        incumbents = [incumbent] if (incumbent := incumbent_in(folder)) else []
+        store = existing_store()
+        check_writable(store.uri)
+        if registration and registration.is_taken(store):
+            incumbents.append(_registered(store, registration))
+        given = find_run(store, run_behind(run) or str(run))
+        if given.tags["kind"] == "shipment":  # it is shipped again as it was asked for then
+            precision = precision or float(given.params.get("precision", 0)) or None
+            with_test = with_test or given.params.get("with_test") == "True"
+        source = find_candidate(store, given.id)
+        say(f"Shipping {card.standing_of(source.comparison, source.entry)}")
 
-    with refitted(candidate.run) as refit:
-        enough = ENOUGH_FOR_PRECISION if precision else ENOUGH_TO_CALIBRATE
-        held, metric = refit.held_out(Purpose.SHIPPING, enough), candidate.comparison.metric
-        calibrated = calibrate(refit.classifier, refit.training, held, metric, precision)
-        _show_coverage(calibrated, precision)
+        def check_job(training: Corpus) -> None:
+            for incumbent in incumbents:
+                incumbent.check_job(training)
 
-        record = _record(refit, calibrated, candidate, folder.name, started)
-        shipment = card.Shipment(folder.name, refit, calibrated, candidate)
-        cache = refit.spec.output_dir / "cache/refit"
-        with TemporaryDirectory(PARTIAL, ".ship", cache) as scratch:
-            saved, model = Path(scratch, "classifier"), Path(scratch, "model")
-            save_classifier(calibrated.classifier, saved)
-            model.mkdir()
-            (model / CARD).write_text(card.model_card(shipment), "utf-8")
-            with sealed_folder(folder) as out:
-                logged = log_shipment(store, record, saved, model, refit.folders.train / FILE)
-                # A copy and no links, so that an edit here leaves the logged model alone.
-                shutil.copytree(model, out, dirs_exist_ok=True)
-                _check_output(folder)
+        with refitted(source.run, with_test, check_job) as refit:
+            shipment = _measure(folder.name, refit, source, precision)
+            for incumbent in incumbents:
+                incumbent.check_score(shipment.calibrated.classifier)
+            logged = _write(store, shipment, _record(shipment, with_test, started), folder)
 
-    print_text(card.expectation(shipment))
+    for sentence in card.expectation(shipment):
+        print_text(sentence)
     print_text(f"Wrote {output}, with {output / CARD}. Run id: {logged.source_run_id}")
     if registration:
         print_text(f"Registered as {registration.add_version(store, logged)}")
 
 
-def _check_output(folder: Path) -> None:
-    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if folder == Path.cwd() or not (is_free or ((folder / CARD).exists() and is_as_sealed(folder))):
-        raise PipelineError(
-            f"output={folder} is in use: it is not a shipped model as it was written. Name another "
-            "folder, or move this one away."
-        )
+def _registered(store: Store, registration: Registration) -> Incumbent:
+    address = f"models:/{registration.name}@{registration.alias}"
+    classifier = find_run(store, address).artifact("model/classifier")
+    return Incumbent(classifier, address, "Register it under another name or alias.")
+
+
+def _measure(name: str, refit: Refit, source: Candidate, precision: float | None) -> card.Shipment:
+    enough = ENOUGH_FOR_PRECISION if precision else ENOUGH_TO_CALIBRATE
+    held, metric = refit.held_out(Purpose.SHIPPING, enough), source.comparison.metric
+    test = None if refit.spec.split.is_untested else read_side(refit.folders, "test")
+    calibrated = calibrate(refit.classifier, refit.training, held, metric, precision, test)
+    _show_coverage(calibrated, precision)
+    return card.Shipment(name, refit, calibrated, source)
+
+
+def _write(store: Store, shipment: card.Shipment, record: Record, folder: Path) -> Any:
+    """Log the model and put it in its folder: both, or neither."""
+    # On the store's disk, so that logging can link its files. The name is that of a killed
+    # attempt's too, which is thereby cleared away.
+    scratch = shipment.refit.spec.output_dir / f"cache/refit/.ship-{digest(folder)}{PARTIAL}"
+    saved, model = scratch / "classifier", scratch / "model"
+
+    def deliver() -> None:
+        with sealed_folder(folder) as out:
+            copy_tree(model, out)  # no links, so that an edit here leaves the logged model alone
+            incumbent_in(folder)  # the user may have put something there meanwhile
+
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        model.mkdir(parents=True)
+        save_classifier(shipment.calibrated.classifier, saved)
+        (model / CARD).write_text(card.model_card(shipment), "utf-8")
+        spec = shipment.refit.folders.train / FILE
+        return log_shipment(store, record, saved, model, spec, deliver)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _show_coverage(calibrated: Calibrated, precision: float | None) -> None:
@@ -85,15 +117,15 @@ def _show_coverage(calibrated: Calibrated, precision: float | None) -> None:
     print_text(card.abstaining(precision, calibrated.point))
 
 
-def _record(
-    refit: Refit, calibrated: Calibrated, candidate: Candidate, name: str, started: float
-) -> Record:
+def _record(shipment: card.Shipment, with_test: bool, started: float) -> Record:
     """It has no test scores, so that no comparison takes it for a run."""
+    name, refit, calibrated, candidate = shipment
     spec, fit = refit.spec, read_json(refit.folders.train / "fit.json")
     source = {key: value for key, value in candidate.run.params.items() if key.startswith("split.")}
     params = {
         key: value for key, value in logged_params(spec).items() if not key.startswith("split.")
     }
+    params["with_test"] = str(with_test)
     metrics: dict[str, float] = {"train_documents": len(refit.training)}
     if abstention := calibrated.classifier.abstention:
         params["precision"] = str(abstention.precision)
@@ -105,5 +137,5 @@ def _record(
         **{f"chosen/{key}": printable(value) for key, value in fit["chosen"].items()},
         **origin_tags(spec.user_files),
     }
-    title = printable(f"{name}: {spec.choices.model} on all of {spec.data_name}")
+    title = printable(f"{name}: {spec.choices.model} on {spec.data_name}")
     return Record(title, started, params | source, metrics, tags)

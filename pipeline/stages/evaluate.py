@@ -62,11 +62,9 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
 
 
 def _test_input(classifier: Classifier, corpus: Corpus, folders: Folders) -> Any:
-    if corpus.numeric:
-        return np.array([document.features for document in corpus.documents])
     if classifier.featurizer and not classifier.self_training:  # whose vocabulary is its own
         return sparse.load_npz(folders.tfidf / "test.npz")
-    return classifier.encode(corpus.texts)
+    return classifier.encode(corpus.inputs)
 
 
 def _predict(classifier: Classifier, corpus: Corpus, X: Any, groups: np.ndarray) -> Predictions:

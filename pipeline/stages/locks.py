@@ -9,14 +9,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pipeline.errors import PipelineError
-from pipeline.utils.disk import PARTIAL
+from pipeline.utils.disk import PARTIAL, scraps_of
 
 
 @contextmanager
 def exclusive(path: Path) -> Iterator[None]:
     """The sole right to write `path`. Clears away what a killed writer left of it."""
     with FileLock(path.with_name(f".{path.name}.lock")):
-        for leftover in [*path.parent.glob(f".{path.name}.*{PARTIAL}"), *path.glob(f".*{PARTIAL}")]:
+        for leftover in [*scraps_of(path), *path.glob(f".*{PARTIAL}")]:
             shutil.rmtree(leftover, ignore_errors=True)
         yield
 

@@ -1,7 +1,7 @@
 """A tracked run's spec, made usable here and now, and fitted again to all of its documents."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.config.compose import Composer
-from pipeline.config.settings import SplitSettings, describe_invalid, with_output_dir
+from pipeline.config.settings import OWN_TEST, describe_invalid, with_output_dir
+from pipeline.corpora.document import Corpus
 from pipeline.corpora.naming import FILE_KEYS
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
@@ -21,9 +22,10 @@ from pipeline.persistence.storage import classifier_in
 from pipeline.report.wording import counted
 from pipeline.stages import Folders
 from pipeline.stages.checks import check_job, check_machine
-from pipeline.stages.download import data_digest
+from pipeline.stages.download import data_digest, read_corpus
 from pipeline.stages.locks import exclusive, using
-from pipeline.stages.runner import findings, run_stages
+from pipeline.stages.runner import findings, run_stage, run_stages
+from pipeline.stages.split import read_side
 from pipeline.stages.train import read_classifier, read_documents
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
 from pipeline.tracking.migrations import derived_spec
@@ -67,23 +69,41 @@ class Refit:
 
 
 @contextmanager
-def refitted(run: Run) -> Iterator[Refit]:
-    """The run's spec, fitted to its documents as they are now."""
-    spec = for_all_documents(spec_of(run))
-    check_job(spec)
+def refitted(
+    run: Run, with_test: bool = True, check: Callable[[Corpus], None] | None = None
+) -> Iterator[Refit]:
+    """The run's spec, fitted to its documents as they are now.
+
+    `with_test` takes in a test set that was set apart. `check` may refuse the training documents.
+    """
+    spec = spec_of(run)
+    check_job(for_all_documents(spec))
     check_machine(spec)
     with using(spec.output_dir):
         documents = run_stages("download", spec)
         if has_changed(run, documents):
             say(*findings("download", spec, documents), CHANGED_DATA)
-        say("Fitting on all the labelled documents.")
+        keeps_test = not with_test and bool(set_apart(spec, read_corpus(documents.download)))
+        spec = for_all_documents(spec, keeps_test)
+        if check:
+            check(read_side(run_stage("split", spec, documents), "train"))
+        say(
+            f"Fitting on all the labelled documents{' outside the test set' if keeps_test else ''}."
+        )
         yield Refit.of(spec, documents)
 
 
-def for_all_documents(spec: Spec) -> Spec:
+def for_all_documents(spec: Spec, keeps_test: bool = False) -> Spec:
     """Fitted and tuned values stay. Each `auto` is chosen again, from more documents."""
-    split = SplitSettings.untested(by_time=spec.split.by_time)
+    split = spec.split.for_refit(keeps_test)
     return spec.model_copy(update={"split": split, "tune": False, "chosen": Chosen()})
+
+
+def set_apart(spec: Spec, corpus: Corpus) -> int:
+    """How many documents are in a test set of the user's own, or of a publisher's that was used."""
+    if not spec.user_files and spec.split.target != OWN_TEST:
+        return 0
+    return sum(document.side == "test" for document in corpus.documents)
 
 
 def has_changed(run: Run, folders: Folders) -> bool:

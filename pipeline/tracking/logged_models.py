@@ -1,7 +1,9 @@
 """A kept model, both among its run's artifacts and as one of MLflow 3's logged models."""
 
 import re
+import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,13 @@ LONGEST_NAME = 200
 
 
 def log_model(
-    store: Store, run: Any, record: Record, classifier: Path, data: Dataset, folder: Path
+    store: Store,
+    run: Any,
+    record: Record,
+    classifier: Path,
+    data: Dataset,
+    folder: Path,
+    deliver: Callable[[], None] | None = None,
 ) -> Any:
     """`folder` is on the classifier's disk. It becomes the MLflow model, with whatever it holds."""
     client = store.client
@@ -31,9 +39,14 @@ def log_model(
         client.log_outputs(run.run_id, [LoggedModelOutput(model.model_id, 0)])
         client.log_batch(run.run_id, _scores(record, model.model_id, data))
         client.finalize_logged_model(model.model_id, "READY")
+        if deliver:
+            deliver()
     except BaseException:
         with suppress(Exception):  # the store may be what failed
             client.delete_logged_model(model.model_id)
+        for address in (model.artifact_location, f"{run.artifact_uri}/model"):
+            if half_written := store.local_folder(address):
+                shutil.rmtree(half_written, ignore_errors=True)
         raise
     return model
 

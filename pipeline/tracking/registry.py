@@ -26,6 +26,12 @@ class Registration(NamedTuple):
         return cls(parts[1], parts[2])
 
     @tracking_errors()
+    def is_taken(self, store: Store) -> bool:
+        """Whether the alias names a version already, which a new one would then replace."""
+        found = store.client.search_registered_models(f"name = '{self.name}'")
+        return bool(found) and self.alias in store.client.get_registered_model(self.name).aliases
+
+    @tracking_errors()
     def add_version(self, store: Store, model: Any) -> str:
         """Register one of MLflow's logged models, and return its new address."""
         try:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -43,13 +44,24 @@ def log_fit(store: Store, record: Record, results: Path, classifier: Path) -> st
 
 
 @tracking_errors()
-def log_shipment(store: Store, record: Record, classifier: Path, folder: Path, spec: Path) -> Any:
-    """Make `folder` the classifier's MLflow model, and log it. Returns MLflow's logged model."""
+def log_shipment(
+    store: Store,
+    record: Record,
+    classifier: Path,
+    folder: Path,
+    spec: Path,
+    deliver: Callable[[], None],
+) -> Any:
+    """Make `folder` the classifier's MLflow model, and log it. Returns MLflow's logged model.
+
+    The run has finished only once `deliver` has put that folder in its place.
+    """
+    store.close_dead_runs()
     with store.new_run(record.name, record.tags | {"has_model": "True"}, record.started) as run:
         _log(store, run.run_id, record.params, record.metrics)
         data = log_data(store, run.run_id, record.params, record.tags)
         store.client.log_artifact(run.run_id, str(spec))
-        return log_model(store, run, record, classifier, data, folder)
+        return log_model(store, run, record, classifier, data, folder, deliver)
 
 
 @tracking_errors()

@@ -76,11 +76,7 @@ class Dataset:
 
     def encoded(self, featurizer: Featurizer | None) -> Any:
         """These documents as the input of a model with that featurizer."""
-        if featurizer:
-            return featurizer.transform(self.counts)
-        if self.corpus.numeric:
-            return np.array([document.features for document in self.corpus.documents])
-        return self.corpus.texts
+        return featurizer.transform(self.counts) if featurizer else self.corpus.inputs
 
     def can_teach(self, settings: FeatureSettings) -> bool:
         """Whether it has different labels, and terms that are common enough to be kept."""

@@ -18,6 +18,7 @@ from pipeline.splitting.folds import (
     one_fold,
     shuffled,
 )
+from pipeline.splitting.groups import equal_keys
 from pipeline.training.dataset import Dataset
 
 FOLDS = 5
@@ -69,8 +70,7 @@ def inner_folds(
     trained on. An audit has to judge every label, so it ignores time and trains on less instead.
     """
     corpus, count = training.corpus, settings.tuning.folds
-    with_near_copies = purpose in (Purpose.SHIPPING, Purpose.AUDIT)
-    ties = corpus.ties(training.near_copies if with_near_copies else None)
+    near_copies = training.near_copies if purpose is Purpose.AUDIT else None
     rule = shuffled([1] * FOLDS, settings.seed)
     if purpose is Purpose.TUNING:
         rule = shuffled([1 / count] * count, settings.seed)
@@ -78,7 +78,8 @@ def inner_folds(
             rule, enough = one_fold(VALIDATION_SHARE, settings.seed), 1
     elif purpose is Purpose.SHIPPING:
         # Neighbours in a file are often alike, and new documents will be nobody's neighbours.
-        rule = blocks_of_neighbours(FOLDS)
+        rule, near_copies = blocks_of_neighbours(FOLDS), _agreeing_near_copies(training)
+    ties = corpus.ties(near_copies)
 
     def folds_of(splits: list[Split], by_time: bool) -> list[Fold]:
         folds = (_fold(training, split, pool, by_time) for split in splits)
@@ -98,6 +99,16 @@ def inner_folds(
 def units(training: Dataset) -> np.ndarray:
     """A number per document, equal for copies, near-copies and one group's documents."""
     return training.corpus.groups(training.near_copies)
+
+
+def _agreeing_near_copies(training: Dataset) -> np.ndarray:
+    """Near-copies with the same labels would flatter a model, so they share a fold.
+
+    Those with other labels don't. A model is surest, and wrong, where it has learned nearly the
+    same text under another label, and the shipped model will meet such texts too.
+    """
+    labels = (frozenset(document.labels) for document in training.corpus.documents)
+    return equal_keys(zip(training.near_copies.tolist(), labels, strict=True))
 
 
 def _fold(training: Dataset, split: Split, pool: Dataset | None, by_time: bool) -> Fold:

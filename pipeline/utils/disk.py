@@ -1,11 +1,12 @@
 """Writing files whole or not at all, and the small formats that several parts share."""
 
+import glob
 import json
 import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,14 +32,23 @@ def whole_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
     """A scratch folder that becomes `path` if the block ends well."""
-    scratch = _scratch_beside(path)
+    scratch, earlier = _scratch_beside(path), _scratch_beside(path)
     scratch.mkdir()
     try:
         yield scratch
-        remove_folder(path)
+        if path.exists():
+            path.rename(earlier)
         scratch.rename(path)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        if earlier.exists() and not path.exists():  # interrupted between the two renames
+            earlier.rename(path)
+        for leftover in (scratch, earlier):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def scraps_of(path: Path) -> list[Path]:
+    """What a killed writer of `path` has left beside it."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}{PARTIAL}"))
 
 
 def remove_folder(path: Path) -> None:
@@ -50,15 +60,28 @@ def remove_folder(path: Path) -> None:
 def link_tree(source: Path, target: Path) -> None:
     """Copy a folder without using more disk, where the file system allows hard links."""
 
-    def link(file: str, copy: str) -> None:
+    def link(file: Path, copy: Path) -> None:
         try:
             # DVC may have left only a link into its cache.
-            os.link(os.path.realpath(file) if Path(file).is_symlink() else file, copy)
+            os.link(file.resolve() if file.is_symlink() else file, copy)
         except OSError:
             shutil.copyfile(file, copy)
 
-    ignore = shutil.ignore_patterns(SEAL, "__pycache__")
-    shutil.copytree(source, target, ignore=ignore, copy_function=link, dirs_exist_ok=True)
+    copy_tree(source, target, link)
+
+
+def copy_tree(
+    source: Path, target: Path, copy: Callable[[Path, Path], object] = shutil.copyfile
+) -> None:
+    """It stops at the first error, where `shutil.copytree` would go on and list them all."""
+    target.mkdir(parents=True, exist_ok=True)
+    for entry in source.iterdir():
+        if entry.name in (SEAL, "__pycache__"):
+            continue
+        if entry.is_dir():
+            copy_tree(entry, target / entry.name, copy)
+        else:
+            copy(entry, target / entry.name)
 
 
 def checksums(folder: Path) -> dict[str, int]:
