@@ -12,6 +12,7 @@ from pipeline.classifier.out_of_distribution import fit_ood_scorer
 from pipeline.classifier.provenance import Provenance, SelfTrainingReport
 from pipeline.corpora.pool import new_texts
 from pipeline.errors import PipelineError
+from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.protocol import MANY_CLASSES, FitContext, abilities, best_params
 from pipeline.models.majority import Majority
 from pipeline.persistence.checkpoints import Checkpoints
@@ -92,6 +93,8 @@ def candidate_rules(spec: Spec, estimator: object, multilabel: bool) -> list[Dec
     able, metric = abilities(estimator), spec.metric or "micro_f1"
     if metric == "micro_f1" and (able.sets_threshold or "threshold" in able.chosen_):
         return ["own"]
+    if metric == "macro_f1" and isinstance(estimator, LogitClassifier):
+        return ["own"]  # these are calibrated, which left other thresholds nothing to gain
     return rules_for(metric)
 
 
