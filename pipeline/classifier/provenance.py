@@ -31,6 +31,10 @@ class Provenance:
         hashes = np.unique(text_hashes(corpus.contents))
         return cls(model, len(corpus.documents), sizes, hashes, corpus.label_hints, fingerprints)
 
+    def new_among(self, corpus: Corpus) -> Corpus:
+        """The documents that are no copy of a training document."""
+        return corpus.subset(np.flatnonzero(~self.trained_on(corpus.contents)))
+
     def trained_on(self, texts: Iterable[str]) -> np.ndarray:
         """Which of the texts were in training, apart from case and white space."""
         return np.isin(text_hashes(texts, self.hashed_by_word), self.text_hashes)

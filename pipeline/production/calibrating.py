@@ -49,7 +49,7 @@ def calibrate(
 ) -> Calibrated:
     """`held` comes from fits with the very spec of `fitted`, each to a part of `training`.
 
-    A `test` set gives the expected scores, and decides nothing.
+    The new texts of a `test` set give the expected scores, and decide nothing.
     """
     multilabel = fitted.multilabel
     calibration = Calibration(multilabel, gives_probabilities(fitted.estimator))
@@ -80,10 +80,10 @@ def calibrate(
         fitted, estimator=estimator, calibration=calibration, abstention=abstention
     )
     tested, accepted, coverage = None, None, point.coverage if point else None
-    if test:
+    assert fitted.provenance
+    if test and (test := fitted.provenance.new_among(test)).documents:
         tested, accepted = answers_on(classifier, test)
         coverage = None if accepted is None else float(accepted.mean())
-    assert fitted.provenance
     expected = asdict(Expected.measured(tested or said, metric, coverage))
     classifier = replace(classifier, provenance=replace(fitted.provenance, expected=expected))
     return Calibrated(classifier, said, tested, accepted, points, point)

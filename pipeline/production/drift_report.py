@@ -1,5 +1,6 @@
 """A model's answers on newly labelled documents, held against what was expected of it."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -42,18 +43,22 @@ def answers_on(classifier: Classifier, corpus: Corpus) -> tuple[Predictions, np.
 
 
 class DriftReport:
-    def __init__(self, classifier: Classifier, baseline: Baseline, corpus: Corpus) -> None:
-        self.classifier, self.baseline, self.corpus = classifier, baseline, corpus
-        texts, provenance = corpus.texts, classifier.provenance
-        self.predictions, self.accepted = answers_on(classifier, corpus)
+    """Its scores leave out the texts that the model was trained on, unless there are no others."""
+
+    def __init__(self, classifier: Classifier, baseline: Baseline, given: Corpus) -> None:
+        self.classifier, self.baseline, self.given = classifier, baseline, given
+        provenance = classifier.provenance
+        new = provenance.new_among(given) if provenance else given
+        self.copies = len(given.documents) - len(new.documents)
+        self.corpus = new if new.documents else given
+        self.predictions, self.accepted = answers_on(classifier, self.corpus)
         assert self.predictions.groups is not None
         self.groups = self.predictions.groups
         self.right = (self.predictions.true == self.predictions.predicted).all(axis=1)
-        self.copies = self.near_copies = np.zeros(len(texts), bool)  # of training texts
+        self.near_copies = np.zeros(len(self.right), bool)  # of training texts
         if provenance:
-            self.copies = provenance.trained_on(texts)
-            self.near_copies = provenance.has_near_copy(texts)
-        self.seen = self.copies | self.near_copies
+            self.near_copies = provenance.has_near_copy(self.corpus.texts)
+        self.is_training_data = not new.documents
 
     @property
     def metric(self) -> str:
@@ -65,7 +70,7 @@ class DriftReport:
         metrics = compute_metrics(said) | group_metrics(said, np.ones(len(said.ids)))
         metrics |= {
             "test_documents": len(said.ids),
-            "test_texts_in_train": float(self.copies.mean()),
+            "test_texts_in_train": self.copies / len(self.given.documents),
         }
         if expected := self.baseline.expected:
             metrics[f"expected_{self.metric}"] = expected.scores[self.metric][0]
@@ -78,7 +83,7 @@ class DriftReport:
 
     def data_check(self) -> dict[str, Any]:
         """As a fit's, so that reports read both alike."""
-        documents, sizes = len(self.seen), self.baseline.class_sizes
+        documents, sizes = len(self.right), self.baseline.class_sizes
         support = zip(self.predictions.classes, self.predictions.true.sum(axis=0), strict=True)
         return {
             "documents": self.baseline.documents + documents,
@@ -91,16 +96,16 @@ class DriftReport:
             "without_terms": 0,
             "repeated_texts": documents - len(np.unique(self.corpus.copies())),
             "test_rows_in_train": 0.0,
-            "test_texts_in_train": float(self.copies.mean()),
+            "test_texts_in_train": float(self.is_training_data),
             "test_near_copies_in_train": float(self.near_copies.mean()),
         }
 
     def conclusions(self) -> tuple[str, list[str]]:
         """The outcome in a word, and every finding. The earlier score was on unseen texts too."""
         overlap = findings.overlap_findings(
-            int(self.copies.sum()), int(self.near_copies.sum()), len(self.seen)
+            self.copies, int(self.near_copies.sum()), len(self.given.documents)
         )
-        if self.seen.all():
+        if self.is_training_data or self.near_copies.all():
             return findings.UNKNOWN, overlap
         expected = self.baseline.expected
         before = expected.scores[self.metric] if expected else None
@@ -110,28 +115,32 @@ class DriftReport:
 
     @cached_property
     def _unseen(self) -> Predictions:
-        return self.predictions.rows(np.flatnonzero(~self.seen))
+        return self.predictions.rows(np.flatnonzero(~self.near_copies))
 
     def _on_abstaining(self) -> list[str]:
         abstention, expected = self.classifier.abstention, self.baseline.expected
         if abstention is None or self.accepted is None:
             return []
-        accepted, precision = self.accepted & ~self.seen, None
+        accepted, precision = self.accepted & ~self.near_copies, None
         if accepted.any():
             evidence = Evidence.of_share(self.right[accepted], self.groups[accepted])
             share = float(self.right[accepted].mean())
             precision = share, *score_bounds(share, evidence)
-        coverage, usual = accepted[~self.seen].mean(), expected.coverage if expected else None
+        coverage, usual = (
+            accepted[~self.near_copies].mean(),
+            expected.coverage if expected else None,
+        )
         return [findings.abstention_finding(coverage, usual, precision, abstention.precision)]
 
     def _on_classes(self) -> list[str]:
-        said, baseline = self.predictions, self.baseline
-        sizes = dict(zip(said.classes, said.true.sum(axis=0).tolist(), strict=True))
+        given, baseline = self.given, self.baseline
+        sizes = Counter(dict.fromkeys(self.classifier.classes, 0))
+        sizes.update(label for document in given.documents for label in document.labels)
         new = sorted(sizes.keys() - set(self.classifier.classes), key=lambda it: (-sizes[it], it))
-        unit_size = float(group_sizes(self.groups).mean())
+        unit_size = float(group_sizes(given.groups(near_copies(given.texts))).mean())
         shares = shifts(
             {name: (size, baseline.documents) for name, size in baseline.class_sizes.items()},
-            {name: (size, len(said.ids)) for name, size in sizes.items()},
+            {name: (size, len(given.documents)) for name, size in sizes.items()},
             unit_size,
         )
         expected = baseline.expected.recalls if baseline.expected else {}

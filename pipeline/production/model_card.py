@@ -52,7 +52,7 @@ def expectation(shipment: Shipment) -> list[str]:
     score, compared = _expected_scores(shipment)[metric], shipment.source.entry.metrics[metric]
     where = f"{len(calibrated.held_out.ids):,} held-out documents"
     if calibrated.tested:
-        where = f"the {len(calibrated.tested.ids):,} documents of the test set"
+        where = f"the {len(calibrated.tested.ids):,} new documents of the test set"
     sentence = (
         f"On new documents, expect {wording.metric_title(metric)} {percent(score[0])} (95% "
         f"interval {_interval(score)}), as measured on {where}. In the comparison, the model "
@@ -129,7 +129,7 @@ def _documents(shipment: Shipment) -> str:
     name, count = shipment.source.run.data_name, len(shipment.refit.training)
     test_path = shipment.refit.spec.data.get("test_path")
     test_set = f"the test set {Path(test_path).name}" if test_path else "its test set"
-    if shipment.calibrated.tested:
+    if not shipment.refit.spec.split.is_untested:
         return f"the {count:,} labelled documents of {name}, and on none of {test_set}"
     if tested := set_apart(spec_of(shipment.source.run), shipment.refit.training.corpus):
         return f"{count - tested:,} labelled documents of {name} and the {tested:,} of {test_set}"
@@ -153,7 +153,8 @@ def _expected(shipment: Shipment) -> Section:
         "predicted by a fit with the same settings that had not seen it"
     )
     if calibrated.tested:
-        how = f"this very model's, on the {len(calibrated.tested.ids):,} documents of the test set"
+        count = len(calibrated.tested.ids)
+        how = f"this very model's, on the {count:,} test documents that repeat no training text"
     notes = [
         f"The expected scores are {how}. They hold only while new documents are like these; check "
         "with evaluate.",

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from pipeline.corpora.check import NOTABLE_SHARE
 from pipeline.evaluation.drift import Bounded, Shift, change
 from pipeline.evaluation.run import Run
 from pipeline.report import wording
@@ -61,17 +60,26 @@ def class_findings(new: dict[str, int], shares: list[Shift], recalls: list[Shift
 
 
 def overlap_findings(copies: int, near_copies: int, documents: int) -> list[str]:
-    if not (seen := copies + near_copies):
-        return []
-    nearly = f" (on near-copies, for {near_copies:,} of them)" if near_copies else ""
-    if seen < NOTABLE_SHARE * documents:
-        texts = wording.counted(seen, "text")
-        return [f"The findings leave out {texts} that the model was trained on{nearly}."]
-    rest = "The findings leave them out." if seen < documents else "Nothing can be told from them."
-    return [
-        f"Warning: the model was trained on {seen:,} of these {documents:,} texts{nearly}, "
-        f"which makes the logged scores too good. {rest}"
-    ]
+    if copies == documents:
+        return [
+            f"The model was trained on {copies:,} of these {documents:,} texts, so the scores "
+            "show only how well it remembers them. Check it on new documents."
+        ]
+    lines = []
+    if copies:
+        lines.append(
+            f"The model was trained on {copies:,} of these {documents:,} texts, and every score "
+            "leaves those out."
+        )
+    if near_copies:
+        rest = "The findings leave them out, as the expected score does."
+        if copies + near_copies == documents:
+            rest = "No other text is new, so nothing can be told."
+        lines.append(
+            f"The model was trained on near-copies of {near_copies:,} of these {documents:,} "
+            f"texts. {rest}"
+        )
+    return lines
 
 
 def checks_section(runs: Sequence[Run]) -> Section | None:

@@ -20,6 +20,8 @@ from pipeline.training.folds import Purpose, inner_folds
 from tests.documents import noisy_tickets, spec_for, table_of
 from tests.support import tracked
 
+pytestmark = pytest.mark.slow
+
 FILE = ["data=files", "data.path=all.csv", "data.label=label", "model.alpha=1"]
 
 
@@ -174,3 +176,17 @@ def test_near_copies_share_a_fold_only_if_they_share_their_labels():
         fold_of[order[fold.rows]] = number
     together = fold_of[:150] == fold_of[150:]
     assert together[:50].mean() < 0.4 < 0.95 < together[50:].mean()
+
+
+def test_no_score_counts_a_text_that_the_model_was_trained_on(project):
+    old, new = noisy_tickets(200), noisy_tickets(80, seed=1, noise=0.4)
+    write(old)
+    write([*new, *old[:100]], "gold.csv")
+    pipeline.run(*FILE, "data.test_path=gold.csv", model="naive_bayes")
+    model = pipeline.ship(output="router")
+    said = model.predict([one.text for one in new])
+    truth = np.mean([tuple(it) == one.labels for it, one in zip(said, new, strict=True)])
+    found = pipeline.evaluate("router", "gold.csv")
+    assert [expected(model), found.accuracy] == pytest.approx([truth, truth])
+    assert (found.test_documents, found.test_texts_in_train) == (80, pytest.approx(100 / 180))
+    assert "trained on 100 of these 180 texts, and every score leaves those out" in found.verdict
