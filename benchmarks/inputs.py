@@ -20,15 +20,20 @@ from pipeline.training.settling import settle, survey
 from pipeline.training.spec import Spec
 
 
+def settled_sides(settings: Settings) -> tuple[Spec, Dataset, Dataset]:
+    """A run's spec, its training side and its test side."""
+    with TemporaryDirectory() as scratch:
+        folders = run_stages("survey", settings.model_copy(update={"output_dir": Path(scratch)}))
+        spec = Spec.of(settings_at("tokenize", settings, folders))
+        train, test = read_side(folders, "train"), read_side(folders, "test")
+    return spec, Dataset.of(train, spec.tokenizer), Dataset.of(test, spec.tokenizer)
+
+
 def sides(settings: Settings) -> tuple[tuple[Corpus, Any], tuple[Corpus, Any]]:
     """The training and the test side, each as documents and the model's input."""
-    with TemporaryDirectory() as scratch:
-        settings = settings.model_copy(update={"output_dir": Path(scratch)})
-        folders = run_stages("survey", settings)
-        spec = settings_at("tokenize", settings, folders)
-        train, test = read_side(folders, "train"), read_side(folders, "test")
-    featurizer, X = Dataset.of(train, spec.tokenizer).features(spec.features)
-    return (train, X), (test, Dataset.of(test, spec.tokenizer).encoded(featurizer))
+    spec, train, test = settled_sides(settings)
+    featurizer, X = train.features(spec.features)
+    return (train.corpus, X), (test.corpus, test.encoded(featurizer))
 
 
 def settled_on(settings: Settings, corpus: Corpus) -> tuple[Spec, Dataset]:
