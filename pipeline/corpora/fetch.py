@@ -154,7 +154,7 @@ def _from_conda(archive: Archive, cache: Path, failures: list[str]) -> bool:
             failures.append(f"{Path(program).name} could not install nltk_data")
             return False
         for name in (archive.file, archive.nltk_corpus):
-            for found in prefix.glob(f"*/nltk_data/corpora/{name}"):
+            if found := next(prefix.glob(f"*/nltk_data/corpora/{name}"), None):
                 keep(found, archive, cache)
                 return True
     failures.append("conda-forge's nltk_data does not hold it")

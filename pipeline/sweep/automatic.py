@@ -52,7 +52,9 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
             else:
                 left_out.append(f"finetune is left out, as it would add {in_words(seconds)}.")
         if all(size.unlabelled >= size.documents for size in sizes.values()):
-            models = [*models, "bayes_semi", *["embed_semi"] * ("embed" in models)]
+            models.append("bayes_semi")
+            if "embed" in models:
+                models.append("embed_semi")
         chosen.append(f"model={','.join(models)}")
 
     plan = make_plan(composer, chosen)

@@ -52,7 +52,7 @@ def _print_next_step(comparisons: list[report.Comparison], logged: set[str | Non
         if len(logged) == 1:
             print_text(f"Run id: {run.id}")
         else:
-            where = f" on {one.title}" * (len(comparisons) > 1)
+            where = f" on {one.title}" if len(comparisons) > 1 else ""
             print_text(f"Leader{where}: {one.leader.label}, run {run.id}")
     print("Next, for what to fix: python -m pipeline report output=report.html")
     if len(comparisons) == 1 and run.tags.get("has_model") == "True":
