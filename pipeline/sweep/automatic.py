@@ -40,7 +40,7 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
     if "model" not in typed:
         models = list(dict.fromkeys(job.settings.choices.model for job in draft.jobs))
         if any(each.data.get("numeric") for each in sources.values()):
-            models = FOR_POINTS
+            models = list(FOR_POINTS)
         elif reason := worker.call("pipeline.sweep.preflight:why_no_encoders"):
             left_out.append(f"Pretrained encoders are left out. {reason}")
         else:
