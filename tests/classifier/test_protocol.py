@@ -133,7 +133,9 @@ def test_a_fit_goes_on_from_its_own_checkpoint(run, multilabel, epochs, monkeypa
     monkeypatch.setattr(Interrupted, "fails", False)
     HEARD.clear()
     run(Interrupted, "n_jobs=1", "resume=true")
-    assert epochs == HEARD
+    resumed, of_folds = HEARD[: len(epochs)], HEARD[len(epochs) :]
+    assert resumed == epochs
+    assert of_folds == [0, 1, 2] * (15 if multilabel else 0)  # which choose the decision rule
 
 
 @pytest.mark.parametrize(("cls", "line"), [(Silent, "mine ["), (Talkative, "mine: 3 of 7 trees [")])

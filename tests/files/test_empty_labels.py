@@ -92,6 +92,7 @@ def test_a_later_file_is_read_as_the_training_file_was(save, meaning, expected):
 def test_evaluate_remembers_the_setting_and_takes_another(project, save):
     path = save("a.jsonl")
     pipeline.run(f"data.path={path}", "data.empty_labels=no_class", data="files", model="svm")
-    main(["evaluate", f"input={path}"])
-    main(["evaluate", f"input={path}", "empty_labels=unlabelled"])
+    later = save("b.jsonl", text=[f"later {text}" for text in TEXTS])
+    main(["evaluate", f"input={later}"])
+    main(["evaluate", f"input={later}", "empty_labels=unlabelled"])
     assert [run.data.metrics["test_documents"] for run in tracked(kind="evaluation")] == [24, 12]

@@ -79,7 +79,7 @@ def test_resent_texts_are_no_evidence_of_a_better_score(project):
     found = pipeline.evaluate("router", table_of(resent + noisy_tickets(100, seed=1, noise=0.5)))
     assert found.accuracy > found.expected_accuracy + 0.2
     assert found.outcome == "within chance"
-    assert "150 of these 250 texts (on near-copies, for 150 of them)" in found.verdict
+    assert "near-copies of 150 of these 250 texts" in found.verdict
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -81,7 +81,7 @@ def shuffled_labels(documents):
 @pytest.mark.parametrize(
     ("documents", "reason"),
     [
-        (shuffled_labels(noisy_tickets(300)), r"expected accuracy of 8\d.*only [23]\d"),
+        (shuffled_labels(noisy_tickets(300)), r"expected accuracy of [89]\d.*only [23]\d"),
         (noisy_tickets(300, seed=1), "other data: 0 of its texts"),
         ([one for one in noisy_tickets(300) if one.labels != ("login",)], "other classes.*login"),
     ],

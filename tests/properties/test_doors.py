@@ -153,7 +153,9 @@ def test_one_answer_from_the_trained_columns_with_the_ids_as_sent(doors_of, name
         assert list(found.id) == [record["id"] for record in records], door
 
     rows = [[record[column] for column in doors.columns] for record in records]
-    assert model.predict(frame(records)) == model.predict(rows) == expected.labels
+    accepted = [True] * len(rows) if expected.accepted is None else expected.accepted
+    given = [labels if it else [] for labels, it in zip(expected.labels, accepted, strict=True)]
+    assert model.predict(frame(records)) == model.predict(rows) == given
     np.testing.assert_array_equal(model.scores(frame(records)), expected.scores)
     at = next(at for at, text in enumerate(texts) if len(text.rpartition("\n")[2].split()) > 3)
     for one in (records[at], frame(records).iloc[at], frame(records)[at : at + 1]):

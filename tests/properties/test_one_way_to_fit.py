@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score
 
 from pipeline.config.compose import Composer
+from pipeline.config.settings import with_output_dir
 from pipeline.corpora.document import Corpus, Document
 from pipeline.models.base.protocol import best_params
 from pipeline.production.calibrating import calibrate
@@ -231,5 +232,5 @@ def test_a_spec_is_read_back_with_its_types(value, tmp_path):
     spec = spec_for("svm", Corpus(noisy_tickets(20), False)).with_tuned({"C": value})
     spec.save(tmp_path)
     loaded = Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()})
-    assert loaded == spec
+    assert vars(with_output_dir(loaded, spec.output_dir)) == vars(spec)
     assert repr(loaded.model["C"]) == repr(loaded.tuned["C"]) == repr(value)

@@ -113,7 +113,7 @@ def test_the_answers_of_predict(tmp_path, classes, several):
     model = replace(load_classifier(SAVED / ("several" if several else "single")), classes=classes)
     save_classifier(model, tmp_path / "model")
     documents = made_up(classes, several)
-    answers = model.predict([one.text for one in documents])
+    answers = model.answer([one.text for one in documents]).labels  # accepted or not
     expected = [replace(one, labels=it) for one, it in zip(documents, answers, strict=True)]
     given = write_documents(tmp_path / "given.jsonl", documents)
     for name, more in [("a.csv", []), ("b.csv", ["top=2"]), ("c.jsonl", [])]:

@@ -60,7 +60,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
     )
     assert "has not fallen" in checked.stdout
     said = shell(quick_python(), "-c", *blocks(page, "python")).stdout
-    assert "[['billing']]" in said
+    assert "\n[[]]\n" in said  # half of its words are new to these tickets, so it is not accepted
     assert "has not fallen" in said
 
     port = str(free_port())

@@ -24,7 +24,7 @@ def test_each_loss_is_named_and_its_remedy_undoes_it(texts, line, remedy):
     assert not lines(texts, **remedy)
 
 
-def test_emoji_are_terms_unless_the_model_is_from_before():
+def test_emoji_are_terms_unless_they_are_turned_off():
     text = "good👍🏽 ❤️❤ © 🇫🇷🇩🇪 👩‍💻"
-    assert Tokenizer(emoji=True)(text) == ["good", "👍", "❤", "❤", "🇫🇷", "🇩🇪", "👩‍💻"]
-    assert Tokenizer()(text) == ["good"]
+    assert Tokenizer()(text) == ["good", "👍", "❤", "❤", "🇫🇷", "🇩🇪", "👩‍💻"]
+    assert Tokenizer(emoji=False)(text) == ["good"]

@@ -7,7 +7,7 @@ Its parameters `random_state`, `device` and `n_jobs` come from the run.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from inspect import signature
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -114,6 +114,19 @@ class CheckpointStore(Protocol):
     def within(self, name: str) -> "CheckpointStore": ...  # a separate one, for a part of the model
 
 
+class _KeepsNothing:
+    """For a fit that is never resumed, such as a fold's."""
+
+    def get(self, name: str) -> None:
+        return None
+
+    def keep(self, name: str, value: Any) -> None:
+        pass
+
+    def within(self, name: str) -> CheckpointStore:
+        return self
+
+
 @dataclass(frozen=True)
 class FitContext:
     """What a run offers. `fit` gets each that it has an argument for, if the run has one."""
@@ -130,7 +143,10 @@ class FitContext:
 
     def arguments_for(self, method: Callable) -> dict[str, Any]:
         wanted = signature(method).parameters
-        return {name: it for name, it in vars(self).items() if name in wanted and it is not None}
+        given = {name: it for name, it in vars(self).items() if name in wanted and it is not None}
+        if "checkpoints" in wanted and wanted["checkpoints"].default is Parameter.empty:
+            given.setdefault("checkpoints", _KeepsNothing())
+        return given
 
     def rows(self, rows: np.ndarray) -> "FitContext":
         """For a fit to these rows alone."""
