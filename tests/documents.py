@@ -6,6 +6,7 @@ from itertools import product
 
 from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
+from pipeline.text.counts import count_terms
 from pipeline.training.dataset import Dataset
 from pipeline.training.fit import fit
 from pipeline.training.settling import settle, survey
@@ -74,3 +75,8 @@ def fit_documents(model, documents, *overrides, multilabel=False, pool=None):
     spec = spec_for(model, corpus, *overrides)
     pool = None if pool is None else Dataset.of(Corpus(pool, multilabel), spec.tokenizer)
     return fit(spec, Dataset.of(corpus, spec.tokenizer), pool)
+
+
+def training_of(classifier, documents):
+    corpus = Corpus(documents, classifier.multilabel)
+    return Dataset(corpus, lambda: count_terms(map(classifier.tokenizer, corpus.texts)))

@@ -1,4 +1,4 @@
-# Stop words, digits and word pairs as the training documents call for, in their own language.
+# Words, their pairs and character n-grams as the training documents call for, in any language.
 defaults:
   - words
   - _self_
@@ -7,3 +7,5 @@ stop_words: fitted
 language: fitted
 digits: fitted
 ngrams: fitted
+terms: fitted
+fold: fitted

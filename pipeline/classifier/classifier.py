@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from pipeline.corpora.document import label_lists
 from pipeline.corpora.in_memory import index_of, read_given, read_one
 from pipeline.errors import PipelineError
 from pipeline.evaluation.thresholds import labels_above
+from pipeline.models.base.linear_scores import LinearScores, linear_form_of
 from pipeline.models.base.protocol import abilities, count_rows
 from pipeline.models.base.scores import margins_of, scores_and_labels
-from pipeline.text.features import Featurizer
-from pipeline.text.known_terms import features_of
+from pipeline.text.features import Factored, Featurizer
+from pipeline.text.known_terms import factors_of
 from pipeline.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -93,7 +95,8 @@ class Classifier:
         """The estimator's input, for a list of strings or an array of numbers."""
         if self.tokenizer is None or self.featurizer is None:
             return inputs
-        return features_of(inputs, self.tokenizer, self.featurizer)
+        factors = factors_of(inputs, self.tokenizer, self.featurizer)
+        return factors if len(self.featurizer.ngrams_) and _linear_form(self) else factors.matrix()
 
     def decide(self, X: Any, classes: list[str] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Scores and chosen classes for encoded input, both of shape (documents, classes).
@@ -106,7 +109,8 @@ class Classifier:
         chosen = np.zeros(scores.shape, dtype=bool)
         if documents:
             known = [classes.index(name) for name in self.classes]
-            own, given = scores_and_labels(self.estimator, X, self.multilabel)
+            estimator = _linear_form(self) if isinstance(X, Factored) else self.estimator
+            own, given = scores_and_labels(estimator, X, self.multilabel)
             chosen[:, known] = self.by_thresholds(own, given)
             scores[:, known] = self.calibration.probabilities(own) if self.calibration else own
         return scores, chosen
@@ -136,3 +140,10 @@ class Classifier:
     def __repr__(self) -> str:
         target = f", abstaining for {self.abstention.precision:g}" if self.abstention else ""
         return f"<Classifier of {len(self.classes)} classes{target}: {self.estimator!r}>"
+
+
+@lru_cache(maxsize=2)
+def _linear_form(classifier: Classifier) -> LinearScores | None:
+    """Only this can score a factored input."""
+    estimator = classifier.estimator
+    return estimator if isinstance(estimator, LinearScores) else linear_form_of(estimator)

@@ -4,7 +4,6 @@ This asks nothing of a model but its scores, so it serves every family and every
 """
 
 from collections import Counter
-from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -14,7 +13,7 @@ import regex
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
-from pipeline.text.words import EMOJI, UNSPACED, normalise
+from pipeline.text.words import EMOJI, UNSPACED, normalise, written_words
 
 MOST_TERMS_TRIED = 500  # the most frequent; each costs one more prediction
 
@@ -23,13 +22,20 @@ def without_each_term(
     text: str, tokenizer: Tokenizer, featurizer: Featurizer | None
 ) -> tuple[list[str], Any]:
     """The text's terms, and a model's input: the whole text, then one row without each term."""
-    if featurizer is None:
-        terms = _candidates(replace(tokenizer, digits=True).words(text))
-        return terms, [text, *(_without(text, word) for word in terms)]
+    words = written_words(text)
+    if featurizer is None or tokenizer.terms != "words":
+        words = _candidates(words)
+        texts = [text, *(_without(text, word) for word in words)]
+        shown = [_with_its_signs(text, word) for word in words]
+        return shown, featurizer.transform(
+            count_terms(map(tokenizer, texts))
+        ) if featurizer else texts
     tokens = tokenizer(text)
     terms = _candidates(list(compress(tokens, featurizer.vocabulary_.columns(tokens) >= 0)))
     variants = ([token for token in tokens if token != term] for term in [None, *terms])
-    return terms, featurizer.transform(count_terms(variants))
+    spelled = {normalise(word, tokenizer.fold): word for word in reversed(words)}
+    shown = [" ".join(spelled.get(word, word) for word in term.split(" ")) for term in terms]
+    return shown, featurizer.transform(count_terms(variants))
 
 
 def weightiest_terms(
@@ -49,7 +55,22 @@ def _candidates(tokens: list[str]) -> list[str]:
 
 
 def _without(text: str, word: str) -> str:
+    return _places_of(word).sub("", _comparable(text))
+
+
+def _with_its_signs(text: str, word: str) -> str:
+    """As in c++ and c#."""
+    found = _places_of(word).search(_comparable(text))
+    return word + found[1] if found else word
+
+
+def _comparable(text: str) -> str:
+    return normalise(text, "nothing").replace("İ", "I")
+
+
+def _places_of(word: str) -> regex.Pattern:
     pattern = regex.escape(word)
-    if not (UNSPACED.match(word) or EMOJI.match(word)):
-        pattern = rf"(?<![\p{{L}}\p{{M}}\p{{N}}]){pattern}(?![\p{{L}}\p{{M}}\p{{N}}])"
-    return regex.sub(pattern, "", normalise(text, lowercase=False), flags=regex.IGNORECASE)
+    if UNSPACED.match(word) or EMOJI.match(word):
+        return regex.compile(f"{pattern}()")
+    letter = r"[\p{L}\p{M}\p{N}]"
+    return regex.compile(rf"(?i)(?<!{letter}){pattern}([+#]*)(?!{letter})")

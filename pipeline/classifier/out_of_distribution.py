@@ -35,7 +35,7 @@ def fit_ood_scorer(
     if vectors_of := abilities(estimator).text_vectors:
         rows = _sample(targets)
         return NearestTexts(vectors_of([texts[row] for row in rows]).astype(np.float16))
-    words = Tokenizer(stop_words=False, digits=tokenizer.digits, emoji=tokenizer.emoji)
+    words = Tokenizer(False, tokenizer.digits, emoji=tokenizer.emoji, fold=tokenizer.fold)
     return SharedWords(words).fit(texts, targets)
 
 

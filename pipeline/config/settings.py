@@ -45,6 +45,8 @@ class TokenizerSettings(Checked):
     stemmer: str | None
     ngrams: Annotated[int, Field(ge=1, le=5)] | Fitted
     title_weight: Annotated[int, Field(ge=1, le=20)]
+    terms: Literal["words", "characters", "both", "fitted"] = "words"
+    fold: Literal["lower", "case", "accents", "fitted"] = "case"
 
 
 class FeatureSettings(Checked):

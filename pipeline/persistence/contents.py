@@ -4,6 +4,7 @@ from pipeline.classifier.classifier import Classifier
 from pipeline.persistence.paths import plugin_paths
 from pipeline.persistence.stored_types import is_a
 from pipeline.persistence.sub_estimators import foreign_objects, held_objects
+from pipeline.text.features import Featurizer
 from pipeline.text.vocabulary import Vocabulary
 
 
@@ -22,6 +23,12 @@ def what_it_holds(classifier: Classifier) -> list[str]:
         lines.append(
             "It holds other words and phrases of the training texts as short hashes. These can't "
             "be read, but someone who guesses a word or a phrase can check the guess."
+        )
+    if any(len(part.ngrams_) for part in parts if isinstance(part, Featurizer)):
+        lines.append(
+            "It holds hashes of runs of up to five characters, from which someone could piece "
+            "together a rare word. Of anything with a digit or an @, it holds only the runs that "
+            "three unrelated documents share, or that a plain word has too."
         )
     if classifier.provenance and classifier.tokenizer:
         lines.append(

@@ -37,9 +37,13 @@ UPGRADES: dict[str, dict[int, Upgrade]] = {
     "abstention": {3: _renaming(familiarity="ood_scorer", strangest="ood_quantiles")},
     "classifier": {3: _renaming(lesson="self_training")},
     "featurizer": {3: _vocabulary_from("terms_")},
+    "ngram_view": {3: lambda attributes: attributes.update(fold="lower")},
     "provenance": {3: lambda attributes: attributes.update(hashed_by_word=False)},
     "shared_words": {3: _vocabulary_from("column_of_")},
-    "tokenizer": {2: lambda attributes: attributes.setdefault("emoji", False)},
+    "tokenizer": {
+        2: lambda attributes: attributes.setdefault("emoji", False),
+        3: lambda attributes: attributes.update(fold="lower"),
+    },
 }
 
 # Format 1 named a class by its module and its name in Python. The names alone tell them apart.

@@ -43,12 +43,18 @@ def _in_words(chosen: dict[str, Any]) -> str:
                 return f"{kind.replace('_', ' ')} {'kept' if is_kept else 'dropped'}"
             case "ngrams":
                 return "words and word pairs" if value > 1 else "single words"
+            case "terms" if value != "words":
+                return "character n-grams " + ("too" if value == "both" else "alone")
+            case "fold" if value == "case":
+                return "accents kept"
             case "max_features":
                 return f"a vocabulary of up to {value:,} terms"
             case "shared" if value:
                 return "one network for all labels"
         return ""
 
+    if chosen.get("tokenizer.terms") == "characters":  # which leaves words and their settings out
+        chosen = {key: chosen[key] for key in chosen if key.endswith(("language", "terms", "fold"))}
     return ", ".join(filter(None, starmap(phrase, chosen.items()))) or "how to train"
 
 

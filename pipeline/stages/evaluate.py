@@ -21,7 +21,6 @@ from pipeline.stages.split import read_side
 from pipeline.stages.tfidf import read_test_groups
 from pipeline.stages.train import read_classifier
 from pipeline.training import spec
-from pipeline.training.describe import readable_forms
 from pipeline.utils.disk import read_json, write_json
 
 
@@ -41,12 +40,12 @@ def evaluate(settings: Settings, folders: Folders, out: Path) -> None:
         scores | _context(predictions, check, fit) | group_metrics(predictions, straddling),
     )
     shutil.copyfile(folders.tfidf / "data_check.json", out / "data_check.json")
-    shutil.copyfile(folders.train / spec.FILE, out / spec.FILE)
+    for file in (folders.train / spec.FILE, *folders.train.glob("*.txt")):  # a tree, hidden nodes
+        shutil.copyfile(file, out / file.name)
     values = spec.portable(settings)
     del values["output_dir"]
     config = yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
-    for name, text in (readable_forms(classifier) | {"config.yaml": config}).items():
-        (out / name).write_text(text, "utf-8")
+    (out / "config.yaml").write_text(config, "utf-8")
     if classifier.thresholds is not None:
         cuts = np.nan_to_num(classifier.thresholds, nan=own_threshold(classifier.estimator))
         thresholds = zip(classifier.classes, cuts.tolist(), strict=True)

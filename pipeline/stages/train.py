@@ -16,7 +16,7 @@ from pipeline.stages.split import read_pool
 from pipeline.stages.tfidf import read_training
 from pipeline.training.building import reads_pool
 from pipeline.training.dataset import Dataset
-from pipeline.training.describe import rule_in_words, training_record
+from pipeline.training.describe import readable_forms, rule_in_words, training_record
 from pipeline.training.fit import fit
 from pipeline.training.spec import Spec
 from pipeline.training.tuning import Trial, tune
@@ -51,6 +51,8 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     sample = training.rows(np.arange(0, len(training), len(training) // SAMPLE + 1)).encoded(None)
     save_classifier(classifier, out / "classifier", checkpoints.folder, sample)
     spec.as_fitted(classifier).save(out)
+    for name, text in readable_forms(classifier, training).items():
+        (out / name).write_text(text, "utf-8")
     untimed = [{"params": trial["params"], "scores": trial["scores"]} for trial in trials]
     write_json(out / "fit.json", {"trials": untimed} | training_record(classifier))
 

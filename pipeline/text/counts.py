@@ -1,6 +1,7 @@
 """Token lists to a sparse matrix of term counts."""
 
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from itertools import count
 
 import numpy as np
 from scipy import sparse
+
+from pipeline.text.tokenizer import PIECE
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,13 @@ class Counts:
 
     def rows(self, rows: Sequence[int] | np.ndarray) -> "Counts":
         return Counts(self.terms, self.matrix[np.asarray(rows, dtype=np.int64)])
+
+    def words_and_pieces(self) -> tuple["Counts", "Counts"]:
+        """Of the pieces, only those that these documents hold, and without their mark."""
+        count = bisect_left(self.terms, True, key=lambda term: not term.startswith(PIECE))
+        used = np.flatnonzero(np.bincount(self.matrix.indices)[:count])
+        pieces = Counts([self.terms[at][1:] for at in used.tolist()], self.matrix[:, used])
+        return Counts(self.terms[count:], self.matrix[:, count:]) if count else self, pieces
 
     def followed_by(self, other: "Counts") -> "Counts":
         terms = sorted({*self.terms, *other.terms})

@@ -1,18 +1,20 @@
 """New texts as counts of a fitted vocabulary: what `count_terms` gives, several times faster."""
 
+from collections import defaultdict
+from itertools import count
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
+from pipeline.text.characters import count_ngrams
 from pipeline.text.counts import count_terms
-from pipeline.text.features import Featurizer
+from pipeline.text.features import Factored, Featurizer
 from pipeline.text.ngrams import runs
-from pipeline.text.pieces import PieceNumbers, ascii_table, batches
+from pipeline.text.pieces import MOST_PIECES, PieceNumbers, ascii_table, batches
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.text.vocabulary import (
     WORD,
-    Vocabulary,
     WordNumbers,
     phrase_hashes,
     phrase_keys,
@@ -27,23 +29,37 @@ _indexed: "WeakKeyDictionary[Featurizer, KnownTerms]" = WeakKeyDictionary()
 
 
 def features_of(texts: list[str], tokenizer: Tokenizer, featurizer: Featurizer) -> sparse.csr_array:
+    return factors_of(texts, tokenizer, featurizer).matrix()
+
+
+def factors_of(texts: list[str], tokenizer: Tokenizer, featurizer: Featurizer) -> Factored:
     if len(texts) < FEWEST_TEXTS:
-        return featurizer.transform(count_terms(map(tokenizer, texts)))
-    if featurizer not in _indexed:
-        _indexed[featurizer] = KnownTerms(tokenizer, featurizer.vocabulary_)
-    parts = map(_indexed[featurizer].count, batches(texts, BATCH_TEXTS, BATCH_CHARACTERS))
-    return featurizer.weigh(sparse.vstack(list(parts), "csr"))
+        return featurizer.factors(count_terms(map(tokenizer, texts)))
+    known = _indexed.get(featurizer)
+    if known is None or len(known.number_of_piece) > MOST_PIECES:
+        known = _indexed[featurizer] = KnownTerms(tokenizer, featurizer)
+    return featurizer.weigh(known.count(texts))
 
 
 class KnownTerms:
-    """A word is looked up once, as its piece is first seen. Phrases are looked up by their keys."""
+    """A word is looked up once, as its piece is first seen. Phrases are looked up by their keys.
 
-    def __init__(self, tokenizer: Tokenizer, vocabulary: Vocabulary) -> None:
-        self.tokenizer, self.vocabulary = tokenizer, vocabulary
+    For character n-grams, each distinct piece gets a column beyond those of the vocabulary.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, featurizer: Featurizer) -> None:
+        self.tokenizer, self.ngram_hashes = tokenizer, featurizer.ngrams_
+        self.vocabulary = vocabulary = featurizer.vocabulary_
+        self.ngrams = count_ngrams([], self.ngram_hashes)  # of each piece so far
         number_of = WordNumbers(vocabulary)
-        self.pieces = PieceNumbers(
-            lambda piece: map(number_of, tokenizer.stems(piece)), ascii_table(tokenizer.words)
-        )
+        self.number_of_piece = defaultdict[str, int](count(len(vocabulary)).__next__)
+
+        def numbers(piece: str) -> list[int]:
+            pieces = map(self.number_of_piece.__getitem__, tokenizer.pieces(piece))
+            return [*map(number_of, tokenizer.stems(piece)), *pieces]
+
+        units = tokenizer.words if tokenizer.terms == "words" else tokenizer.pieces
+        self.pieces = PieceNumbers(numbers, ascii_table(units))
         if tokenizer.ngrams > 1:
             keys, lengths = term_keys(vocabulary.terms)
             phrases = np.flatnonzero(lengths > 1)
@@ -51,7 +67,20 @@ class KnownTerms:
             self.phrase_keys = keys[self.phrase_columns]
             self.word_hashes = np.concatenate([keys.astype(np.uint32), vocabulary.hashes])
 
-    def count(self, texts: list[str]) -> sparse.csr_array:
+    def count(self, texts: list[str]) -> Factored:
+        parts = list(map(self._count, batches(texts, BATCH_TEXTS, BATCH_CHARACTERS)))
+        ngrams, pieces, terms = self.ngrams, list(self.number_of_piece), len(self.vocabulary)
+        if new := pieces[ngrams.shape[0] :]:
+            ngrams = sparse.vstack([ngrams, count_ngrams(new, self.ngram_hashes)], "csr")
+            self.ngrams = ngrams
+        for part in parts:
+            part.resize(part.shape[0], terms + len(pieces))
+        matrix = sparse.vstack(parts, "csr")
+        used = np.flatnonzero(np.bincount(matrix.indices)[terms:])
+        words = matrix[:, :terms] if pieces else matrix
+        return Factored(words, matrix[:, terms + used], ngrams[used])
+
+    def _count(self, texts: list[str]) -> sparse.csr_array:
         cells = self._cells(texts)
         if repeats := self.tokenizer.title_weight - 1:
             titles = [text[: max(text.find("\n"), 0)] for text in texts]
@@ -60,7 +89,7 @@ class KnownTerms:
         first, counts = runs(ordered)
         ordered = ordered[first]
         starts = np.searchsorted(ordered, np.arange(len(texts) + 1) << 32).astype(np.int32)
-        shape = len(texts), len(self.vocabulary)
+        shape = len(texts), len(self.vocabulary) + len(self.number_of_piece)
         return sparse.csr_array(
             (counts.astype(np.float32), ordered.astype(np.int32), starts), shape
         )
@@ -71,8 +100,11 @@ class KnownTerms:
         words, rows = numbered.numbers, numbered.rows << 32
         is_term = words < WORD
         cells = [(rows | words)[is_term]]
-        if self.tokenizer.ngrams == 1:
+        if self.tokenizer.ngrams == 1 or not len(self.vocabulary):
             return cells
+        if self.number_of_piece:
+            is_word = ~is_term | (words < len(self.vocabulary))
+            words, rows, is_term = words[is_word], rows[is_word], is_term[is_word]
         hashes = np.where(is_term, self.word_hashes.take(words, mode="clip"), words)
         for length in range(2, self.tokenizer.ngrams + 1):
             starts = np.flatnonzero(rows[length - 1 :] == rows[: 1 - length])

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from pipeline.text.pieces import Numbered, PieceNumbers, ascii_table
-from pipeline.text.words import ngram_words, normalise
+from pipeline.text.words import Fold, ngram_words, normalise
 
 # A text's number, a position and a count each have 16 bits.
 MAX_BATCH, MAX_UNITS = 1 << 16, (1 << 13) - 1
@@ -27,26 +27,24 @@ class Occurrences(NamedTuple):
 
 
 def word_units(
-    texts: list[str], lowercase: bool, digits: bool, prefix: int | None, punctuation: bool
+    texts: list[str], fold: Fold, digits: bool, prefix: int | None, punctuation: bool
 ) -> Numbered:
     """A number for each word, cut to `prefix` letters, and for each end of a text."""
-    words = _word_numbers(lowercase, digits, prefix, punctuation).of(texts)
+    words = _word_numbers(fold, digits, prefix, punctuation).of(texts)
     ends = np.column_stack([words.starts, words.starts + words.sizes]).ravel()
     return Numbered(np.insert(words.numbers, ends, np.tile(_ENDS, len(texts))), words.sizes + 2)
 
 
-def character_units(texts: list[str], lowercase: bool, digits: bool) -> Numbered:
+def character_units(texts: list[str], fold: Fold, digits: bool) -> Numbered:
     """Code points, with one space between words and at each end."""
-    spaced = (f" {' '.join(normalise(text, lowercase, digits).split())} " for text in texts)
+    spaced = (f" {' '.join(normalise(text, fold, digits).split())} " for text in texts)
     return Numbered.of([text.encode("utf-32-le", errors="replace") for text in spaced])
 
 
 @lru_cache(maxsize=16)
-def _word_numbers(
-    lowercase: bool, digits: bool, prefix: int | None, punctuation: bool
-) -> PieceNumbers:
+def _word_numbers(fold: Fold, digits: bool, prefix: int | None, punctuation: bool) -> PieceNumbers:
     def words(piece: str) -> list[bytes]:
-        return ngram_words(normalise(piece, lowercase, digits), prefix, punctuation)
+        return ngram_words(normalise(piece, fold, digits), prefix, punctuation)
 
     table = ascii_table(lambda character: list(map(bytes.decode, words(character))))
     return PieceNumbers(lambda piece: map(crc32, words(piece)), table)
@@ -62,7 +60,7 @@ def find_ngrams(units: Numbered, shortest: int, longest: int, gap: int) -> Occur
     keys = np.concatenate(
         [
             (hashes >> 32 << 32 | places[: len(hashes)])[remaining[: len(hashes)] >= span]
-            for span, hashes in _hashes(units.numbers, shortest, longest, gap)
+            for span, hashes in rolling_hashes(units.numbers, shortest, longest, gap)
         ]
     )
     keys.sort()
@@ -84,7 +82,7 @@ def runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first, np.diff(first, append=len(ordered))
 
 
-def _hashes(
+def rolling_hashes(
     units: np.ndarray, shortest: int, longest: int, gap: int
 ) -> Iterator[tuple[int, np.ndarray]]:
     """For each kind of n-gram, how many units it spans and its hash at every start."""

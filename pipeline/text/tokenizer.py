@@ -1,12 +1,16 @@
-"""Text to terms: words, less stop words, as stems, with their neighbours."""
+"""Text to terms: words, less stop words, as stems, with their neighbours, and pieces."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Literal
 
 from pipeline.errors import PipelineError
 from pipeline.text.stop_words import ENGLISH, stop_words_of
-from pipeline.text.words import term_words
+from pipeline.text.words import Fold, normalise, term_words
+
+Terms = Literal["words", "characters", "both"]
+PIECE = "\t"  # starts a term that stands for its character n-grams, and sorts it before any word
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Tokenizer:
     emoji: bool = True  # keep them
     language: str | None = "english"  # of the stop words; None has none
     stop_list: str | None = None  # another language's, so that a saved model keeps the very list
+    terms: Terms = "words"
+    fold: Fold = "case"
 
     def __post_init__(self) -> None:
         if self.stop_list is None and self.language != "english":
@@ -34,27 +40,32 @@ class Tokenizer:
 
     def _terms(self, text: str) -> list[str]:
         tokens = self.stems(text)
-        return tokens + [
+        phrases = [
             " ".join(tokens[start : start + length])
             for length in range(2, self.ngrams + 1)
             for start in range(len(tokens) - length + 1)
         ]
+        return [*tokens, *phrases, *(PIECE + piece for piece in self.pieces(text))]
+
+    def pieces(self, text: str) -> list[str]:
+        """What lies between white space, whole: with its punctuation, digits and stop words."""
+        return [] if self.terms == "words" else normalise(text, self.fold).split()
 
     def stems(self, text: str) -> list[str]:
         """The words that count, as they stand in terms."""
-        tokens = self.words(text)
+        tokens = [] if self.terms == "characters" else self.words(text)
         if self.stop_words:
-            dropped = ENGLISH if self.stop_list is None else _as_set(self.stop_list)
+            dropped = ENGLISH if self.stop_list is None else _as_set(self.stop_list, self.fold)
             tokens = [token for token in tokens if token not in dropped]
         return list(map(load_stemmer(self.stemmer), tokens)) if self.stemmer else tokens
 
     def words(self, text: str) -> list[str]:
-        return term_words(text, self.digits, self.emoji)
+        return term_words(text, self.digits, self.emoji, self.fold)
 
 
 @cache
-def _as_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+def _as_set(words: str, fold: Fold) -> frozenset[str]:
+    return frozenset(normalise(words, fold).split())
 
 
 @cache

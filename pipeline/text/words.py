@@ -6,8 +6,21 @@ Saved models depend on these rules, so a change to one needs a setting that keep
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import Literal
 
 import regex
+
+# Which spellings become one. Each does all that the one before it does.
+Fold = Literal["nothing", "lower", "case", "accents"]
+
+# Marks that writers may leave out, such as Arabic and Hebrew vowels, and signs that don't show. The
+# vowel and tone signs of South and Southeast Asia belong to their own scripts, and stay.
+_OPTIONAL = regex.compile(
+    r"[[\p{Mn}&&[\p{Inherited}\p{Arabic}\p{Hebrew}\p{Syriac}]]--\p{ccc=Kana_Voicing}]"
+    r"|[\p{ccc=Nukta}--\p{Myanmar}]|[\N{ARABIC TATWEEL}\p{Surrogate}]"
+    r"|[\p{Default_Ignorable_Code_Point}--[\u200b\u200d]]|\u200d(?!\p{Extended_Pictographic})",
+    regex.V1,
+)
 
 _UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # The long-vowel mark belongs to no single script.
@@ -44,19 +57,30 @@ _ANY_UNIT = {
 }
 
 
-def normalise(text: str, lowercase: bool = True, digits: bool = True) -> str:
+def normalise(text: str, fold: Fold = "lower", digits: bool = True) -> str:
     """Without `digits` every digit becomes 0, which keeps the shape of a number."""
-    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
-    text = text.lower() if lowercase else text
+    is_ascii = text.isascii()
+    text = text if is_ascii else unicodedata.normalize("NFKC", text)
+    if fold in ("case", "accents") and not is_ascii:
+        # By way of capitals, so that the Turkish ı meets the I that it is written as.
+        text = unicodedata.normalize("NFD" if fold == "accents" else "NFC", text.upper().casefold())
+        text = unicodedata.normalize("NFC", _OPTIONAL.sub("", text))
+    elif fold != "nothing":
+        text = text.lower()
     return text if digits else text.translate(_ZEROS)
 
 
-def term_words(text: str, digits: bool, emoji: bool) -> list[str]:
+def term_words(text: str, digits: bool, emoji: bool, fold: Fold) -> list[str]:
     """Words that each stand alone. A script without spaces gives characters and their pairs."""
     if text.isascii():
         return _ASCII_TERM[digits].findall(text.lower())
-    runs = _TERM[digits, emoji].findall(normalise(_EMOJI_STYLE.sub("", text) if emoji else text))
-    return [word for run in runs for word in _segment(run)]
+    text = normalise(_EMOJI_STYLE.sub("", text) if emoji else text, fold)
+    return [word for run in _TERM[digits, emoji].findall(text) for word in _segment(run)]
+
+
+def written_words(text: str) -> list[str]:
+    """Its words in lower case, but otherwise as written, to show to people."""
+    return term_words(text.replace("İ", "i"), digits=True, emoji=True, fold="lower")
 
 
 def ngram_words(text: str, prefix: int | None, punctuation: bool) -> list[bytes]:

@@ -11,6 +11,7 @@ def derived_spec(run: Run) -> dict[str, Any]:
     """Before format 3 a run saved no spec, but its settled settings, and tuned values as tags."""
     values = yaml.safe_load(run.artifact("config.yaml").read_bytes())
     values["tokenizer"].setdefault("emoji", False)  # as format 1 tokenized
+    values["tokenizer"]["fold"] = "lower"
     values["split"]["by_time"] = values["split"]["_target_"].endswith(".by_time")
     if values["data"]["_target_"].endswith(".read_files"):
         values["data"]["empty_labels"] = "unlabelled"  # as `[]` was read then

@@ -2,12 +2,24 @@
 
 from typing import Any
 
+import numpy as np
+
 from pipeline.classifier.classifier import Classifier
 from pipeline.evaluation.metrics import metric_name
 from pipeline.models.base.protocol import Abilities, abilities
 from pipeline.models.one_vs_rest import OneVsRest
+from pipeline.splitting.groups import joined
+from pipeline.text.characters import spelled_ngrams
+from pipeline.text.counts import count_terms
+from pipeline.text.features import Featurizer
+from pipeline.text.tokenizer import Tokenizer
+from pipeline.text.vocabulary import FEWEST_FOR_READABLE, unrelated_documents
+from pipeline.text.words import normalise, written_words
+from pipeline.training.dataset import Dataset
 
 TERMS_PER_NODE = 10
+FEWEST_FOR_A_WORD = 4  # characters in an n-gram; a shorter one lies in too many words
+MOST_FOR_NAMES = 10_000  # documents
 RULES = {
     "own": "the model's own decisions",
     "shared": "one threshold for all classes, chosen on held-out documents",
@@ -64,18 +76,59 @@ def per_class(key: str, name: str) -> str:
     return f"{key}/{metric_name(name)}" if name else key
 
 
-def readable_forms(classifier: Classifier) -> dict[str, str]:
+def readable_forms(classifier: Classifier, training: Dataset) -> dict[str, str]:
     """File names and texts that show the model in its own terms. Rare terms have no words."""
-    if classifier.featurizer is None:
+    parts = fitted_parts(classifier)
+    if not (classifier.tokenizer and classifier.featurizer):
         return {}
-    terms, trees, nodes = classifier.featurizer.vocabulary_.names(), [], []
-    for name, part in fitted_parts(classifier).items():
+    if not any(part.export_text or part.top_terms for part in parts.values()):
+        return {}
+    names, words = _column_names(classifier.tokenizer, classifier.featurizer, training)
+    trees, nodes = [], []
+    for name, part in parts.items():
         classes = [f"not {name}", name] if name else classifier.classes
         if part.export_text:
-            trees.append(part.export_text(terms, classes) + "\n")
+            trees.append(part.export_text(names, classes) + "\n")
         if part.top_terms:
-            for number, listing in part.top_terms(terms, TERMS_PER_NODE).items():
+            # Many n-grams stand for one word, and others for none.
+            asked = TERMS_PER_NODE * (30 if len(classifier.featurizer.ngrams_) else 1)
+            for number, listing in part.top_terms(words, asked).items():
                 nodes.append(classes[number])
-                nodes += (f"  {node}: {', '.join(words)}" for node, words in enumerate(listing, 1))
+                for node, terms in enumerate(listing, 1):
+                    shown = list(filter(None, dict.fromkeys(terms)))[:TERMS_PER_NODE]
+                    nodes.append(f"  {node}: {', '.join(shown)}")
     texts = {"tree.txt": trees, "hidden_nodes.txt": nodes}
     return {file: "\n".join(lines) + "\n" for file, lines in texts.items() if lines}
+
+
+def _column_names(
+    tokenizer: Tokenizer, featurizer: Featurizer, training: Dataset
+) -> tuple[list[str], list[str]]:
+    """Each column's name, and the whole words that it stands for, as the documents spell them."""
+    hashes, vocabulary = featurizer.ngrams_.tolist(), featurizer.vocabulary_
+    if not hashes and all(map(str.isascii, training.corpus.texts)):
+        return vocabulary.names(), vocabulary.names()
+    spelling = {normalise(word, tokenizer.fold): word for word in _common_words(training)}
+    names = [
+        " ".join(spelling.get(it, it) for it in name.split(" ")) for name in vocabulary.names()
+    ]
+    words = names[: len(vocabulary.terms)] + [""] * len(vocabulary.hashes) if hashes else [*names]
+    holders = {
+        hashed: (ngram, spelling[word])
+        for word in spelling
+        for hashed, ngram in spelled_ngrams(word).items()
+    }
+    for number, hashed in enumerate(hashes, 1):
+        ngram, word = holders.get(hashed, ("", ""))
+        names.append(f'"{ngram}" as in {word}' if word else f"(characters {number})")
+        words.append(word if len(ngram) >= FEWEST_FOR_A_WORD else "")
+    return names, words
+
+
+def _common_words(training: Dataset) -> list[str]:
+    """Those that may be shown, with the commonest last."""
+    some = training.rows(np.arange(0, len(training), len(training) // MOST_FOR_NAMES + 1))
+    counts = count_terms(map(written_words, some.corpus.texts))
+    spread = unrelated_documents(counts.matrix, joined(some.corpus.groups(), some.near_copies))
+    order = np.argsort(spread, kind="stable")
+    return [counts.terms[at] for at in order[spread[order] >= FEWEST_FOR_READABLE]]

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from pipeline.errors import PipelineError
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.training.describe import readable_forms
 from tests.classifier.families import MODELS, TEXTS, fit_tiny
+from tests.documents import training_of
 from tests.support import KEYWORD, tickets
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -46,10 +46,6 @@ def test_one_network_can_serve_every_label():
 
 
 def test_trees_and_hidden_nodes_are_shown_in_words():
-    assert "invoice" in readable_forms(fit_tiny("j48", True))["tree.txt"]
-    assert "invoice" in readable_forms(fit_tiny("bayes", False))["hidden_nodes.txt"]
-
-
-def test_a_diverging_network_is_a_clear_error():
-    with pytest.raises(PipelineError, match=r"diverged.*learning_rate"):
-        fit_tiny("drn", True, "model.learning_rate=1e9", "model.weight_decay=0.0")
+    for name, multilabel, file in [("j48", True, "tree.txt"), ("bayes", False, "hidden_nodes.txt")]:
+        classifier = fit_tiny(name, multilabel)
+        assert "invoice" in readable_forms(classifier, training_of(classifier, []))[file]

@@ -22,6 +22,7 @@ from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.training.describe import readable_forms
 from tests.classifier.families import fit_corpus
+from tests.documents import training_of
 
 LABELS = 160
 
@@ -61,7 +62,8 @@ def test_one_model_learns_them_all_and_is_saved(name, multilabel, least_f1, tmp_
     assert_allclose(loaded.scores(texts[3]), fitted.scores(texts)[3:4])
     said = label_matrix(loaded.predict(texts), test.classes)
     assert f1_score(test.targets(), said, average="micro") > least_f1
-    assert ("hidden_nodes.txt" in readable_forms(loaded)) == (name != "svm")
+    shown = readable_forms(loaded, training_of(loaded, train.documents))
+    assert ("hidden_nodes.txt" in shown) == (name != "svm")
 
 
 def test_a_sample_sample_weight_every_document_and_holds_all_of_the_class():

@@ -26,7 +26,7 @@ from pipeline.text.vocabulary import term_hashes
 from pipeline.training.describe import readable_forms
 from pipeline.training.self_training import trust
 from tests.classifier.families import ENCODERS, MODELS
-from tests.documents import fit_documents, noisy_tickets
+from tests.documents import fit_documents, noisy_tickets, training_of
 from tests.encoders.tiny import write_encoder
 from tests.support import tickets
 
@@ -38,6 +38,7 @@ LETTER = "my landlord quillfeather keeps the spare key under the third flowerpot
 SECRETS = [CARD, "hunterzebra", "diabetes", "twicetold", "copiedword", "quillfeather", "ownword"]
 SECRETS += ["flowerpot", "parcel password"]  # each of these two words is common, but not the pair
 ALL_TERMS = ["tokenizer=word_pairs", "tokenizer.digits=true", "features.min_df=1"]
+ALL_TERMS += ["tokenizer.terms=both"]
 
 
 def documents(multilabel=False):
@@ -70,7 +71,7 @@ def abstaining(classifier, rows):
 
 def check_saved(classifier, rows, folder):
     save_classifier(abstaining(classifier, rows), folder / "model")
-    for name, text in readable_forms(classifier).items():
+    for name, text in readable_forms(classifier, training_of(classifier, rows)).items():
         (folder / "model" / name).write_text(text, "utf-8")
     assert found_in(folder / "model", [*SECRETS, folder.name, "billing"]) == ["billing"]
     assert "plug-in" not in " ".join(what_it_holds(classifier))
@@ -140,14 +141,17 @@ def test_a_hash_and_its_place_tell_no_more_than_31_bits():
     assert featurizer.transform(counts)[[0]].data.tolist() == [2]
 
 
-def test_explain_names_a_rare_word_and_the_card_says_what_is_kept(tmp_path):
-    save_classifier(fit_documents("svm", documents(), *ALL_TERMS), tmp_path)
+@pytest.mark.parametrize(("terms", "word"), [("words", "copiedword"), ("both", "twicetold")])
+def test_explain_names_a_rare_word_and_the_card_says_what_is_kept(tmp_path, terms, word):
+    settings = [*ALL_TERMS[:-1], f"tokenizer.terms={terms}"]
+    save_classifier(fit_documents("svm", documents(), *settings), tmp_path)
     loaded = load_classifier(tmp_path)
-    assert loaded.explain("copiedword")["billing"][0][0] == "copiedword"
+    assert loaded.explain(f"help {word}")["billing"][0][0] == word
     assert loaded.provenance.trained_on([ONCE.upper(), ONCE + "s"]).tolist() == [True, False]
     said = " ".join(what_it_holds(loaded))
     assert all(words in said for words in ("readable terms", "short hashes", "fingerprint"))
     assert not any(words in said for words in ("plug-in", "vectors"))
+    assert ("piece together a rare word" in said) == (terms == "both")
 
 
 class Lexicons(BaseEstimator):

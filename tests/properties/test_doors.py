@@ -20,6 +20,7 @@ from pipeline.__main__ import main
 from pipeline.corpora.files import read_checking_file, stream_documents
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.tracking.model import write_mlflow_model
+from tests.classifier.families import fit_tiny
 from tests.support import FILLER, KEYWORD, shell
 
 pytestmark = pytest.mark.filterwarnings("ignore:The input")
@@ -27,12 +28,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:The input")
 TESTS = Path(__file__).parents[1]
 MODELS = {
     "svm": ("classifier/saved/v2/svm", ["Subject", "Body"]),
+    "svm with characters": (None, ["Subject", "Body"]),
     "drn": ("classifier/saved/v2/drn", ["text"]),
     "stack": ("classifier/saved/v2/stack", ["Betreff (kurz)", "data.body"]),
     "bayes of 0.1.0": ("classifier/saved/v1/bayes", ["message"]),
     "abstaining": ("production/saved/v2/single", ["title", "text"]),
     "abstaining, several labels": ("production/saved/v2/several", ["Body"]),
 }
+CHARACTERS = ["tokenizer.terms=both", "model.C=1.0"]
 ODD_CELLS = [None, "", "  ", 404, 1.5, "NA", "007", "null", ' a "parcel", late\n', "\n=invoice"]
 CSV = {"Content-Type": "text/csv"}
 REFUSALS = (pipeline.PipelineError, mlflow.MlflowException)
@@ -42,7 +45,8 @@ class Doors:
     """Each method takes a list of records to one door, and gives a table of answers."""
 
     def __init__(self, saved, columns, folder):
-        classifier = replace(load_classifier(TESTS / saved), text_columns=columns)
+        trained = load_classifier(TESTS / saved) if saved else fit_tiny("svm", False, *CHARACTERS)
+        classifier = replace(trained, text_columns=columns)
         tokenizer = replace(classifier.tokenizer, digits=True, title_weight=3)
         save_classifier(replace(classifier, tokenizer=tokenizer), folder / "saved")
         write_mlflow_model(folder / "saved", folder / "model", "0" * 32)

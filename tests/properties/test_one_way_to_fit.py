@@ -105,7 +105,9 @@ def value_at(estimator, path):
 def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_split(
     model, multilabel, split, rule, judged, tmp_path
 ):
-    spec, training, pool = prepared(model, multilabel, split, *(rule.split() if multilabel else []))
+    terms = {"holdout": "both", "time": "characters"}.get(split, "words")
+    overrides = [f"tokenizer.terms={terms}", *(rule.split() if multilabel else [])]
+    spec, training, pool = prepared(model, multilabel, split, *overrides)
     spec.save(tmp_path)
     spec = for_all_documents(Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()}))
     whole = fit(spec, training, pool)

@@ -66,7 +66,7 @@ def test_results_outlive_the_server(address, project, monkeypatch, capfd):
             process.wait()
             return {}
 
-        monkeypatch.setattr(evaluate_stage, "readable_forms", go_away)
+        monkeypatch.setattr(evaluate_stage, "group_metrics", go_away)
         with pytest.raises(pipeline.PipelineError, match="pipeline sync") as error:
             pipeline.run(data="demo", model="j48")
 

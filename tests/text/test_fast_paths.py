@@ -29,7 +29,10 @@ TOKENIZERS = st.builds(
     st.integers(1, 4),
     st.integers(1, 3),
     st.booleans(),
+    terms=st.sampled_from(["words", "characters", "both"]),
+    fold=st.sampled_from(["lower", "case", "accents"]),
 )
+FOLDS = st.sampled_from(["nothing", "lower", "case"])
 QUICK = settings(max_examples=150, deadline=None, derandomize=True)
 
 
@@ -38,6 +41,7 @@ def splitter(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pieces, "FEWEST_BYTES_FOR_ARROW", 0 if request.param == "arrow" else 10**9)
         patch.setattr(pieces, "MOST_PIECES", 5)
+        patch.setattr(known_terms, "MOST_PIECES", 5)
         patch.setattr(known_terms, "FEWEST_TEXTS", 0)
         patch.setattr(known_terms, "BATCH_TEXTS", 3)
         yield
@@ -52,13 +56,14 @@ def test_features(training, new, tokenizer, max_features, hashing):
     featurizer = Featurizer(max_features=max_features).fit(counts, None, groups)
     fast = known_terms.features_of(training + new, tokenizer, featurizer)
     plain = featurizer.transform(count_terms(map(tokenizer, training + new)))
-    np.testing.assert_array_equal(fast.toarray(), plain.toarray())
+    tolerance = 0 if tokenizer.terms == "words" else 1e-5  # pieces are summed in another order
+    np.testing.assert_allclose(fast.toarray(), plain.toarray(), tolerance)
 
 
 @QUICK
-@given(TEXTS, st.booleans(), st.booleans(), st.sampled_from([None, 2]), st.booleans())
-def test_the_stacks_words(texts, lowercase, digits, prefix, punctuation):
-    words = (ngram_words(normalise(text, lowercase, digits), prefix, punctuation) for text in texts)
+@given(TEXTS, FOLDS, st.booleans(), st.sampled_from([None, 2]), st.booleans())
+def test_the_stacks_words(texts, fold, digits, prefix, punctuation):
+    words = (ngram_words(normalise(text, fold, digits), prefix, punctuation) for text in texts)
     plain = [[*map(crc32, [b" start", *each, b" end"])][:6] for each in words]
-    units = ngrams.word_units(texts, lowercase, digits, prefix, punctuation).cut(6)
+    units = ngrams.word_units(texts, fold, digits, prefix, punctuation).cut(6)
     assert [part.tolist() for part in np.split(units.numbers, units.starts[1:])] == plain

@@ -54,7 +54,12 @@ def chosen_for(signs, length, **given):
 )
 def test_long_texts_get_only_what_tells_their_classes_apart(signs, needed):
     plain = {"language": "english", "ngrams": 1, "stop_words": True, "digits": False}
-    assert chosen_for(signs, 40) == plain | needed
+    assert chosen_for(signs, 40, terms="words") == plain | {"fold": "accents"} | needed
+
+
+@pytest.mark.parametrize(("signs", "terms"), [(["bill", "box"], "words"), (["c", "c#"], "both")])
+def test_long_english_texts_get_characters_only_if_they_need_them(signs, terms):
+    assert chosen_for(signs, 40)["terms"] == terms
 
 
 def test_typed_stop_words_are_english_where_no_language_shows():
@@ -65,4 +70,5 @@ def test_typed_stop_words_are_english_where_no_language_shows():
 
 def test_short_texts_keep_everything_unless_it_is_given():
     chosen = chosen_for(["who bites 404", "where bites 500"], 6, digits=False)
-    assert chosen == {"language": "english", "ngrams": 2, "stop_words": False}
+    plain = {"language": "english", "terms": "words", "fold": "accents"}
+    assert chosen == plain | {"ngrams": 2, "stop_words": False}

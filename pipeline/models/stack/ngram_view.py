@@ -17,6 +17,7 @@ from pipeline.models.base.parameters import (
 )
 from pipeline.text import ngrams
 from pipeline.text.pieces import Numbered, batches
+from pipeline.text.words import Fold
 
 PART_SIZE = 200  # characters in a title, an opening or a closing
 MAX_WEIGHTS, MIN_COLUMNS = 16_000_000, 200_000  # a member has a weight per column and class
@@ -44,6 +45,7 @@ class NgramView(CheckedEstimator):
         "binary": [BOOLEAN],
         "lead": [interval(0)],
         "lead_span": [POSITIVE],
+        "fold": [one_of("lower", "case", "accents")],
     }
 
     def __init__(
@@ -60,6 +62,7 @@ class NgramView(CheckedEstimator):
         binary: bool = False,
         lead: float = 0.0,
         lead_span: float = 20.0,
+        fold: Fold = "case",
     ) -> None:
         self.part = part
         self.unit = unit
@@ -73,6 +76,7 @@ class NgramView(CheckedEstimator):
         self.binary = binary
         self.lead = lead
         self.lead_span = lead_span
+        self.fold = fold
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -112,9 +116,10 @@ class NgramView(CheckedEstimator):
             yield len(batch), ngrams.find_ngrams(units, self.shortest, self.longest, self.gap)
 
     def _units(self, parts: list[str]) -> Numbered:
+        fold: Fold = self.fold if self.lowercase else "nothing"
         if self.unit == "characters":
-            return ngrams.character_units(parts, self.lowercase, self.digits)
-        return ngrams.word_units(parts, self.lowercase, self.digits, self.prefix, self.punctuation)
+            return ngrams.character_units(parts, fold, self.digits)
+        return ngrams.word_units(parts, fold, self.digits, self.prefix, self.punctuation)
 
     def _weigh(self, rows: int, found: ngrams.Occurrences) -> sparse.csr_array:
         first, repeats = ngrams.runs(found.hashes)
