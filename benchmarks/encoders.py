@@ -20,6 +20,7 @@ from pipeline.models.encoders import hub
 from pipeline.models.encoders.backbone import Backbone
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.training import CosineHead, Training, plan_training
+from pipeline.models.encoders.windows import Windows
 
 ROUNDS = 3
 
@@ -75,7 +76,7 @@ def _ours(
     head = CosineHead(frozen_encoder(name, 256).encode(texts, threads), targets, None)
     given = FineTunedEncoder(name, epochs=1, precision=precision).get_params()
     plan = plan_training(given, backbone, len(texts), threads)
-    ready = Training(backbone, head, plan, backbone.reader.pieces(texts), targets)
+    ready = Training(backbone, head, plan, Windows.of(backbone.reader, texts, 1), targets)
     return partial(ready.run, no_progress, None)
 
 

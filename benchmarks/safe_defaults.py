@@ -25,7 +25,10 @@ def hashing(overrides: list[str]) -> None:
     for data in TEXT_CORPORA:
         for labels in ("null", "5"):
             spec, train, test = sides_of(f"data={data}", f"split.per_class={labels}", *overrides)
-            with mock.patch("pipeline.text.features.FEWEST_FOR_READABLE", 0):
+            with (
+                mock.patch("pipeline.text.features.FEWEST_FOR_READABLE", 0),
+                mock.patch("pipeline.text.characters.FEWEST_FOR_READABLE", 0),
+            ):
                 readable = micro_f1(spec, train, test)
             train.known_features.clear()
             hashed = micro_f1(spec, train, test)

@@ -5,7 +5,8 @@ defaults:
 
 _target_: pipeline.models.FrozenEncoder
 encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
-max_tokens: 256  # word pieces read of each text
+max_tokens: 256  # word pieces in a window
+windows: auto  # the most that are read of a text; auto chooses on held-out folds
 alpha: auto  # the ridge penalty; auto chooses it on held-out folds
 gamma: 0.5
 landmarks: 3000

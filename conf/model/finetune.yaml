@@ -5,7 +5,8 @@ defaults:
 
 _target_: pipeline.models.FineTunedEncoder
 encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
-max_tokens: 256  # word pieces read of each text
+max_tokens: 256  # word pieces in a window
+windows: auto  # the most that are read of a text; auto chooses on held-out folds
 epochs: auto  # 3, or up to 10 with few texts
 learning_rate: auto  # 0.0002 for MiniLM, and less for larger encoders
 batch_size: 32

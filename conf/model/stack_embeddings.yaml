@@ -10,6 +10,7 @@ members:
       weighting: embeddings
       encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
       max_tokens: 256
+      windows: auto
       cache: auto  # cache/embeddings in output_dir; null keeps nothing
   embeddings_ridge:  # on the vectors as they come, which gives a smoother fit
     _target_: pipeline.models.stack.RadialRidge

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.utils.progress import watched
 
-Vectors = np.ndarray | sparse.csr_array
+Vectors: TypeAlias = np.ndarray | sparse.csr_array
 
 SHORTLIST, SHORTEST_LIST = 20, 2000  # candidates for each document that is wanted, and in all
 # A text with a cosine of 0.5 to one already chosen falls back by this many batches in the order of
@@ -87,7 +87,7 @@ def varied(vectors: Vectors, count: int) -> Iterator[int]:
     rows = np.arange(vectors.shape[0])
     is_short = len(rows) <= LONGEST_COMPARED_WHOLE
     parts = [(vectors, rows)] if is_short else _neighbourhoods(vectors, rows)
-    cheapest_first = heapq.merge(*(_choices(*part, count) for part in parts))
+    cheapest_first = heapq.merge(*(_choices(part, some, count) for part, some in parts))
     return (row for _, row in islice(cheapest_first, min(count, len(rows))))
 
 

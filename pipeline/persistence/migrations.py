@@ -31,18 +31,26 @@ def _vocabulary_from(old: str) -> Upgrade:
     )
 
 
+def _with(**values: Any) -> Upgrade:
+    return lambda attributes: attributes.update(values)
+
+
 # By stored name, and by the format that a change first appeared in: a function that edits the
 # attributes of an object from the format before.
 UPGRADES: dict[str, dict[int, Upgrade]] = {
     "abstention": {3: _renaming(familiarity="ood_scorer", strangest="ood_quantiles")},
     "classifier": {3: _renaming(lesson="self_training")},
+    "encoder_reader": {3: _with(trims=True)},
+    "encoder_view": {3: _with(windows=1, windows_=1)},
+    "fine_tuned_encoder": {3: _with(windows=1, windows_=1)},
+    "frozen_encoder": {3: _with(windows=1)},
     "featurizer": {3: _vocabulary_from("terms_")},
-    "ngram_view": {3: lambda attributes: attributes.update(fold="lower")},
-    "provenance": {3: lambda attributes: attributes.update(hashed_by_word=False)},
+    "ngram_view": {3: _with(fold="lower")},
+    "provenance": {3: _with(hashed_by_word=False)},
     "shared_words": {3: _vocabulary_from("column_of_")},
     "tokenizer": {
         2: lambda attributes: attributes.setdefault("emoji", False),
-        3: lambda attributes: attributes.update(fold="lower"),
+        3: _with(fold="lower"),
     },
 }
 

@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.config.settings import Settings
+from pipeline.config.settings import Settings, flatten
 from pipeline.config.targets import targets_in
 from pipeline.persistence.plugins import modules_used, plugin_digest
 from pipeline.persistence.sub_estimators import configured_parts, needed_libraries
 from pipeline.stages import download
 from pipeline.training.building import build_estimator, reads_pool
-from pipeline.utils.digests import digest
+from pipeline.utils.digests import digest, files_digest
 from pipeline.utils.sources import library_versions, source_digest
 
 
@@ -43,9 +43,18 @@ def stage_code(stage: str, settings: Settings) -> dict[str, Any]:
     target = _target(stage, settings)
     modules = {f"pipeline.stages.{stage}", *modules_used(target)}
     libraries = library_versions(modules)
+    source = [source_digest(modules), plugin_digest(target)]
     if stage == "train":
         libraries |= _own_libraries(target)
-    return {"source": digest(source_digest(modules), plugin_digest(target)), "libraries": libraries}
+        source += _encoder_folders(settings)
+    return {"source": digest(*source), "libraries": libraries}
+
+
+def _encoder_folders(settings: Settings) -> list[str]:
+    """A digest of each, since a folder can change under its name."""
+    names = [it for key, it in flatten(settings.model).items() if key.split(".")[-1] == "encoder"]
+    folders = (Path(name).expanduser() for name in names if isinstance(name, str) and name)
+    return sorted(files_digest([folder]) for folder in folders if folder.is_dir())
 
 
 def _target(stage: str, settings: Settings) -> Any:

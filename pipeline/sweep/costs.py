@@ -9,7 +9,7 @@ from pipeline.models.limits import MOST_CHARACTERS, MOST_CLASSES_ON_ALL_ROWS, MO
 from pipeline.utils.digests import digest
 from pipeline.utils.processes import count_cores
 
-WORDS_AN_ENCODER_READS = 200  # of each text
+WORDS_AN_ENCODER_READS = 800  # of each text, at most, as the budget for windows allows
 CHARACTERS_PER_WORD = 5.7
 START_SECONDS, SECONDS_PER_JOB = 8, 1.5
 GPU_SPEED_UP = 10  # a guess

@@ -14,6 +14,7 @@ from pipeline.models.base.protocol import best_params
 from pipeline.models.encoders import KernelHead, hub, selection
 from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
+from pipeline.models.encoders.windows import Windows
 from pipeline.models.stack import RadialRidge, Stack
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.persistence.storage import load_classifier, save_classifier
@@ -110,10 +111,8 @@ def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
     from pipeline.models.encoders import training
     from pipeline.models.encoders.backbone import Backbone
 
-    texts, targets = (
-        ["invoice", "parcel help today", "urgent " * 30, "team password"],
-        np.eye(2, dtype=bool)[[0, 1, 0, 1]],
-    )
+    texts = ["invoice", "parcel help today", "urgent " * 30, "team password help " * 50]
+    targets = np.eye(2, dtype=bool)[[0, 1, 0, 1]]
     vectors = np.random.default_rng(0).normal(size=(4, 32)).astype(np.float32)
     plan = training.Hyperparameters(1, 0.0, 4, 0.1, "float32", "cpu", 1, 0)
 
@@ -121,14 +120,21 @@ def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
         return Backbone(hub.locate(tiny), 64), training.CosineHead(vectors, targets, None)
 
     backbone, head = parts()
-    pieces = backbone.reader.pieces(texts)
-    logits = head(torch.cat([backbone.pooled(torch.tensor([one])) for one in pieces]))
+    windows = Windows.of(backbone.reader, texts, 4)
+    assert list(map(len, windows.of_texts)) == [1, 1, 1, 3]
+
+    def unit_vector(window):
+        pooled = backbone(torch.tensor(backbone.reader.pieces([window.text]))).mean(dim=1)
+        return pooled / pooled.norm()
+
+    sums = [sum(it.pieces * unit_vector(it) for it in each) for each in windows.of_texts]
+    logits = head(torch.cat(sums))
     torch.nn.functional.cross_entropy(
         logits, torch.tensor([0, 1, 0, 1]), label_smoothing=0.1
     ).backward()
     for tokens in (10_000, 70):
         monkeypatch.setattr(training, "TOKENS_AT_ONCE", tokens)
-        ours = training.Training(*parts(), plan, pieces, targets)
+        ours = training.Training(*parts(), plan, windows, targets)
         ours._step(0, np.arange(4))
         pairs = zip(ours.backbone.parameters(), backbone.parameters(), strict=True)
         trained = [(got.grad, exact.grad) for got, exact in pairs if got.grad is not None]
@@ -219,7 +225,8 @@ def test_an_encoder_is_chosen_on_the_past_and_can_be_pinned(name, tiny, monkeypa
     model.fit(*labelled(), groups=np.arange(64) // 2, times=np.arange(64.0))
     assert made
     best = hub.MINILM if name == "finetune" else hub.MPNET  # of equals, with so few texts
-    assert best_params(model) == dict.fromkeys(paths, best)
+    windows = {path.replace("encoder", "windows"): 16 for path in paths}
+    assert best_params(model) == dict.fromkeys(paths, best) | windows
     pinned = clone(model).set_params(**best_params(model)).get_params()
     assert [pinned[path] for path in paths] == [best] * len(paths)
 

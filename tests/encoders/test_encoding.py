@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from pipeline.config.compose import Composer
 from pipeline.errors import PipelineError
@@ -38,24 +39,6 @@ def encoded(monkeypatch):
     seen, chunks = [], Encoder.chunks
     monkeypatch.setattr(Encoder, "chunks", lambda *it: seen.extend(it[1]) or chunks(*it))
     return seen
-
-
-@pytest.mark.parametrize("kind", ["Bert", "Roberta", "DistilBert", "Electra"])
-@pytest.mark.parametrize("first_token", [False, True])
-def test_vectors_are_those_of_transformers(tmp_path, kind, first_token):
-    from transformers import AutoModel, AutoTokenizer
-
-    folder = write_encoder(tmp_path, kind=kind)
-    (tmp_path / "1_Pooling").mkdir()
-    (tmp_path / "1_Pooling/config.json").write_text(
-        json.dumps({"pooling_mode_cls_token": first_token})
-    )
-    model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
-    for text, vector in zip(TEXTS, frozen_encoder(folder, 256).encode(TEXTS[:4]), strict=False):
-        pieces = tokenizer(text, return_tensors="pt", truncation=True, max_length=64).input_ids
-        states = model.eval()(pieces)[0][0].detach().numpy()
-        exact = states[0] if first_token else states.mean(axis=0)
-        np.testing.assert_allclose(vector, exact / np.linalg.norm(exact), atol=1e-2)
 
 
 def test_minilm_is_pinned_and_agrees_with_sentence_transformers(minilm):
@@ -111,19 +94,19 @@ def test_auto_takes_the_encoder_that_knows_the_task_or_the_language(tiny, tmp_pa
     assert view.chosen_["encoder"] == "foreign"
 
 
-def test_a_text_is_encoded_once_and_long_ones_are_mentioned(tiny, encoded, tmp_path, capsys):
+def test_a_text_is_encoded_once(tiny, encoded, tmp_path):
     frozen_encoder(tiny, 256)
     encoded.clear()
-    first = EncoderView(tiny, cache=str(tmp_path)).fit_transform(TEXTS * 2, None)
-    assert "20% of the texts are cut after their first 64" in capsys.readouterr().err
-    second = EncoderView(tiny, cache=str(tmp_path)).fit_transform([*TEXTS * 2, "team"], None)
+    view = EncoderView(tiny, cache=str(tmp_path), windows=1)
+    first = view.fit_transform(TEXTS * 2, None)
+    second = clone(view).fit_transform([*TEXTS * 2, "team"], None)
     assert sorted(encoded) == sorted([*TEXTS, "team"])
     np.testing.assert_array_equal(second[:-1], first)
 
 
 def test_damaged_caches_heal_and_a_missing_one_is_not_made(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "user")
-    view = EncoderView(write_encoder(tmp_path / "own", 5), cache=str(tmp_path / "cache"))
+    view = EncoderView(write_encoder(tmp_path / "own", 5), cache=str(tmp_path / "cache"), windows=2)
     expected = view.fit_transform(texts := corpus()[0], None)
     for file in [*tmp_path.glob("cache/*"), *tmp_path.glob("user/*/*/model.onnx")]:
         file.write_text("not this" * 100)
@@ -137,15 +120,10 @@ def test_damaged_caches_heal_and_a_missing_one_is_not_made(tmp_path, capsys, mon
 
 
 def test_an_edited_folder_is_another_encoder(tmp_path):
-    view = EncoderView(write_encoder(tmp_path / "own", 1), cache=str(tmp_path / "cache"))
+    view = EncoderView(write_encoder(tmp_path / "own", 1), cache=str(tmp_path / "cache"), windows=2)
     before = view.fit_transform(TEXTS, None)
     write_encoder(tmp_path / "own", 2)
     assert not np.allclose(view.fit_transform(TEXTS, None), before, atol=0.01)
-
-
-def test_without_a_hub_the_error_says_how_to_name_a_folder(no_network):
-    with pytest.raises(ValueError, match=r"can't be reached.*model\.encoder=FOLDER"):
-        frozen_encoder("nobody/nothing", 256)
 
 
 def test_an_encoder_s_own_code_and_pickles_are_never_run(tmp_path):

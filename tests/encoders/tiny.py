@@ -15,23 +15,19 @@ SAVED = Path(__file__).parent / "saved"
 WORDS = [*KEYWORD.values(), *FILLER]
 
 
-def write_encoder(folder, seed=0, words=WORDS, kind="Bert", width=32):
+def write_encoder(folder, seed=0, words=WORDS, kind="Bert", width=32, tokenizer=None, **settings):
     import transformers
 
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    tokenizer = tokenizer or transformers.BertTokenizer({it: k for k, it in enumerate(tokens)})
     transformers.set_seed(seed)
     sizes = {"num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
     if kind == "DistilBert":
         sizes = {"n_layers": 1, "n_heads": 2, "hidden_dim": 32}
-    config = getattr(transformers, f"{kind}Config")(
-        vocab_size=len(tokens),
-        hidden_size=width,
-        max_position_embeddings=66,
-        pad_token_id=0,
-        **sizes,
-    )
+    sizes |= {"vocab_size": len(tokenizer), "hidden_size": width, "max_position_embeddings": 66}
+    config = getattr(transformers, f"{kind}Config")(pad_token_id=0, **sizes | settings)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
-    transformers.BertTokenizer({token: k for k, token in enumerate(tokens)}).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
     return str(folder)
 
 

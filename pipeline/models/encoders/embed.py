@@ -29,6 +29,7 @@ class FrozenEncoder(LogitClassifier):
         cache: str | None = None,
         n_jobs: int | None = 1,
         random_state: int | None = None,
+        windows: int | str = "auto",
     ) -> None:
         self.encoder = encoder
         self.max_tokens = max_tokens
@@ -38,6 +39,7 @@ class FrozenEncoder(LogitClassifier):
         self.cache = cache
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.windows = windows
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -69,7 +71,7 @@ class FrozenEncoder(LogitClassifier):
     def affordable_texts(self, texts: list[str]) -> int:
         if self.encoder != "auto":
             return len(texts)
-        return affordable(self.chosen_["encoder"], texts, self.max_tokens)
+        return affordable(self.chosen_["encoder"], texts, self.max_tokens * self.view_.windows_)
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.head_._logits(self.text_vectors(X))

@@ -1,6 +1,7 @@
 """An encoder that is ready to use, and whole in itself: a tokenizer and an ONNX graph."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -24,16 +25,36 @@ class Reader:
     tokenizer: str = field(repr=False)  # as JSON
     window: int
     prefix: str = ""  # which the encoder was trained to expect
+    trims: bool = False  # white space, which some tokenizers would read
+
+    @property
+    def room(self) -> int:
+        """How many of a window's pieces are left for the text."""
+        return max(self.window - _added_pieces(self), 1)
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
-        found = _tokenizer(self).encode_batch_fast([self._opening(text) for text in texts])
-        return [encoding.ids or [0] for encoding in found]
+        openings = [self.prefix + self._opening(text) for text in texts]
+        return [found.ids or [0] for found in _tokenizer(self, True).encode_batch_fast(openings)]
+
+    def places(self, text: str, windows: int) -> tuple[list[int], list[int], int]:
+        """For about that many windows: where each piece starts, its word, and where they end."""
+        start = _start_of(text, CHARACTERS_PER_TOKEN * self.window * windows)
+        found = _tokenizer(self, False).encode(start, add_special_tokens=False)
+        return [first for first, _ in found.offsets], found.word_ids, len(start)
 
     def _opening(self, text: str) -> str:
-        if len(text) > (enough := CHARACTERS_PER_TOKEN * self.window):
-            text = " ".join(text[: 10 * enough].split())[:enough]
-        # Lone surrogates, which JSON allows, would stop the tokenizer.
-        return self.prefix + text.strip().encode(errors="replace").decode()
+        enough = CHARACTERS_PER_TOKEN * self.window
+        if self.trims:
+            text = " ".join(text[: 10 * enough].split()) if len(text) > enough else text.strip()
+        return _start_of(text, enough)
+
+
+def _start_of(text: str, characters: int) -> str:
+    """A run of white space counts as one character."""
+    if len(text) > characters:
+        text = re.match(rf"(?:\S|\s+){{,{characters}}}", text[: 10 * characters])[0]  # type: ignore[index]
+    # A lone surrogate, which JSON allows, would stop the tokenizer.
+    return text.encode(errors="replace").decode()
 
 
 @dataclass(eq=False)
@@ -44,6 +65,7 @@ class Encoder:
     graph: np.ndarray = field(repr=False)  # its bytes
     width: int
     fingerprint: str  # equal where the vectors are
+    one_by_one: bool = False  # for a graph that adds pieces up itself; see `_unit_means`
 
     def encode(self, texts: Sequence[str], threads: int = 1) -> np.ndarray:
         """A vector of unit length per text."""
@@ -55,7 +77,7 @@ class Encoder:
         try:
             for start in range(0, len(texts), CHUNK):
                 every = self.reader.pieces(texts[start : start + CHUNK])
-                batches = list(_batches(every))
+                batches = list(_batches(every, 1 if self.one_by_one else BATCH_TOKENS))
                 vectors = np.empty((len(every), self.width), np.float32)
                 inputs = ([every[row] for row in rows] for rows in batches)
                 for rows, found in zip(batches, pool.map(encode, inputs), strict=True):
@@ -77,12 +99,12 @@ class Encoder:
         return _sessions[self]
 
 
-def _batches(pieces: list[list[int]]) -> Iterator[np.ndarray]:
+def _batches(pieces: list[list[int]], tokens: int) -> Iterator[np.ndarray]:
     """Rows of equal length, so that there is no padding. The longest go first."""
     lengths = np.array(list(map(len, pieces)))
     for length in np.unique(lengths)[::-1]:
         rows = np.flatnonzero(lengths == length)
-        yield from np.array_split(rows, -(-len(rows) // max(1, BATCH_TOKENS // length)))
+        yield from np.array_split(rows, -(-len(rows) // max(1, tokens // length)))
 
 
 def _unit_means(session: Any, pieces: list[list[int]]) -> np.ndarray:
@@ -92,11 +114,18 @@ def _unit_means(session: Any, pieces: list[list[int]]) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _tokenizer(reader: Reader) -> Any:
+def _added_pieces(reader: Reader) -> int:
+    return len(_tokenizer(reader, True).encode(reader.prefix).ids)
+
+
+@lru_cache(maxsize=8)
+def _tokenizer(reader: Reader, truncates: bool) -> Any:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # our own threads fill the cores
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_str(reader.tokenizer)
     tokenizer.no_padding()
-    tokenizer.enable_truncation(reader.window)
+    tokenizer.no_truncation()
+    if truncates:
+        tokenizer.enable_truncation(reader.window)
     return tokenizer

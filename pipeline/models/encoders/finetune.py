@@ -17,9 +17,9 @@ from pipeline.models.base.parameters import (
     one_of,
 )
 from pipeline.models.base.protocol import CheckpointStore, FitContext, Progress, no_progress
-from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder, locate
-from pipeline.models.encoders.view import EncoderView, memoised, mention_long_texts, threads_for
+from pipeline.models.encoders.view import EncoderView, text_vectors, threads_for
+from pipeline.models.encoders.windows import Windows
 from pipeline.utils.processes import release_memory
 
 MOST_FOR_HEAD = 5000  # texts whose frozen vectors start the classifier
@@ -53,6 +53,7 @@ class FineTunedEncoder(LogitClassifier):
         device: str = "cpu",
         n_jobs: int | None = 1,
         random_state: int | None = None,
+        windows: int | str = "auto",
     ) -> None:
         self.encoder = encoder
         self.max_tokens = max_tokens
@@ -65,6 +66,7 @@ class FineTunedEncoder(LogitClassifier):
         self.device = device
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.windows = windows
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -90,12 +92,11 @@ class FineTunedEncoder(LogitClassifier):
         from pipeline.models.encoders.conversion import convert
         from pipeline.models.encoders.training import CosineHead, Training, plan_training
 
-        view = EncoderView(self.encoder, self.max_tokens, self.cache, self.n_jobs)
+        view = EncoderView(self.encoder, self.max_tokens, self.cache, self.n_jobs, self.windows)
         context = FitContext(groups, progress=progress, times=times)
-        name = view.choose(texts, targets, context, may_be_large=self.device != "cpu")
-        frozen, rows = frozen_encoder(name, self.max_tokens), _some_of_each(targets)
-        mention_long_texts(frozen.reader, texts)
-        vectors = view.vectors(frozen, [texts[row] for row in rows], progress)
+        name = view.settle(texts, targets, context, may_be_large=self.device != "cpu")
+        self.windows_, rows = view.windows_, _some_of_each(targets)
+        vectors = view.vectors([texts[row] for row in rows], progress)
         head = CosineHead(
             vectors, targets[rows], targets.mean(axis=0) if self.multilabel_ else None
         )
@@ -103,20 +104,21 @@ class FineTunedEncoder(LogitClassifier):
         release_memory()
         backbone = Backbone(locate(name), self.max_tokens)
         plan = plan_training(self.get_params(), backbone, len(texts), threads_for(self.n_jobs))
-        training = Training(backbone, head, plan, frozen.reader.pieces(texts), targets)
+        windows = Windows.of(backbone.reader, texts, self.windows_)
+        training = Training(backbone, head, plan, windows, targets)
         self.history_ = training.run(progress, checkpoints)
         self.n_steps_, self.threshold_ = training.steps, 0.5
         del training
         self.encoder_ = convert(backbone)
         self.centre_, self.weights_, self.bias_ = head.arrays()
-        self.chosen_ = {"encoder": frozen.name, "revision": frozen.revision} | {
+        self.chosen_ = view.chosen_ | {
             key: getattr(plan, key) for key in ("epochs", "learning_rate", "precision")
         }
         return self
 
     def text_vectors(self, texts: list[str]) -> np.ndarray:
         encode = partial(self.encoder_.encode, threads=threads_for(self.n_jobs))
-        return memoised(self.encoder_, texts, encode)
+        return text_vectors(self.encoder_, texts, self.windows_, encode)
 
     def _logits(self, X: list[str]) -> np.ndarray:
         vectors = self.text_vectors(X).astype(float) - self.centre_

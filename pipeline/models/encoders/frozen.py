@@ -22,7 +22,8 @@ def _converted(source: Source, max_tokens: int) -> Encoder:
     from platformdirs import user_cache_path  # which a served model need not have
 
     code = source_digest(["pipeline.models.encoders.conversion"])
-    key = digest(source.name, source.revision, max_tokens, code)
+    files = sorted(file.relative_to(source.folder).as_posix() for file in source.folder.rglob("*"))
+    key = digest(source.name, source.revision, files, max_tokens, code)
     folder = user_cache_path("topicbench") / "encoders" / key
     with suppress(OSError):  # another process may be replacing it
         if still_sound(folder):

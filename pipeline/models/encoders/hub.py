@@ -1,12 +1,13 @@
 """From an encoder's name to its files. Only weights and settings are fetched, and never code."""
 
+import json
 import os
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.utils.digests import files_digest
+from pipeline.utils.digests import digest, files_digest
 from pipeline.utils.terminal import say
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,9 +20,10 @@ REVISIONS = {
     MPNET: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
-_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
+_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*model.safetensors", "*model-*.safetensors"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*"]
-_LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "tokenizers", "transformers")
+_LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "sentence_transformers", "tokenizers")
+_INCOMPLETE = "it lacks a tokenizer, settings, or weights in safetensors format"
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -45,8 +47,8 @@ def locate(encoder: str) -> Source:
     """A folder, NAME or NAME@REVISION. A name stays at the revision that was first downloaded."""
     folder = Path(encoder).expanduser()
     if folder.is_dir():
-        if not any(folder.glob("*.safetensors")) or not (folder / "config.json").exists():
-            raise unloadable(encoder, "it needs a config.json and weights in safetensors format")
+        if not _is_whole(folder):
+            raise unloadable(encoder, _INCOMPLETE)
         return Source(folder.resolve().name, files_digest([folder]), folder)
     name, _, revision = encoder.partition("@")
     folder = _snapshot(name, revision or REVISIONS.get(name))
@@ -62,38 +64,65 @@ def unloadable(encoder: str, reason: str) -> ValueError:
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    """After a whole download, a ref of our own names its commit. Other programs move `main`."""
+    ref = f"topicbench-{digest(revision)}"
+    if folder := _cached(name, ref):
+        return folder
+    # transformers fetches only its own files. Without these, pooling and length are unknown.
+    folder = _cached(name, revision)
+    if not folder or not any((folder / it).exists() for it in ("modules.json", ".gitattributes")):
+        folder = _download(name, revision)
+    with suppress(OSError):  # the cache may be read-only
+        (folder.parents[1] / "refs").mkdir(exist_ok=True)
+        (folder.parents[1] / "refs" / ref).write_text(folder.name)
+    return folder
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    with suppress(OSError, ValueError):
+        if _is_whole(folder := _fetch(name, revision, local=True)):
+            return folder
+    return None
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import model_info
     from huggingface_hub.errors import HfHubHTTPError
 
-    def snapshot(local: bool) -> Path:
-        wanted = {"allow_patterns": _FILES, "ignore_patterns": _OTHER_FORMATS}
-        return Path(snapshot_download(name, revision=revision, local_files_only=local, **wanted))
-
-    with suppress(OSError, ValueError):
-        if _is_whole(folder := snapshot(local=True)):
-            return folder
     say(f"Downloading {name} from Hugging Face.")
     try:
-        folder = snapshot(local=False)
-    except HfHubHTTPError as error:
-        if (
-            revision
-            and revision == REVISIONS.get(name)
-            and error.response.status_code in (403, 404)
-        ):
+        model_info(name, revision=revision)  # or a refusal would pass for being offline
+        folder = _fetch(name, revision, local=False)
+    except Exception as error:  # each HTTP library has errors of its own
+        refusal = next((it for it in (error, error.__cause__) if isinstance(it, HfHubHTTPError)), 0)
+        status = refusal and refusal.response.status_code
+        if status in (403, 404) and revision and revision == REVISIONS.get(name):
             say(f"Revision {revision[:7]} of {name} is not served here, so its latest is used.")
             return _snapshot(name, None)
-        raise unloadable(name, f"Hugging Face answered {error.response.status_code}") from None
-    except Exception as error:  # each HTTP library has errors of its own
+        if status:
+            raise unloadable(name, f"Hugging Face answered {status}") from None
         is_name = isinstance(error, ValueError) and not isinstance(error, OSError)
         reason = "that is no name of a model" if is_name else "Hugging Face can't be reached"
         raise unloadable(name, reason) from error
     if not _is_whole(folder):
-        raise unloadable(name, "it lacks a tokenizer, or weights in safetensors format")
+        raise unloadable(name, _INCOMPLETE)
     return folder
 
 
+def _fetch(name: str, revision: str | None, local: bool) -> Path:
+    from huggingface_hub import snapshot_download
+
+    wanted = {"allow_patterns": _FILES, "ignore_patterns": _OTHER_FORMATS}
+    return Path(snapshot_download(name, revision=revision, local_files_only=local, **wanted))
+
+
 def _is_whole(folder: Path) -> bool:
-    patterns = ["tokenizer.json", "vocab.*", "*.model"]
-    has_tokenizer = any(any(folder.glob(pattern)) for pattern in patterns)
-    return has_tokenizer and any(folder.glob("*.safetensors")) and (folder / "config.json").exists()
+    """Whether it has a tokenizer and weights, and so has each module that it lists."""
+    wanted = {"Pooling": "config.json", "Dense": "*.safetensors"}
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        for module in json.loads((folder / "modules.json").read_bytes()):
+            pattern = wanted.get(module["type"].rpartition(".")[2])
+            if pattern and not any((folder / module["path"]).glob(pattern)):
+                return False
+    has_tokenizer = any(any(folder.rglob(it)) for it in ("tokenizer.json", "vocab.*", "*.model"))
+    return has_tokenizer and any(folder.rglob("*.safetensors"))

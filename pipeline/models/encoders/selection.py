@@ -1,4 +1,4 @@
-"""`encoder=auto`: a few encoders are tried, frozen, on a sample of the training texts."""
+"""`auto`: a few encoders, and lengths to read, are tried frozen on some of the training texts."""
 
 import re
 import zlib
@@ -12,6 +12,7 @@ from pipeline.models.encoders.encoder import Encoder
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.hub import E5, MINILM, MPNET, MULTILINGUAL
+from pipeline.models.encoders.windows import Windows
 from pipeline.models.limits import MOST_WORDS_FOR_MPNET
 from pipeline.utils.terminal import say
 
@@ -20,6 +21,11 @@ MOST_UNLABELLED_WORDS_FOR_MPNET = 600_000
 CLEARLY_BETTER = 0.98  # the share of the best loss so far that a slower encoder must get under
 NOT_CLEARLY_WORSE = 1.05  # few labels can't settle a close call, and mpnet needs the fewest
 NOT_ENGLISH, MIXED = 0.55, 0.75  # shares of words that the English encoders know whole
+
+WINDOWS = (1, 2, 4, 8, 16)
+# The budget: so many times the word pieces of the first windows, or this many if that is more.
+MOST_GROWTH, FREE_PIECES = 4, 1_000_000
+AS_GOOD = 1.005  # of the best loss; fewer windows that stay within this are taken
 
 
 def choose_encoder(
@@ -45,7 +51,6 @@ def choose_encoder(
     if not learnable(truth).any():
         return names[0]
 
-    y = truth.argmax(axis=1) if (targets.sum(axis=1) == 1).all() else truth
     best, losses = names[0], {}
     for name in names:
         try:
@@ -53,14 +58,45 @@ def choose_encoder(
         except ValueError as error:  # an offline machine may hold only some of them
             say(f"{str(error).partition('. ')[0]}. It is left out of the choice.")
             continue
-        head = KernelHead(landmarks=1000)
-        context.rows(rows).fit(head, vectors, y)
-        losses[name] = head.held_out_loss_
+        losses[name] = _loss(vectors, truth, context.rows(rows))
         bar = NOT_CLEARLY_WORSE if name == MPNET and len(texts) < FEWEST_TEXTS else CLEARLY_BETTER
         best = name if losses[name] < bar * losses[best] else best
     tried = ", ".join(f"{name.partition('/')[2]} {loss:.3f}" for name, loss in losses.items())
     say(f"The encoder is {best}. Held-out log-loss on {len(sample):,} training texts: {tried}.")
     return best
+
+
+def choose_windows(
+    texts: list[str],
+    targets: np.ndarray,
+    encoder: Encoder,
+    encode: Callable[[list[str]], np.ndarray],
+    context: FitContext,
+) -> int:
+    """The most windows to read of a text. Unless fewer do as well, all that the budget allows."""
+    rows = _sample(texts, np.array([min(len(it.split()), encoder.reader.window) for it in texts]))
+    windows = Windows.of(encoder.reader, [texts[row] for row in rows], max(WINDOWS))
+    budget = max(MOST_GROWTH * windows.first(1).pieces, FREE_PIECES * len(rows) / len(texts))
+    allowed = [count for count in WINDOWS if windows.first(count).pieces <= budget]
+    # Leaving a sliver unread would save nothing, and a later text may be longer.
+    sparing = [it for it in allowed[:-1] if windows.first(it).pieces < 0.95 * windows.pieces]
+    if not sparing or not learnable(targets[rows]).any():
+        return allowed[-1]
+    parts = [window.text for each in windows.first(allowed[-1]).of_texts for window in each]
+    known = dict(zip(parts, encode(parts), strict=True))
+    losses = {}
+    for count in (allowed[-1], *sparing):
+        vectors = windows.first(count).vectors(lambda some: np.array([known[it] for it in some]))
+        losses[count] = _loss(vectors, targets[rows], context.rows(rows))
+    if not (least := min(losses.values())):  # too few texts to hold any out
+        return allowed[-1]
+    return min(count for count, loss in losses.items() if loss <= AS_GOOD * least)
+
+
+def _loss(vectors: np.ndarray, truth: np.ndarray, context: FitContext) -> float:
+    head = KernelHead(landmarks=1000)
+    context.fit(head, vectors, truth.argmax(axis=1) if (truth.sum(axis=1) == 1).all() else truth)
+    return head.held_out_loss_
 
 
 def affordable(encoder: str, texts: Sequence[str], max_tokens: int) -> int:

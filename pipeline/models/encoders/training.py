@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 
 from pipeline.models.base.protocol import CheckpointStore, Progress
 from pipeline.models.encoders.backbone import Backbone
+from pipeline.models.encoders.windows import Windows
 from pipeline.utils.terminal import say
 
 SCALE = 15.0  # from a cosine to a logit
@@ -40,12 +42,10 @@ def plan_training(
     given: dict[str, Any], backbone: Backbone, texts: int, threads: int
 ) -> Hyperparameters:
     """Few texts get more epochs, and a deeper or wider encoder a lower rate."""
-    config = backbone.transformer.config
-    size = getattr(config, "num_hidden_layers", 12) * getattr(config, "hidden_size", 768)
     enough = ceil(FEWEST_STEPS / ceil(texts / given["batch_size"]))
     automatic = {
         "epochs": min(max(USUAL_EPOCHS, enough), MOST_EPOCHS),
-        "learning_rate": min(2e-4 * (6 * 384) / size, 1e-3),  # MiniLM has 6 layers of 384
+        "learning_rate": min(2e-4 * (6 * 384) / backbone.size, 1e-3),  # MiniLM has 6 layers of 384
         "precision": "bfloat16" if _has_bfloat16(given["device"]) else "float32",
     }
     settled = {
@@ -88,17 +88,18 @@ class Training:
         backbone: Backbone,
         head: CosineHead,
         plan: Hyperparameters,
-        pieces: list[list[int]],
+        windows: Windows,
         targets: np.ndarray,
     ) -> None:
         self.backbone, self.head, self.plan = backbone, head, plan
-        self.pieces, self.targets = pieces, targets
-        self.lengths = np.array(list(map(len, pieces)))
-        self.per_epoch = ceil(len(pieces) / plan.batch_size)
+        self.windows, self.targets = windows.of_texts, targets
+        self.pieces = [backbone.reader.pieces([it.text for it in each]) for each in self.windows]
+        self.lengths = np.array([sum(map(len, each)) for each in self.pieces])
+        self.per_epoch = ceil(len(targets) / plan.batch_size)
         self.steps = plan.epochs * self.per_epoch
 
         # The table of word pieces is half of a small encoder, and a step would touch all of it.
-        backbone.transformer.get_input_embeddings().requires_grad_(False)
+        backbone.table.requires_grad_(False)
         self.modules = torch.nn.ModuleList([backbone, head]).to(plan.device)
         self.rates = [plan.learning_rate, HEAD_RATE]
         groups = [[it for it in part.parameters() if it.requires_grad] for part in self.modules]
@@ -151,20 +152,32 @@ class Training:
         return total
 
     def _loss(self, rows: np.ndarray) -> torch.Tensor:
-        plan, lengths = self.plan, self.lengths[rows]
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        pieces = np.full(mask.shape, self.backbone.padding_id)
-        pieces[mask] = np.concatenate([self.pieces[row] for row in rows])
-        *inputs, truth = (
-            torch.tensor(array, device=plan.device)
-            for array in (pieces, mask * 1, self.targets[rows])
-        )
-        with torch.autocast(truth.device.type, torch.bfloat16, plan.precision == "bfloat16"):
-            pooled = self.backbone.pooled(*inputs)
-        logits, smoothing = self.head(pooled.float()), plan.label_smoothing
+        """A text's vector is the weighted mean of its windows', as it will be in prediction."""
+        plan, every = self.plan, [pieces for row in rows for pieces in self.pieces[row]]
+        weights = block_diag(*([window.pieces for window in self.windows[row]] for row in rows))
+        # A text's last window is short, and would be mostly padding beside the full ones.
+        lengths = np.array(list(map(len, every)))
+        is_short = (len(every) > len(rows)) & (lengths < 0.8 * lengths.max())
+        groups = [np.flatnonzero(each) for each in (~is_short, is_short) if each.any()]
+        vectors = torch.cat([self._pooled([every[at] for at in group]) for group in groups])
+        shares = (weights / weights.sum(axis=1, keepdims=True))[:, np.concatenate(groups)]
+        pooled = torch.tensor(shares, dtype=torch.float32, device=plan.device) @ normalize(vectors)
+        truth = torch.tensor(self.targets[rows], device=plan.device)
+        logits, smoothing = self.head(pooled), plan.label_smoothing
         if self.head.multilabel:
             return binary_cross_entropy_with_logits(logits, truth.float(), reduction="sum")
         return cross_entropy(logits, truth.float(), reduction="sum", label_smoothing=smoothing)
+
+    def _pooled(self, windows: list[list[int]]) -> torch.Tensor:
+        lengths = np.array(list(map(len, windows)))
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        pieces = np.zeros(mask.shape, np.int64)  # any piece will do under the mask
+        pieces[mask] = np.concatenate(windows)
+        inputs = [torch.tensor(array, device=self.plan.device) for array in (pieces, mask * 1)]
+        with torch.autocast(
+            inputs[0].device.type, torch.bfloat16, self.plan.precision == "bfloat16"
+        ):
+            return self.backbone.pooled(*inputs).float()
 
     def _state(self, losses: list[float]) -> dict[str, Any]:
         moments = [self.optimiser.state.get(weights, {}) for weights in self.trained]

@@ -1,32 +1,35 @@
 """Texts as the vectors of a frozen encoder."""
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pipeline.models.base.parameters import Allowed, CheckedEstimator, integer
+from pipeline.models.base.parameters import Allowed, CheckedEstimator, integer, one_of
 from pipeline.models.base.protocol import FitContext, Progress, no_progress
 from pipeline.models.encoders.encoder import Encoder, Reader
 from pipeline.models.encoders.frozen import frozen_encoder
 from pipeline.models.encoders.hub import check_encoder
-from pipeline.models.encoders.selection import choose_encoder
+from pipeline.models.encoders.selection import choose_encoder, choose_windows
 from pipeline.models.encoders.vector_cache import cached_vectors
+from pipeline.models.encoders.windows import Windows
 from pipeline.utils.processes import count_cores
 from pipeline.utils.progress import watched
 from pipeline.utils.terminal import say
 
-MOST_MEASURED = 1000  # texts, to tell how many are cut
+MOST_MEASURED = 1000  # texts, to tell how much goes unread
 FEWEST_CACHED = 20  # a lone request is not worth a write
 
-_last_batch: "WeakKeyDictionary[Encoder, tuple[list[str], np.ndarray]]" = WeakKeyDictionary()
+_last_batch: "WeakKeyDictionary[Encoder, tuple[object, np.ndarray]]" = WeakKeyDictionary()
 
 
 class EncoderView(CheckedEstimator):
-    """`encoder` is a Hugging Face name, a folder or "auto".
+    """`encoder` is a Hugging Face name, a folder or "auto". It reads a text in up to `windows`
+    parts of `max_tokens` word pieces.
 
     Vectors are kept in the folder `cache`. Only fitting creates it, so a model that is served on
     another machine writes nothing there.
@@ -39,6 +42,7 @@ class EncoderView(CheckedEstimator):
         "max_tokens": [integer(8)],
         "cache": [str, None],
         "n_jobs": [Integral, None],
+        "windows": [integer(1), one_of("auto")],
     }
 
     def __init__(
@@ -47,28 +51,39 @@ class EncoderView(CheckedEstimator):
         max_tokens: int = 256,
         cache: str | None = None,
         n_jobs: int | None = 1,
+        windows: int | str = "auto",
     ) -> None:
         self.encoder = encoder
         self.max_tokens = max_tokens
         self.cache = cache
         self.n_jobs = n_jobs
+        self.windows = windows
 
     def check_parameters(self) -> None:
         super().check_parameters()
         check_encoder(self.encoder)
 
-    def choose(
+    def settle(
         self, texts: list[str], targets: np.ndarray, context: FitContext, may_be_large: bool = True
     ) -> str:
+        """Finds the encoder, whose name or folder it returns, and how much of a text to read."""
         if self.cache:
             Path(self.cache).expanduser().mkdir(parents=True, exist_ok=True)
-        if self.encoder != "auto":
-            return self.encoder
-
-        def vectors_of(encoder: Encoder, sample: list[str]) -> np.ndarray:
-            return self.vectors(encoder, sample, context.progress or no_progress)
-
-        return choose_encoder(texts, targets, self.max_tokens, vectors_of, may_be_large, context)
+        vectors_of = partial(self._cached, progress=context.progress or no_progress)
+        name = self.encoder
+        if name == "auto":
+            name = choose_encoder(
+                texts, targets, self.max_tokens, vectors_of, may_be_large, context
+            )
+        self.encoder_ = encoder = frozen_encoder(name, self.max_tokens)
+        if self.windows == "auto":
+            encode = partial(vectors_of, encoder)
+            self.windows_ = choose_windows(texts, targets, encoder, encode, context)
+        else:
+            self.windows_ = int(self.windows)
+        self.chosen_ = {"encoder": encoder.name, "revision": encoder.revision}
+        self.chosen_ |= _reading(encoder.reader, texts, self.windows_)
+        return name
 
     def fit_transform(
         self,
@@ -78,14 +93,15 @@ class EncoderView(CheckedEstimator):
         groups: np.ndarray | None = None,
         times: np.ndarray | None = None,
     ) -> np.ndarray:
-        name = self.choose(texts, targets, FitContext(groups, progress=progress, times=times))
-        self.encoder_ = frozen_encoder(name, self.max_tokens)
-        self.chosen_ = {"encoder": self.encoder_.name, "revision": self.encoder_.revision}
-        mention_long_texts(self.encoder_.reader, texts)
-        return self.vectors(self.encoder_, texts, progress)
+        self.settle(texts, targets, FitContext(groups, progress=progress, times=times))
+        return self.vectors(texts, progress)
+
+    def vectors(self, texts: list[str], progress: Progress) -> np.ndarray:
+        windows = Windows.of(self.encoder_.reader, texts, self.windows_)
+        return windows.vectors(partial(self._cached, self.encoder_, progress=progress))
 
     def transform(self, texts: list[str]) -> np.ndarray:
-        return memoised(self.encoder_, texts, self._encode)
+        return text_vectors(self.encoder_, texts, self.windows_, self._encode)
 
     text_vectors = transform
 
@@ -93,20 +109,21 @@ class EncoderView(CheckedEstimator):
         if len(texts) < FEWEST_CACHED:
             return self.encoder_.encode(texts, threads_for(self.n_jobs))
         with watched("Encoding") as progress:
-            return self.vectors(self.encoder_, texts, progress)
+            return self._cached(self.encoder_, texts, progress)
 
-    def vectors(self, encoder: Encoder, texts: list[str], progress: Progress) -> np.ndarray:
+    def _cached(self, encoder: Encoder, texts: list[str], progress: Progress) -> np.ndarray:
         folder = Path(self.cache).expanduser() if self.cache else None
         return cached_vectors(encoder, texts, folder, threads_for(self.n_jobs), progress)
 
 
-def memoised(
-    encoder: Encoder, texts: list[str], encode: Callable[[list[str]], np.ndarray]
+def text_vectors(
+    encoder: Encoder, texts: list[str], windows: int, encode: Callable[[list[str]], np.ndarray]
 ) -> np.ndarray:
     """A model that abstains needs each batch's vectors twice: for its scores, and to place it."""
     last = _last_batch.get(encoder)
-    if last is None or last[0] != texts:
-        last = _last_batch[encoder] = list(texts), encode(texts)
+    if last is None or last[0] != (texts, windows):
+        vectors = Windows.of(encoder.reader, texts, windows).vectors(encode)
+        last = _last_batch[encoder] = (list(texts), windows), vectors
     return last[1]
 
 
@@ -115,8 +132,14 @@ def threads_for(n_jobs: int | None) -> int:
     return min(count_cores(n_jobs or 1), count_cores(-1))
 
 
-def mention_long_texts(reader: Reader, texts: list[str]) -> None:
+def _reading(reader: Reader, texts: list[str], most: int) -> dict[str, Any]:
+    """How much is read, and the share of the characters that is not. Long texts get a word."""
     sample = texts[:: len(texts) // MOST_MEASURED + 1]
-    share = np.mean([len(pieces) >= reader.window for pieces in reader.pieces(sample)])
-    if share >= 0.005:
-        say(f"{share:.0%} of the texts are cut after their first {reader.window} word pieces.")
+    windows = Windows.of(reader, sample, most)
+    unread = 1 - windows.characters / max(sum(map(len, sample)), 1) if any(sample) else 0.0
+    if unread or windows.most > 1:
+        say(
+            f"The encoder reads up to {most * reader.window:,} word pieces of a text, "
+            f"{reader.window} at a time, which leaves {unread:.1%} of the training text unread."
+        )
+    return {"windows": most, "unread": round(unread, 3)}
