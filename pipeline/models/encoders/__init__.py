@@ -1,6 +1,6 @@
 """Pretrained text encoders, frozen or fine-tuned. docs/models/encoders.md has the methods.
 
-`hub` finds an encoder's files, `backbone` loads them into torch, and `conversion` turns that into
+`hub` finds an encoder's files, `backbone` has sentence-transformers load them, and `conversion` turns that into
 an `Encoder`, which is all that a saved model needs.
 """
 

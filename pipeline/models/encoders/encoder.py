@@ -65,7 +65,7 @@ class Encoder:
     graph: np.ndarray = field(repr=False)  # its bytes
     width: int
     fingerprint: str  # equal where the vectors are
-    one_by_one: bool = False  # for a graph that adds pieces up itself; see `_unit_means`
+    one_by_one: bool = False  # for a graph that adds pieces up itself; see `unit_means`
 
     def encode(self, texts: Sequence[str], threads: int = 1) -> np.ndarray:
         """A vector of unit length per text."""
@@ -73,7 +73,7 @@ class Encoder:
 
     def chunks(self, texts: Sequence[str], threads: int = 1) -> Iterator[np.ndarray]:
         """The vectors in order, some at a time. None depends on another text, nor on `threads`."""
-        encode, pool = partial(_unit_means, self._session()), ThreadPoolExecutor(threads)
+        encode, pool = partial(unit_means, self._session()), ThreadPoolExecutor(threads)
         try:
             for start in range(0, len(texts), CHUNK):
                 every = self.reader.pieces(texts[start : start + CHUNK])
@@ -88,15 +88,18 @@ class Encoder:
 
     def _session(self) -> Any:
         if self not in _sessions:
-            import onnxruntime
-
-            onnxruntime.disable_telemetry_events()
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads, options.log_severity_level = 1, 3
-            options.enable_mem_pattern = False  # which would be planned anew for each length
-            providers = ["CPUExecutionProvider"]
-            _sessions[self] = onnxruntime.InferenceSession(self.graph.tobytes(), options, providers)
+            _sessions[self] = session_of(self.graph.tobytes())
         return _sessions[self]
+
+
+def session_of(graph: bytes) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.enable_mem_pattern = False  # which would be planned anew for each length
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _batches(pieces: list[list[int]], tokens: int) -> Iterator[np.ndarray]:
@@ -107,9 +110,11 @@ def _batches(pieces: list[list[int]], tokens: int) -> Iterator[np.ndarray]:
         yield from np.array_split(rows, -(-len(rows) // max(1, tokens // length)))
 
 
-def _unit_means(session: Any, pieces: list[list[int]]) -> np.ndarray:
+def unit_means(
+    session: Any, pieces: list[list[int]], more: dict[str, Any] | None = None
+) -> np.ndarray:
     # Averaged here, since the runtime adds in an order that depends on the batch's size.
-    vectors = session.run(None, {"pieces": pieces})[0].mean(axis=1)
+    vectors = session.run(None, {"pieces": pieces} | (more or {}))[0].mean(axis=1)
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
