@@ -1,6 +1,7 @@
 """Our encoding against sentence-transformers, and our fine-tuning against the Hugging Face Trainer.
 
 Both sides get the same encoder, texts and threads, and take turns. Loading is not timed.
+`windows` instead scores `embed` on samples of long texts, read by their openings and in windows.
 """
 
 import argparse
@@ -13,8 +14,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.inputs import features
-from pipeline.models import FineTunedEncoder
+from benchmarks.inputs import features, settled_sides
+from pipeline.config.compose import Composer
+from pipeline.models import FineTunedEncoder, FrozenEncoder
 from pipeline.models.base.protocol import no_progress
 from pipeline.models.encoders import hub
 from pipeline.models.encoders.backbone import Backbone
@@ -23,16 +25,33 @@ from pipeline.models.encoders.training import CosineHead, Training, plan_trainin
 from pipeline.models.encoders.windows import Windows
 
 ROUNDS = 3
+LONG_TEXTS = 2500  # of each official side
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["encoding", "training"])
+    parser.add_argument("part", choices=["encoding", "training", "windows"])
     parser.add_argument("--encoder", default=hub.MINILM)
     parser.add_argument("--threads", type=int, default=2)
     given = parser.parse_args()
     torch.set_num_threads(given.threads)
-    (encoding if given.part == "encoding" else training)(given.encoder, given.threads)
+    parts = {"encoding": encoding, "training": training, "windows": windows}
+    parts[given.part](given.encoder, given.threads)
+
+
+def windows(name: str, threads: int) -> None:
+    print("| Corpus | Encoder | Windows | Unread | Accuracy |")
+    for data in ("imdb", "newsgroups"):
+        _, *sides = settled_sides(Composer().settings([f"data={data}", "model=embed"]))
+        draw = np.random.default_rng(0)
+        train, test = (it.corpus.subset(draw.permutation(len(it))[:LONG_TEXTS]) for it in sides)
+        with tempfile.TemporaryDirectory() as cache:
+            for most in (1, "auto"):
+                model = FrozenEncoder(name, cache=cache, n_jobs=threads, windows=most)
+                model.fit(train.texts, train.targets().argmax(axis=1))
+                accuracy = model.score(test.texts, test.targets().argmax(axis=1))
+                chosen = "{encoder} | {windows} | {unread:.1%}".format(**model.chosen_)
+                print(f"| {data} | {chosen} | {100 * accuracy:.2f} |", flush=True)
 
 
 def encoding(name: str, threads: int) -> None:
