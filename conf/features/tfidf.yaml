@@ -1,4 +1,4 @@
-# Unit-length tf-idf over the whole vocabulary. The default input of a plug-in model.
+# Tf-idf over the whole vocabulary, of about unit length. The default input of a plug-in model.
 weighting: tfidf
 max_features: null
 selection: frequency
