@@ -8,3 +8,4 @@ shared: fitted
 max_epochs: fitted
 final_epochs: 2
 label_smoothing: fitted
+fold: case

@@ -8,3 +8,4 @@ shared: false
 max_epochs: 30
 final_epochs: 0
 label_smoothing: 0.0
+fold: lower

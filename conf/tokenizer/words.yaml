@@ -7,4 +7,4 @@ stemmer: null     # porter, or a Snowball language such as english
 ngrams: 1         # 2 adds pairs of neighbouring words
 title_weight: 1   # how many times the first line counts
 terms: words      # or characters, for n-grams of 2 to 5 characters, or both
-fold: case        # what may differ in one word: case and optional marks, or accents too
+fold: recipe.fold # which spellings are one word: lower, case (with optional marks) or accents

@@ -4,16 +4,15 @@ This asks nothing of a model but its scores, so it serves every family and every
 """
 
 from collections import Counter
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-import regex
 
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
-from pipeline.text.words import EMOJI, UNSPACED, normalise, written_words
+from pipeline.text.words import normalise, word_places, written_words
 
 MOST_TERMS_TRIED = 500  # the most frequent; each costs one more prediction
 
@@ -22,18 +21,17 @@ def without_each_term(
     text: str, tokenizer: Tokenizer, featurizer: Featurizer | None
 ) -> tuple[list[str], Any]:
     """The text's terms, and a model's input: the whole text, then one row without each term."""
-    words = written_words(text)
     if featurizer is None or tokenizer.terms != "words":
-        words = _candidates(words)
-        texts = [text, *(_without(text, word) for word in words)]
-        shown = [_with_its_signs(text, word) for word in words]
-        return shown, featurizer.transform(
+        text, places = word_places(text)
+        words = sorted(places, key=lambda word: -len(places[word]))[:MOST_TERMS_TRIED]
+        texts = [text, *(_without(text, places[word]) for word in words)]
+        return words, featurizer.transform(
             count_terms(map(tokenizer, texts))
         ) if featurizer else texts
     tokens = tokenizer(text)
     terms = _candidates(list(compress(tokens, featurizer.vocabulary_.columns(tokens) >= 0)))
     variants = ([token for token in tokens if token != term] for term in [None, *terms])
-    spelled = {normalise(word, tokenizer.fold): word for word in reversed(words)}
+    spelled = {normalise(word, tokenizer.fold): word for word in reversed(written_words(text))}
     shown = [" ".join(spelled.get(word, word) for word in term.split(" ")) for term in terms]
     return shown, featurizer.transform(count_terms(variants))
 
@@ -54,23 +52,6 @@ def _candidates(tokens: list[str]) -> list[str]:
     return [term for term, _ in Counter(tokens).most_common(MOST_TERMS_TRIED)]
 
 
-def _without(text: str, word: str) -> str:
-    return _places_of(word).sub("", _comparable(text))
-
-
-def _with_its_signs(text: str, word: str) -> str:
-    """As in c++ and c#."""
-    found = _places_of(word).search(_comparable(text))
-    return word + found[1] if found else word
-
-
-def _comparable(text: str) -> str:
-    return normalise(text, "nothing").replace("İ", "I")
-
-
-def _places_of(word: str) -> regex.Pattern:
-    pattern = regex.escape(word)
-    if UNSPACED.match(word) or EMOJI.match(word):
-        return regex.compile(f"{pattern}()")
-    letter = r"[\p{L}\p{M}\p{N}]"
-    return regex.compile(rf"(?i)(?<!{letter}){pattern}([+#]*)(?!{letter})")
+def _without(text: str, places: list[tuple[int, int]]) -> str:
+    ends = [0, *chain(*places), len(text)]
+    return "".join(text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))

@@ -109,7 +109,7 @@ class Composer:
         if settings.features.weighting != "documents" or settings.pool:
             return settings
         # A model that reads the texts themselves gains nothing from a search for its tokenizer.
-        words = packaged("tokenizer", "words")
+        words = packaged("tokenizer", "words") | {"fold": packaged("recipe", "fitted")["fold"]}
         plain = {key: words[key] for key, value in settings.tokenizer if value == FITTED}
         return settings.model_copy(
             update={"tokenizer": settings.tokenizer.model_copy(update=plain)}
@@ -118,12 +118,13 @@ class Composer:
     def _apply_recipe(self, config: DictConfig) -> None:
         paper = packaged("recipe", "paper")
         recipe = paper | dict(config.get("recipe") or {})
-        fixed = {"tokenizer": packaged("tokenizer", "words")}
-        for key in ("model", "features"):
+        fixed = {}
+        for key in ("model", "features", "tokenizer"):
             if isinstance(node := config.get(key), DictConfig):
                 given = OmegaConf.to_container(node)
                 config[key] = with_recipe(given, recipe, paper)
                 fixed[key] = with_recipe(given, paper, paper)
+        fixed["tokenizer"] = with_recipe(packaged("tokenizer", "words"), paper, paper)
         fix_referred(config, fixed)
 
     def _is_later_than_project(self, key: str) -> bool:

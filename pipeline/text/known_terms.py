@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import count
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,6 +25,7 @@ from pipeline.text.vocabulary import (
 
 FEWEST_TEXTS = 200  # fewer do not repay indexing the vocabulary
 BATCH_TEXTS, BATCH_CHARACTERS = 10_000, 5_000_000
+MOST_NGRAMS = 3_000_000  # about 25 MB, that are remembered from one call to the next
 
 _indexed: "WeakKeyDictionary[Featurizer, KnownTerms]" = WeakKeyDictionary()
 
@@ -36,7 +38,7 @@ def factors_of(texts: list[str], tokenizer: Tokenizer, featurizer: Featurizer) -
     if len(texts) < FEWEST_TEXTS:
         return featurizer.factors(count_terms(map(tokenizer, texts)))
     known = _indexed.get(featurizer)
-    if known is None or len(known.number_of_piece) > MOST_PIECES:
+    if known is None:
         known = _indexed[featurizer] = KnownTerms(tokenizer, featurizer)
     return featurizer.weigh(known.count(texts))
 
@@ -50,9 +52,8 @@ class KnownTerms:
     def __init__(self, tokenizer: Tokenizer, featurizer: Featurizer) -> None:
         self.tokenizer, self.ngram_hashes = tokenizer, featurizer.ngrams_
         self.vocabulary = vocabulary = featurizer.vocabulary_
-        self.ngrams = count_ngrams([], self.ngram_hashes)  # of each piece so far
+        self.lock = Lock()  # a server's requests share the pieces' numbers
         number_of = WordNumbers(vocabulary)
-        self.number_of_piece = defaultdict[str, int](count(len(vocabulary)).__next__)
 
         def numbers(piece: str) -> list[int]:
             pieces = map(self.number_of_piece.__getitem__, tokenizer.pieces(piece))
@@ -60,6 +61,7 @@ class KnownTerms:
 
         units = tokenizer.words if tokenizer.terms == "words" else tokenizer.pieces
         self.pieces = PieceNumbers(numbers, ascii_table(units))
+        self._forget_pieces()
         if tokenizer.ngrams > 1:
             keys, lengths = term_keys(vocabulary.terms)
             phrases = np.flatnonzero(lengths > 1)
@@ -68,17 +70,29 @@ class KnownTerms:
             self.word_hashes = np.concatenate([keys.astype(np.uint32), vocabulary.hashes])
 
     def count(self, texts: list[str]) -> Factored:
+        with self.lock:
+            found = self._count_all(texts)
+            # Without spaces, each text is a new piece with many n-grams.
+            if len(self.number_of_piece) > MOST_PIECES or self.ngrams.nnz > MOST_NGRAMS:
+                self._forget_pieces()
+        return found
+
+    def _forget_pieces(self) -> None:
+        self.pieces.clear()
+        self.number_of_piece = defaultdict[str, int](count(len(self.vocabulary)).__next__)
+        self.ngrams = count_ngrams([], self.ngram_hashes)  # a row for each of those pieces
+
+    def _count_all(self, texts: list[str]) -> Factored:
         parts = list(map(self._count, batches(texts, BATCH_TEXTS, BATCH_CHARACTERS)))
-        ngrams, pieces, terms = self.ngrams, list(self.number_of_piece), len(self.vocabulary)
-        if new := pieces[ngrams.shape[0] :]:
-            ngrams = sparse.vstack([ngrams, count_ngrams(new, self.ngram_hashes)], "csr")
-            self.ngrams = ngrams
+        pieces, terms = list(self.number_of_piece), len(self.vocabulary)
+        if new := pieces[self.ngrams.shape[0] :]:
+            self.ngrams = sparse.vstack([self.ngrams, count_ngrams(new, self.ngram_hashes)], "csr")
         for part in parts:
             part.resize(part.shape[0], terms + len(pieces))
         matrix = sparse.vstack(parts, "csr")
         used = np.flatnonzero(np.bincount(matrix.indices)[terms:])
         words = matrix[:, :terms] if pieces else matrix
-        return Factored(words, matrix[:, terms + used], ngrams[used])
+        return Factored(words, matrix[:, terms + used], self.ngrams[used])
 
     def _count(self, texts: list[str]) -> sparse.csr_array:
         cells = self._cells(texts)

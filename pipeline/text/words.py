@@ -5,7 +5,9 @@ Saved models depend on these rules, so a change to one needs a setting that keep
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 import regex
@@ -27,6 +29,7 @@ _UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{
 _UNSPACED_LETTER = rf"[[{_UNSPACED_SCRIPTS}ー]&&[\p{{L}}\p{{M}}]]"
 UNSPACED = regex.compile(f"{_UNSPACED_LETTER}+", regex.V1)
 _CHARACTER = regex.compile(r"\X")  # a letter with its combining marks
+_SIGNS = regex.compile(r"\+\+|[+#](?![\p{Latin}\d])")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 # By whether digits are kept. Here and below, ASCII is several times faster with the same result.
@@ -81,6 +84,24 @@ def term_words(text: str, digits: bool, emoji: bool, fold: Fold) -> list[str]:
 def written_words(text: str) -> list[str]:
     """Its words in lower case, but otherwise as written, to show to people."""
     return term_words(text.replace("İ", "i"), digits=True, emoji=True, fold="lower")
+
+
+def word_places(text: str) -> tuple[str, dict[str, list[tuple[int, int]]]]:
+    """The text in its normal form, and where each of its written words stands in that.
+
+    A word keeps the signs of c++ and c#.
+    """
+    text, places = normalise(text, "nothing"), defaultdict(list)
+    for found in _TERM[True, True].finditer(text):
+        start, end = found.span()
+        if UNSPACED.match(found[0]):
+            ends = [start, *(it.end() for it in _CHARACTER.finditer(text, start, end))]
+            spans = [*pairwise(ends), *zip(ends, ends[2:], strict=False)]
+        else:
+            spans = [(start, signs.end() if (signs := _SIGNS.match(text, end)) else end)]
+        for start, end in spans:
+            places[text[start:end].replace("İ", "i").lower()].append((start, end))
+    return text, places
 
 
 def ngram_words(text: str, prefix: int | None, punctuation: bool) -> list[bytes]:

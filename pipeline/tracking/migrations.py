@@ -12,6 +12,7 @@ def derived_spec(run: Run) -> dict[str, Any]:
     values = yaml.safe_load(run.artifact("config.yaml").read_bytes())
     values["tokenizer"].setdefault("emoji", False)  # as format 1 tokenized
     values["tokenizer"]["fold"] = "lower"
+    _read_as_then(values["model"])
     values["split"]["by_time"] = values["split"]["_target_"].endswith(".by_time")
     if values["data"]["_target_"].endswith(".read_files"):
         values["data"]["empty_labels"] = "unlabelled"  # as `[]` was read then
@@ -24,6 +25,22 @@ def derived_spec(run: Run) -> dict[str, Any]:
             values["tuned"][key] = found[0]
     values["model"] |= values["tuned"]
     return values
+
+
+def _read_as_then(model: dict[str, Any]) -> None:
+    """An encoder read a text's opening, and a stack's members only put words in lower case."""
+    if not model["_target_"].startswith("pipeline."):
+        return
+    if "max_tokens" in model:
+        model["windows"] = 1
+    for member in (model.get("members") or {}).values():
+        view = (member or {}).get("input") or {}
+        if view.get("weighting") == "embeddings":
+            view["windows"] = 1
+        elif view.get("weighting") == "ngrams":
+            view["fold"] = "lower"
+        elif view and view.get("weighting") != "documents":
+            view["tokenizer"] = view.get("tokenizer", {}) | {"fold": "lower"}
 
 
 def _spelled(text: str, space: dict[str, Any]) -> list[Any]:

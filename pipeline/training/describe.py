@@ -9,7 +9,7 @@ from pipeline.evaluation.metrics import metric_name
 from pipeline.models.base.protocol import Abilities, abilities
 from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.splitting.groups import joined
-from pipeline.text.characters import spelled_ngrams
+from pipeline.text.characters import count_ngrams, ngram_hashes, spelled_ngrams
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
@@ -83,7 +83,9 @@ def readable_forms(classifier: Classifier, training: Dataset) -> dict[str, str]:
         return {}
     if not any(part.export_text or part.top_terms for part in parts.values()):
         return {}
-    names, words = _column_names(classifier.tokenizer, classifier.featurizer, training)
+    has_tree = any(part.export_text for part in parts.values())
+    some = training.rows(np.arange(0, len(training), len(training) // MOST_FOR_NAMES + 1))
+    names, words = _column_names(classifier.tokenizer, classifier.featurizer, some, has_tree)
     trees, nodes = [], []
     for name, part in parts.items():
         classes = [f"not {name}", name] if name else classifier.classes
@@ -102,7 +104,7 @@ def readable_forms(classifier: Classifier, training: Dataset) -> dict[str, str]:
 
 
 def _column_names(
-    tokenizer: Tokenizer, featurizer: Featurizer, training: Dataset
+    tokenizer: Tokenizer, featurizer: Featurizer, training: Dataset, has_tree: bool
 ) -> tuple[list[str], list[str]]:
     """Each column's name, and the whole words that it stands for, as the documents spell them."""
     hashes, vocabulary = featurizer.ngrams_.tolist(), featurizer.vocabulary_
@@ -118,17 +120,35 @@ def _column_names(
         for word in spelling
         for hashed, ngram in spelled_ngrams(word).items()
     }
+    common = _common_ngrams(tokenizer, training) if hashes and has_tree else {}
     for number, hashed in enumerate(hashes, 1):
-        ngram, word = holders.get(hashed, ("", ""))
-        names.append(f'"{ngram}" as in {word}' if word else f"(characters {number})")
+        ngram, word = holders.get(hashed, (common.get(hashed, ""), ""))
+        name = f'"{ngram}"' if ngram else f"(rare characters {number})"
+        names.append(f"{name} as in {word}" if word else name)
         words.append(word if len(ngram) >= FEWEST_FOR_A_WORD else "")
     return names, words
 
 
 def _common_words(training: Dataset) -> list[str]:
     """Those that may be shown, with the commonest last."""
-    some = training.rows(np.arange(0, len(training), len(training) // MOST_FOR_NAMES + 1))
-    counts = count_terms(map(written_words, some.corpus.texts))
-    spread = unrelated_documents(counts.matrix, joined(some.corpus.groups(), some.near_copies))
+    counts = count_terms(map(written_words, training.corpus.texts))
+    spread = unrelated_documents(counts.matrix, _related(training))
     order = np.argsort(spread, kind="stable")
     return [counts.terms[at] for at in order[spread[order] >= FEWEST_FOR_READABLE]]
+
+
+def _common_ngrams(tokenizer: Tokenizer, training: Dataset) -> dict[int, str]:
+    """Those that may be shown, by their hashes."""
+    pieces = count_terms(map(tokenizer.pieces, training.corpus.texts))
+    hashes = ngram_hashes(pieces.terms)
+    ngrams = count_ngrams(pieces.terms, hashes)
+    spread = unrelated_documents(pieces.matrix @ ngrams, _related(training))
+    common = np.flatnonzero(spread >= FEWEST_FOR_READABLE)
+    by_ngram, spelled = ngrams.tocsc(), dict[int, str]()
+    for at in np.unique(by_ngram.indices[by_ngram.indptr[common]]):  # a piece that holds each
+        spelled |= spelled_ngrams(pieces.terms[at])
+    return {hashed: spelled[hashed] for hashed in hashes[common].tolist()}
+
+
+def _related(training: Dataset) -> np.ndarray:
+    return joined(training.corpus.groups(), training.near_copies)

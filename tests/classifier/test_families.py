@@ -6,7 +6,7 @@ import pytest
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.training.describe import readable_forms
 from tests.classifier.families import MODELS, TEXTS, fit_tiny
-from tests.documents import training_of
+from tests.documents import noisy_tickets, training_of
 from tests.support import KEYWORD, tickets
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -48,4 +48,6 @@ def test_one_network_can_serve_every_label():
 def test_trees_and_hidden_nodes_are_shown_in_words():
     for name, multilabel, file in [("j48", True, "tree.txt"), ("bayes", False, "hidden_nodes.txt")]:
         classifier = fit_tiny(name, multilabel)
-        assert "invoice" in readable_forms(classifier, training_of(classifier, []))[file]
+        assert (
+            "invoice" in readable_forms(classifier, training_of(classifier, noisy_tickets(5)))[file]
+        )

@@ -142,7 +142,7 @@ def test_a_module_of_its_own_is_never_run(tmp_path):
 def test_e5_is_known_by_its_description_in_any_folder(tiny, tmp_path):
     from pipeline.models.encoders.backbone import Backbone
 
-    folder = shutil.copytree(tiny, tmp_path / "encoder")
+    folder = shutil.copytree(tiny, tmp_path / "run-3-e5")
     assert Backbone(hub.locate(str(folder)), 64).reader.prefix == ""
     (folder / "README.md").write_text('# Multilingual-E5-base\nStart each text with "query: ".')
     assert Backbone(hub.locate(str(folder)), 64).reader.prefix == "query: "

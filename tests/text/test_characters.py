@@ -1,16 +1,19 @@
 """Character n-grams, and the spellings that count as one word."""
 
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
+from pipeline.config.compose import Composer
 from pipeline.corpora.document import Corpus, Document
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.persistence.sub_estimators import held_objects
+from pipeline.text import known_terms
 from pipeline.text.characters import spelled_ngrams
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
@@ -19,7 +22,7 @@ from pipeline.training.dataset import Dataset
 from pipeline.training.describe import readable_forms
 from pipeline.training.fit import fit
 from tests.classifier.families import SAVED
-from tests.documents import fit_documents, noisy_tickets, spec_for
+from tests.documents import fit_documents, noisy_tickets, spec_for, training_of
 
 FITTED = ["tokenizer=fitted", "recipe=fitted"]
 STEMS = {"pay": ["maksu", "lasku"], "post": ["lähety", "paketi"], "login": ["tunnu", "kirjau"]}
@@ -139,6 +142,39 @@ def test_explanations_and_nodes_show_whole_words_as_they_are_spelled(terms):
     assert shown <= {word for text in corpus.texts for word in text.replace("++", " ").split()}
 
 
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("c# or c++ c++ c++", "c++"),
+        ("from c to C++11 c++", "c++"),
+        ("我的iPhone坏了", "iphone"),
+        (f"iphone {'a' * 20_000}", "iphone"),
+    ],
+    ids=["signs", "a version", "beside Chinese", "a very long word"],
+)
+def test_a_word_is_taken_out_just_where_it_stands(text, word):
+    classes = {sign: [sign] for sign in ("c", "c++", "c#", "iphone")}
+    model = fit_documents("svm", made_up(classes, 40), "tokenizer.terms=both", "model.C=1.0")
+    assert model.explain(text)[word][0][0] == word
+
+
+def test_a_tree_spells_out_an_ending_that_rare_words_share():
+    stems = endings("bdfg")
+    signs = {"in": [f"{it}ssä" for it in stems], "on": [f"{it}llä" for it in stems]}
+    documents = made_up(signs, 30)
+    model = fit_documents("j48", documents, "tokenizer.terms=characters")
+    root = readable_forms(model, training_of(model, documents))["tree.txt"].splitlines()[0]
+    assert re.match(r'"[slä ]+" <=', root)
+
+
+def test_texts_without_spaces_are_not_remembered_without_end(monkeypatch):
+    monkeypatch.setattr(known_terms, "MOST_NGRAMS", 1000)
+    documents = [replace(it, text=it.text.replace(" ", "")) for it in made_up(STEMS, 300)]
+    model = fit_documents("svm", documents, "tokenizer.terms=both", "model.C=1.0")
+    assert accuracy(model, documents) == accuracy(model, documents) == 1
+    assert known_terms._indexed[model.featurizer].ngrams.nnz <= 1000
+
+
 def test_no_rare_part_of_a_number_or_an_address_is_kept():
     secrets = ["4929175503628841", "zq7xw!kj", "vqjz@xqwz.org"]
     documents = [*noisy_tickets(40), Document("", " ".join(secrets), ("billing",))]
@@ -175,3 +211,10 @@ def test_stored_models_keep_the_tokens_that_they_were_trained_on(version):
     assert svm.scores("İNVOİCE").equals(svm.scores("UNKNOWN"))
     assert not svm.scores("İNVOİCE").equals(svm.scores("INVOICE"))
     assert {it.fold for it in held_objects(stack) if isinstance(it, NgramView)} == {"lower"}
+
+
+@pytest.mark.parametrize("data", ["reuters_top10", "r8", "r52", "newsgroups", "imdb", "trec"])
+def test_the_papers_corpora_keep_the_papers_tokens(data):
+    tokenizer = Composer().settings([f"data={data}"]).tokenizer
+    assert (tokenizer.terms, tokenizer.fold) == ("words", "lower")
+    assert Composer().settings([f"data={data}", "recipe=fitted"]).tokenizer.fold == "case"

@@ -15,7 +15,7 @@ from pipeline.models.encoders.hub import Source, unloadable
 
 STATIC_WINDOW = 8192  # a table of word vectors has no limit of its own, and costs next to nothing
 _SAMPLE = "The order is late"
-_E5 = re.compile(r"(?i)(^|[\s/_-])e5([\s_-]|$)")
+_E5 = re.compile(r"(?i)(^|[\s/_-])e5[_-](small|base|large)|^(multilingual-)?e5$")
 _E5_SMALL_V2 = "a36563a3fac8ec8a"  # the start of its table, by which a renamed copy is known
 
 
@@ -25,9 +25,14 @@ class Backbone(torch.nn.Module):
     def __init__(self, source: Source, max_tokens: int) -> None:
         super().__init__()
         self.source, self.model = source, _load_whole(source)
-        tables = (it for it in self.model.modules() if isinstance(it, torch.nn.EmbeddingBag))
-        self.bag, transformer = next(tables, None), self.model.transformers_model
+        table, transformer = (
+            getattr(self.model[0], "embedding", None),
+            self.model.transformers_model,
+        )
+        self.bag = table if isinstance(table, torch.nn.EmbeddingBag) else None
         tokenizer = getattr(self.model[0], "tokenizer", None)
+        if getattr(tokenizer, "truncation_side", "right") != "right":
+            raise unloadable(source.name, "it keeps the end of a long text, and not its opening")
         tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
         if not isinstance(tokenizer, Tokenizer) or not (self.bag or transformer):
             raise unloadable(source.name, "it has no tokenizer.json")
@@ -42,6 +47,8 @@ class Backbone(torch.nn.Module):
             self.model.max_seq_length = window
         self.prompt = self.model.prompts.get(self.model.default_prompt_name) or self._e5_prompt()
         self.example = self.model.preprocess([_SAMPLE], prompt=self.prompt)
+        if "offsets" in self.example and not self.bag:
+            raise unloadable(source.name, "it routes texts to a table of word vectors")
         self.reader = self._reader(Tokenizer.from_str(tokenizer.to_str()), window)
         self.plain_pooling = _plain_pooling(self.model)
         self.eval()  # in training too, where dropout made no difference on validation data
@@ -158,7 +165,7 @@ def _load(source: Source, seed: int) -> tuple[Any, bool]:
         needs_code = "trust_remote_code" in str(error)
         reason = "it needs code of its own, which is never run" if needs_code else first_line
         raise unloadable(source.name, reason.rstrip(".")) from error
-    tokenizer = getattr(model[0], "tokenizer", None)
+    tokenizer: Any = getattr(model[0], "tokenizer", None)
     if hasattr(tokenizer, "all_special_ids") and len(tokenizer) <= len(tokenizer.all_special_ids):
         raise unloadable(source.name, "it has no tokenizer.json")
     return model.float(), drew

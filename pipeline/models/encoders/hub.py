@@ -23,7 +23,7 @@ REVISIONS = {
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*model.safetensors", "*model-*.safetensors"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*"]
 _LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "sentence_transformers", "tokenizers")
-_INCOMPLETE = "it lacks a tokenizer, settings, or weights in safetensors format"
+_INCOMPLETE = "it lacks a tokenizer, settings, or some layer's weights in safetensors format"
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -94,8 +94,8 @@ def _download(name: str, revision: str | None) -> Path:
         model_info(name, revision=revision)  # or a refusal would pass for being offline
         folder = _fetch(name, revision, local=False)
     except Exception as error:  # each HTTP library has errors of its own
-        refusal = next((it for it in (error, error.__cause__) if isinstance(it, HfHubHTTPError)), 0)
-        status = refusal and refusal.response.status_code
+        refusals = (it for it in (error, error.__cause__) if isinstance(it, HfHubHTTPError))
+        status = next((refusal.response.status_code for refusal in refusals), None)
         if status in (403, 404) and revision and revision == REVISIONS.get(name):
             say(f"Revision {revision[:7]} of {name} is not served here, so its latest is used.")
             return _snapshot(name, None)

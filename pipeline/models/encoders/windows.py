@@ -47,8 +47,8 @@ class Windows:
         if len(every) == len(self.of_texts):
             return vectors
         counts = np.array(list(map(len, self.of_texts)))
-        starts, weights = np.cumsum(counts) - counts, np.float32([it.pieces for it in every])
-        sums = np.add.reduceat(vectors * weights[:, None], starts)  # type: ignore[index]
+        starts, weights = np.cumsum(counts) - counts, [[window.pieces] for window in every]
+        sums = np.add.reduceat(vectors * np.array(weights, np.float32), starts)
         means = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
         return np.where(counts[:, None] == 1, vectors[starts], means)
 
