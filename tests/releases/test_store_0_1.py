@@ -67,3 +67,8 @@ def test_its_runs_serve_the_later_commands(expected):
     assert len(pipeline.audit(run)) == len(known)
     inbox = pd.DataFrame({"text": [*known.text, "a new parcel"]})
     assert pipeline.suggest(inbox, 10, run).text.tolist() == ["a new parcel"]
+
+
+def test_its_stack_is_shipped_with_the_words_that_it_read(expected):
+    run = next(run.info.run_id for run in tracked() if run.data.params["model"] == "stack")
+    assert {view.fold for view in pipeline.ship(run).estimator.members_.views_} == {"lower"}

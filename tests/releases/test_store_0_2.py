@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import pipeline
 from pipeline.__main__ import main
+from tests.encoders.tiny import write_encoder
 from tests.releases.archives import assert_answers_as_before, unpack
 from tests.support import tracked
 
@@ -147,3 +149,19 @@ def test_suggest_knows_what_was_labelled(name, runs):
     new = pd.DataFrame({"id": ["new"], "title": ["locked box"], "text": ["a refund for it"]})
     inbox = pd.concat([pd.read_csv("tickets.csv").drop(columns="label"), new])
     assert pipeline.suggest(inbox, 10, runs[name]).id.tolist() == ["new"]
+
+
+def test_a_run_with_an_encoder_is_shipped_reading_only_openings(runs):
+    pytest.importorskip("sentence_transformers")
+    saved = Path("mlruns", runs["plain"], "artifacts/config.yaml")
+    settings = yaml.safe_load(saved.read_text())
+    settings["features"]["weighting"] = "documents"
+    settings["model"] = {
+        "input": settings["features"],
+        "_target_": "pipeline.models.FrozenEncoder",
+        "encoder": str(write_encoder("encoder", words=" ".join(CLEAR.values()).split())),
+        "max_tokens": 256,
+        "cache": None,
+    }
+    saved.write_text(yaml.safe_dump(settings))
+    assert pipeline.ship(runs["plain"]).estimator.windows == 1
