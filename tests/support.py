@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,13 +41,18 @@ def tickets(count=150, multilabel=False, seed=0):
 
 
 def wordy_tickets(count, multilabel=False, seed=0, shares=(1, 1, 1)):
-    """Each class has 120 words, so a few labelled texts show only some of them."""
+    """Each class has 120 words, so a few labelled texts show only some of them.
+
+    They are not spelled alike, or character n-grams would give the others away.
+    """
     draw = random.Random(seed)
-    endings = [first + last for first in "bcdfghjklmnp" for last in "bcdfgkmnpt"]
+    spellings = list(map("".join, product("bdfgklmnprstvz", "aiou", "bdfgklmnprstvz", "aiou")))
+    words = random.Random(0).sample(spellings, 120 * len(KEYWORD))
+    words_of = {label: words[k :: len(KEYWORD)] for k, label in enumerate(KEYWORD)}
     rows = []
     for _ in range(count):
         labels = sorted(set(draw.choices(list(KEYWORD), shares, k=1 + multilabel)))
-        own = [label + ending for label in labels for ending in draw.sample(endings, 7)]
+        own = [word for label in labels for word in draw.sample(words_of[label], 7)]
         rows.append((" ".join(own + draw.choices(FILLER, k=3)), labels))
     return rows
 

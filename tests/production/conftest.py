@@ -30,6 +30,7 @@ def shipped_folder(new_project):
         pipeline.run(
             "data.path=tickets.csv",
             "split.folds=2",
+            "tokenizer.terms=words",
             data="files",
             model=["svm", "majority"],
             split="kfold",

@@ -150,7 +150,8 @@ def test_a_moved_project_ships_its_corrected_file(shipped, tmp_path, monkeypatch
 def test_several_labels_with_tuned_settings_and_thresholds(project, unclear):
     write_tickets("tickets.csv", unclear(500, multilabel=True))
     tuning = ["tune=true", "tuning.trials=3", "tuning.thresholds=true", "model.alpha=900.0"]
-    pipeline.run("data.path=tickets.csv", *tuning, data="files", model="naive_bayes", n_jobs=1)
+    settings = ["data.path=tickets.csv", "tokenizer.terms=words", *tuning]
+    pipeline.run(*settings, data="files", model="naive_bayes", n_jobs=1)
     model = pipeline.ship(precision=0.9)
     tuned = tracked()[0].data.tags["chosen/alpha"]
     assert tracked(kind="shipment")[0].data.params["model.alpha"] == tuned
