@@ -127,7 +127,7 @@ def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
         pooled = backbone(torch.tensor(backbone.reader.pieces([window.text]))).mean(dim=1)
         return pooled / pooled.norm()
 
-    sums = [sum(it.pieces * unit_vector(it) for it in each) for each in windows.of_texts]
+    sums = [sum(it.weight * unit_vector(it) for it in each) for each in windows.of_texts]
     logits = head(torch.cat(sums))
     torch.nn.functional.cross_entropy(
         logits, torch.tensor([0, 1, 0, 1]), label_smoothing=0.1

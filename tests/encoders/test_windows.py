@@ -48,9 +48,9 @@ def test_windows_hold_each_piece_once_and_fit_the_encoder(minilm, seed):
         assert windows[-1].end == len(text)
 
 
-def test_a_vector_is_the_mean_of_its_windows_by_their_length(tiny):
+def test_a_vector_is_the_mean_of_its_windows_by_their_length_and_place(tiny):
     encoder, parts = frozen_encoder(tiny, 256), ["invoice " * 64, "parcel " * 16]
-    mean = [64, 16] @ encoder.encode(parts)
+    mean = [64, 16 / 2**0.5] @ encoder.encode(parts)
     short, long = Windows.of(encoder.reader, ["help", "".join(parts)], 4).vectors(encoder.encode)
     np.testing.assert_allclose(long, mean / np.linalg.norm(mean), atol=1e-6)
     np.testing.assert_array_equal(short, encoder.encode(["help"])[0])

@@ -154,7 +154,7 @@ class Training:
     def _loss(self, rows: np.ndarray) -> torch.Tensor:
         """A text's vector is the weighted mean of its windows', as it will be in prediction."""
         plan, every = self.plan, [pieces for row in rows for pieces in self.pieces[row]]
-        weights = block_diag(*([window.pieces for window in self.windows[row]] for row in rows))
+        weights = block_diag(*([window.weight for window in self.windows[row]] for row in rows))
         # A text's last window is short, and would be mostly padding beside the full ones.
         lengths = np.array(list(map(len, every)))
         is_short = (len(every) > len(rows)) & (lengths < 0.8 * lengths.max())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,8 +14,14 @@ LONGEST_WORD = 8  # pieces that a window may go back, to start where a word does
 
 class Window(NamedTuple):
     text: str
-    pieces: int  # its weight
+    pieces: int
     end: int  # how many of the text's characters have then been read
+    number: int = 1
+
+    @property
+    def weight(self) -> float:
+        """Later windows count for less: most texts give their subject early, and trail off."""
+        return self.pieces / sqrt(self.number)
 
 
 @dataclass(frozen=True)
@@ -41,13 +48,13 @@ class Windows:
         return sum(windows[-1].end for windows in self.of_texts)
 
     def vectors(self, encode: Callable[[list[str]], np.ndarray]) -> np.ndarray:
-        """Of unit length: the mean of each text's windows, weighted by their word pieces."""
+        """Of unit length: the weighted mean of each text's windows."""
         every = [window for windows in self.of_texts for window in windows]
         vectors = encode([window.text for window in every])
         if len(every) == len(self.of_texts):
             return vectors
         counts = np.array(list(map(len, self.of_texts)))
-        starts, weights = np.cumsum(counts) - counts, [[window.pieces] for window in every]
+        starts, weights = np.cumsum(counts) - counts, [[window.weight] for window in every]
         sums = np.add.reduceat(vectors * np.array(weights, np.float32), starts)
         means = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
         return np.where(counts[:, None] == 1, vectors[starts], means)
@@ -72,6 +79,6 @@ def _cut(reader: Reader, text: str, most: int) -> list[Window]:
             last = begun if words[begun - 1] != words[begun] else last
         end = starts[last] if last < len(starts) else length
         part = text[starts[first] : end].strip() if windows else text
-        windows.append(Window(part, max(last - first, 1), end))
+        windows.append(Window(part, max(last - first, 1), end, len(windows) + 1))
         first = last
     return windows
