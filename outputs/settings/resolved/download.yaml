@@ -7,4 +7,4 @@ data:
     - https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/reuters.zip
     checksum: md5:c2acb24d5cccf8035e0fe8d29f440a68
     nltk_corpus: reuters
-code: 737a73d8953a2ee3
+code: 9f2915614e1c72de

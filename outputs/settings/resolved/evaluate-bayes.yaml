@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 1e2906985c9c21d1
+code: ba2e754b07e6fc25

@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 1e2906985c9c21d1
+code: 318db08e7e37c2b0

@@ -1,3 +1,11 @@
+split:
+  _target_: pipeline.corpora.splits.holdout
+  train_size: null
+  per_class: null
+  validation: false
+  test_size: 0.3
+  seed: 0
+sample_seed: null
 tokenizer:
   language: english
   stop_words: true
@@ -6,4 +14,7 @@ tokenizer:
   stemmer: english
   ngrams: 1
   title_weight: 3
-code: c8d487528806495c
+  terms: words
+  fold: lower
+surveyed: false
+code: 5de2bea073bf0e45

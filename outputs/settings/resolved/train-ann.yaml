@@ -20,4 +20,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 54fe031668518052
+code: 310720946422ce9e

@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 793974b51d0286b8
+code: c4c742fca14a9e92
