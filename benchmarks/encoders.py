@@ -40,7 +40,7 @@ def main() -> None:
 
 
 def windows(name: str, threads: int) -> None:
-    print("| Corpus | Encoder | Windows | Unread | Accuracy |")
+    print("| Corpus | Encoder | Windows | Fade | Unread | Accuracy |")
     for data in ("imdb", "newsgroups"):
         _, *sides = settled_sides(Composer().settings([f"data={data}", "model=embed"]))
         draw = np.random.default_rng(0)
@@ -50,7 +50,7 @@ def windows(name: str, threads: int) -> None:
                 model = FrozenEncoder(name, cache=cache, n_jobs=threads, windows=most)
                 model.fit(train.texts, train.targets().argmax(axis=1))
                 accuracy = model.score(test.texts, test.targets().argmax(axis=1))
-                chosen = "{encoder} | {windows} | {unread:.1%}".format(**model.chosen_)
+                chosen = "{encoder} | {windows} | {fade} | {unread:.1%}".format(**model.chosen_)
                 print(f"| {data} | {chosen} | {100 * accuracy:.2f} |", flush=True)
 
 

@@ -7,6 +7,7 @@ _target_: pipeline.models.FrozenEncoder
 encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
 max_tokens: 256  # word pieces in a window
 windows: auto  # the most that are read of a text; auto chooses on held-out folds
+fade: auto  # whether later windows count for less
 alpha: auto  # the ridge penalty; auto chooses it on held-out folds
 gamma: 0.5
 landmarks: 3000

@@ -7,6 +7,7 @@ _target_: pipeline.models.FineTunedEncoder
 encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
 max_tokens: 256  # word pieces in a window
 windows: auto  # the most that are read of a text; auto chooses on held-out folds
+fade: auto  # whether later windows count for less
 epochs: auto  # 3, or up to 10 with few texts
 learning_rate: auto  # 0.0002 for MiniLM, and less for larger encoders
 batch_size: 32

@@ -11,6 +11,7 @@ members:
       encoder: auto  # a Hugging Face name, NAME@REVISION or a folder
       max_tokens: 256
       windows: auto
+      fade: auto
       cache: auto  # cache/embeddings in output_dir; null keeps nothing
   embeddings_ridge:  # on the vectors as they come, which gives a smoother fit
     _target_: pipeline.models.stack.RadialRidge

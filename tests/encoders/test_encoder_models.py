@@ -120,14 +120,17 @@ def test_padding_and_parts_do_not_change_a_step(tiny, monkeypatch):
         return Backbone(hub.locate(tiny), 64), training.CosineHead(vectors, targets, None)
 
     backbone, head = parts()
-    windows = Windows.of(backbone.reader, texts, 4)
+    windows = Windows.of(backbone.reader, texts, 4, fade=True)
     assert list(map(len, windows.of_texts)) == [1, 1, 1, 3]
 
     def unit_vector(window):
         pooled = backbone(torch.tensor(backbone.reader.pieces([window.text]))).mean(dim=1)
         return pooled / pooled.norm()
 
-    sums = [sum(it.weight * unit_vector(it) for it in each) for each in windows.of_texts]
+    sums = [
+        sum(it.pieces / k * unit_vector(it) for k, it in enumerate(each, 1))
+        for each in windows.of_texts
+    ]
     logits = head(torch.cat(sums))
     torch.nn.functional.cross_entropy(
         logits, torch.tensor([0, 1, 0, 1]), label_smoothing=0.1
@@ -226,7 +229,8 @@ def test_an_encoder_is_chosen_on_the_past_and_can_be_pinned(name, tiny, monkeypa
     assert made
     best = hub.MINILM if name == "finetune" else hub.MPNET  # of equals, with so few texts
     windows = {path.replace("encoder", "windows"): 16 for path in paths}
-    assert best_params(model) == dict.fromkeys(paths, best) | windows
+    fades = {path.replace("encoder", "fade"): False for path in paths}
+    assert best_params(model) == dict.fromkeys(paths, best) | windows | fades
     pinned = clone(model).set_params(**best_params(model)).get_params()
     assert [pinned[path] for path in paths] == [best] * len(paths)
 

@@ -48,10 +48,12 @@ def test_windows_hold_each_piece_once_and_fit_the_encoder(minilm, seed):
         assert windows[-1].end == len(text)
 
 
-def test_a_vector_is_the_mean_of_its_windows_by_their_length_and_place(tiny):
+@pytest.mark.parametrize(("fade", "weights"), [(False, [64, 16]), (True, [64, 8])])
+def test_a_vector_is_the_weighted_mean_of_its_windows(tiny, fade, weights):
     encoder, parts = frozen_encoder(tiny, 256), ["invoice " * 64, "parcel " * 16]
-    mean = [64, 16 / 2**0.5] @ encoder.encode(parts)
-    short, long = Windows.of(encoder.reader, ["help", "".join(parts)], 4).vectors(encoder.encode)
+    mean = weights @ encoder.encode(parts)
+    windows = Windows.of(encoder.reader, ["help", "".join(parts)], 4, fade)
+    short, long = windows.vectors(encoder.encode)
     np.testing.assert_allclose(long, mean / np.linalg.norm(mean), atol=1e-6)
     np.testing.assert_array_equal(short, encoder.encode(["help"])[0])
 
@@ -73,6 +75,12 @@ def test_only_the_opening_is_read_where_the_rest_tells_nothing(tiny, capsys):
     assert chosen["windows"] < 4
     assert chosen["unread"] == pytest.approx(1 - chosen["windows"] * 64 / 640, abs=0.03)
     assert "% of the training text unread" in capsys.readouterr().err
+
+
+def test_later_windows_fade_only_where_that_helps(tiny):
+    early, late = documents(30, 10, 300), documents(30, 300, 10)
+    assert [settled(tiny, rows, windows=8)["fade"] for rows in (early, late)] == [True, False]
+    assert settled(tiny, late, fade=True)["fade"] is True
 
 
 def test_the_budget_and_a_typed_number_limit_what_is_read(tiny, monkeypatch):

@@ -30,6 +30,7 @@ class FrozenEncoder(LogitClassifier):
         n_jobs: int | None = 1,
         random_state: int | None = None,
         windows: int | str = "auto",
+        fade: bool | str = "auto",
     ) -> None:
         self.encoder = encoder
         self.max_tokens = max_tokens
@@ -40,6 +41,7 @@ class FrozenEncoder(LogitClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.windows = windows
+        self.fade = fade
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -54,6 +54,7 @@ class FineTunedEncoder(LogitClassifier):
         n_jobs: int | None = 1,
         random_state: int | None = None,
         windows: int | str = "auto",
+        fade: bool | str = "auto",
     ) -> None:
         self.encoder = encoder
         self.max_tokens = max_tokens
@@ -67,6 +68,7 @@ class FineTunedEncoder(LogitClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.windows = windows
+        self.fade = fade
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -92,10 +94,10 @@ class FineTunedEncoder(LogitClassifier):
         from pipeline.models.encoders.conversion import convert
         from pipeline.models.encoders.training import CosineHead, Training, plan_training
 
-        view = EncoderView(self.encoder, self.max_tokens, self.cache, self.n_jobs, self.windows)
+        view = EncoderView(**{name: getattr(self, name) for name in EncoderView.allowed})
         context = FitContext(groups, progress=progress, times=times)
         name = view.settle(texts, targets, context, may_be_large=self.device != "cpu")
-        self.windows_, rows = view.windows_, _some_of_each(targets)
+        self.windows_, self.fade_, rows = view.windows_, view.fade_, _some_of_each(targets)
         vectors = view.vectors([texts[row] for row in rows], progress)
         head = CosineHead(
             vectors, targets[rows], targets.mean(axis=0) if self.multilabel_ else None
@@ -104,7 +106,7 @@ class FineTunedEncoder(LogitClassifier):
         release_memory()
         backbone = Backbone(locate(name), self.max_tokens)
         plan = plan_training(self.get_params(), backbone, len(texts), threads_for(self.n_jobs))
-        windows = Windows.of(backbone.reader, texts, self.windows_)
+        windows = Windows.of(backbone.reader, texts, self.windows_, self.fade_)
         training = Training(backbone, head, plan, windows, targets)
         self.history_ = training.run(progress, checkpoints)
         self.n_steps_, self.threshold_ = training.steps, 0.5
@@ -118,7 +120,7 @@ class FineTunedEncoder(LogitClassifier):
 
     def text_vectors(self, texts: list[str]) -> np.ndarray:
         encode = partial(self.encoder_.encode, threads=threads_for(self.n_jobs))
-        return text_vectors(self.encoder_, texts, self.windows_, encode)
+        return text_vectors(self.encoder_, texts, self.windows_, self.fade_, encode)
 
     def _logits(self, X: list[str]) -> np.ndarray:
         vectors = self.text_vectors(X).astype(float) - self.centre_

@@ -72,25 +72,37 @@ def choose_windows(
     encoder: Encoder,
     encode: Callable[[list[str]], np.ndarray],
     context: FitContext,
-) -> int:
-    """The most windows to read of a text. Unless fewer do as well, all that the budget allows."""
+    most: int | str,
+    fade: bool | str,
+) -> tuple[int, bool]:
+    """Settles whichever is "auto": the most windows to read of a text, and whether they fade.
+
+    Unless fewer do as well, it reads all that the budget allows. They fade only if that helps.
+    """
+    fades = [False, True] if fade == "auto" else [bool(fade)]
+    if most == 1 or (most != "auto" and fade != "auto"):
+        return int(most), fades[0]
+    counts = WINDOWS if most == "auto" else [int(most)]
     rows = _sample(texts, np.array([min(len(it.split()), encoder.reader.window) for it in texts]))
-    windows = Windows.of(encoder.reader, [texts[row] for row in rows], max(WINDOWS))
-    budget = max(MOST_GROWTH * windows.first(1).pieces, FREE_PIECES * len(rows) / len(texts))
-    allowed = [count for count in WINDOWS if windows.first(count).pieces <= budget]
+    windows = Windows.of(encoder.reader, [texts[row] for row in rows], max(counts))
+    if most == "auto":
+        budget = max(MOST_GROWTH * windows.first(1).pieces, FREE_PIECES * len(rows) / len(texts))
+        counts = [count for count in WINDOWS if windows.first(count).pieces <= budget]
     # Leaving a sliver unread would save nothing, and a later text may be longer.
-    sparing = [it for it in allowed[:-1] if windows.first(it).pieces < 0.95 * windows.pieces]
+    sparing = [it for it in (1, *counts[:-1]) if windows.first(it).pieces < 0.95 * windows.pieces]
     if not sparing or not learnable(targets[rows]).any():
-        return allowed[-1]
-    parts = [window.text for each in windows.first(allowed[-1]).of_texts for window in each]
+        return counts[-1], fades[0]
+    parts = [window.text for each in windows.first(counts[-1]).of_texts for window in each]
     known = dict(zip(parts, encode(parts), strict=True))
     losses = {}
-    for count in (allowed[-1], *sparing):
-        vectors = windows.first(count).vectors(lambda some: np.array([known[it] for it in some]))
-        losses[count] = _loss(vectors, targets[rows], context.rows(rows))
+    for count in {counts[-1], *sparing}.intersection(counts):
+        for fading in fades if count > 1 else fades[:1]:
+            read = windows.first(count, fading)
+            vectors = read.vectors(lambda some: np.array([known[it] for it in some]))
+            losses[count, fading] = _loss(vectors, targets[rows], context.rows(rows))
     if not (least := min(losses.values())):  # too few texts to hold any out
-        return allowed[-1]
-    return min(count for count, loss in losses.items() if loss <= AS_GOOD * least)
+        return counts[-1], fades[0]
+    return min(choice for choice, loss in losses.items() if loss <= AS_GOOD * least)
 
 
 def _loss(vectors: np.ndarray, truth: np.ndarray, context: FitContext) -> float:

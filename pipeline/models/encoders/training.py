@@ -92,8 +92,9 @@ class Training:
         targets: np.ndarray,
     ) -> None:
         self.backbone, self.head, self.plan = backbone, head, plan
-        self.windows, self.targets = windows.of_texts, targets
-        self.pieces = [backbone.reader.pieces([it.text for it in each]) for each in self.windows]
+        self.weights, self.targets = windows.weights, targets
+        parts = ([window.text for window in each] for each in windows.of_texts)
+        self.pieces = list(map(backbone.reader.pieces, parts))
         self.lengths = np.array([sum(map(len, each)) for each in self.pieces])
         self.per_epoch = ceil(len(targets) / plan.batch_size)
         self.steps = plan.epochs * self.per_epoch
@@ -154,7 +155,7 @@ class Training:
     def _loss(self, rows: np.ndarray) -> torch.Tensor:
         """A text's vector is the weighted mean of its windows', as it will be in prediction."""
         plan, every = self.plan, [pieces for row in rows for pieces in self.pieces[row]]
-        weights = block_diag(*([window.weight for window in self.windows[row]] for row in rows))
+        weights = block_diag(*(self.weights[row] for row in rows))
         # A text's last window is short, and would be mostly padding beside the full ones.
         lengths = np.array(list(map(len, every)))
         is_short = (len(every) > len(rows)) & (lengths < 0.8 * lengths.max())

@@ -29,7 +29,7 @@ _last_batch: "WeakKeyDictionary[Encoder, tuple[object, np.ndarray]]" = WeakKeyDi
 
 class EncoderView(CheckedEstimator):
     """`encoder` is a Hugging Face name, a folder or "auto". It reads a text in up to `windows`
-    parts of `max_tokens` word pieces.
+    parts of `max_tokens` word pieces. With `fade`, the later ones count for less.
 
     Vectors are kept in the folder `cache`. Only fitting creates it, so a model that is served on
     another machine writes nothing there.
@@ -43,6 +43,7 @@ class EncoderView(CheckedEstimator):
         "cache": [str, None],
         "n_jobs": [Integral, None],
         "windows": [integer(1), one_of("auto")],
+        "fade": [bool, one_of("auto")],
     }
 
     def __init__(
@@ -52,12 +53,14 @@ class EncoderView(CheckedEstimator):
         cache: str | None = None,
         n_jobs: int | None = 1,
         windows: int | str = "auto",
+        fade: bool | str = "auto",
     ) -> None:
         self.encoder = encoder
         self.max_tokens = max_tokens
         self.cache = cache
         self.n_jobs = n_jobs
         self.windows = windows
+        self.fade = fade
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -76,12 +79,10 @@ class EncoderView(CheckedEstimator):
                 texts, targets, self.max_tokens, vectors_of, may_be_large, context
             )
         self.encoder_ = encoder = frozen_encoder(name, self.max_tokens)
-        if self.windows == "auto":
-            encode = partial(vectors_of, encoder)
-            self.windows_ = choose_windows(texts, targets, encoder, encode, context)
-        else:
-            self.windows_ = int(self.windows)
-        self.chosen_ = {"encoder": encoder.name, "revision": encoder.revision}
+        self.windows_, self.fade_ = choose_windows(
+            texts, targets, encoder, partial(vectors_of, encoder), context, self.windows, self.fade
+        )
+        self.chosen_ = {"encoder": encoder.name, "revision": encoder.revision, "fade": self.fade_}
         self.chosen_ |= _reading(encoder.reader, texts, self.windows_)
         return name
 
@@ -97,11 +98,11 @@ class EncoderView(CheckedEstimator):
         return self.vectors(texts, progress)
 
     def vectors(self, texts: list[str], progress: Progress) -> np.ndarray:
-        windows = Windows.of(self.encoder_.reader, texts, self.windows_)
+        windows = Windows.of(self.encoder_.reader, texts, self.windows_, self.fade_)
         return windows.vectors(partial(self._cached, self.encoder_, progress=progress))
 
     def transform(self, texts: list[str]) -> np.ndarray:
-        return text_vectors(self.encoder_, texts, self.windows_, self._encode)
+        return text_vectors(self.encoder_, texts, self.windows_, self.fade_, self._encode)
 
     text_vectors = transform
 
@@ -117,13 +118,17 @@ class EncoderView(CheckedEstimator):
 
 
 def text_vectors(
-    encoder: Encoder, texts: list[str], windows: int, encode: Callable[[list[str]], np.ndarray]
+    encoder: Encoder,
+    texts: list[str],
+    windows: int,
+    fade: bool,
+    encode: Callable[[list[str]], np.ndarray],
 ) -> np.ndarray:
     """A model that abstains needs each batch's vectors twice: for its scores, and to place it."""
     last = _last_batch.get(encoder)
-    if last is None or last[0] != (texts, windows):
-        vectors = Windows.of(encoder.reader, texts, windows).vectors(encode)
-        last = _last_batch[encoder] = (list(texts), windows), vectors
+    if last is None or last[0] != (texts, windows, fade):
+        vectors = Windows.of(encoder.reader, texts, windows, fade).vectors(encode)
+        last = _last_batch[encoder] = (list(texts), windows, fade), vectors
     return last[1]
 
 

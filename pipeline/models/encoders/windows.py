@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,24 +15,26 @@ class Window(NamedTuple):
     text: str
     pieces: int
     end: int  # how many of the text's characters have then been read
-    number: int = 1
-
-    @property
-    def weight(self) -> float:
-        """Later windows count for less: most texts give their subject early, and trail off."""
-        return self.pieces / sqrt(self.number)
 
 
 @dataclass(frozen=True)
 class Windows:
     of_texts: list[list[Window]]
+    fade: bool = False  # later windows count for less, for texts that give their subject early
 
     @classmethod
-    def of(cls, reader: Reader, texts: Sequence[str], most: int) -> Self:
-        return cls([_cut(reader, text, most) for text in texts])
+    def of(cls, reader: Reader, texts: Sequence[str], most: int, fade: bool = False) -> Self:
+        return cls([_cut(reader, text, most) for text in texts], fade)
 
-    def first(self, count: int) -> Self:
-        return type(self)([windows[:count] for windows in self.of_texts])
+    def first(self, count: int, fade: bool = False) -> Self:
+        return type(self)([windows[:count] for windows in self.of_texts], fade)
+
+    @property
+    def weights(self) -> list[list[float]]:
+        return [
+            [it.pieces / (number if self.fade else 1) for number, it in enumerate(windows, 1)]
+            for windows in self.of_texts
+        ]
 
     @property
     def most(self) -> int:
@@ -54,8 +55,8 @@ class Windows:
         if len(every) == len(self.of_texts):
             return vectors
         counts = np.array(list(map(len, self.of_texts)))
-        starts, weights = np.cumsum(counts) - counts, [[window.weight] for window in every]
-        sums = np.add.reduceat(vectors * np.array(weights, np.float32), starts)
+        starts, weights = np.cumsum(counts) - counts, np.concatenate(self.weights, dtype=np.float32)
+        sums = np.add.reduceat(vectors * weights[:, None], starts)
         means = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
         return np.where(counts[:, None] == 1, vectors[starts], means)
 
@@ -79,6 +80,6 @@ def _cut(reader: Reader, text: str, most: int) -> list[Window]:
             last = begun if words[begun - 1] != words[begun] else last
         end = starts[last] if last < len(starts) else length
         part = text[starts[first] : end].strip() if windows else text
-        windows.append(Window(part, max(last - first, 1), end, len(windows) + 1))
+        windows.append(Window(part, max(last - first, 1), end))
         first = last
     return windows
