@@ -120,7 +120,8 @@ def test_damaged_caches_heal_and_a_missing_one_is_not_made(tmp_path, capsys, mon
 
 
 def test_an_edited_folder_is_another_encoder(tmp_path):
-    view = EncoderView(write_encoder(tmp_path / "own", 1), cache=str(tmp_path / "cache"), windows=2)
+    encoder = write_encoder(tmp_path / "own", 1)
+    view = EncoderView(encoder, cache=str(tmp_path / "cache"), windows=2, fade=False)
     before = view.fit_transform(TEXTS, None)
     write_encoder(tmp_path / "own", 2)
     assert not np.allclose(view.fit_transform(TEXTS, None), before, atol=0.01)
