@@ -41,6 +41,10 @@ class CheckedEstimator(BaseEstimator):
         validate_parameter_constraints(self.allowed, self.get_params(deep=False), name)
         _check_as_scikit_learn_does(self)  # for a subclass that lists its own in that way
 
+    def _part(self, kind: Any) -> Any:
+        """Another checked estimator, with this one's values for its parameters."""
+        return kind(**{name: getattr(self, name) for name in kind.allowed})
+
 
 def check_before_fitting(estimator: Any) -> None:
     """Any estimator's own check of its parameters, if it has one."""

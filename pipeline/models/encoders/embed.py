@@ -77,6 +77,3 @@ class FrozenEncoder(LogitClassifier):
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.head_._logits(self.text_vectors(X))
-
-    def _part(self, kind: Any) -> Any:
-        return kind(**{name: getattr(self, name) for name in kind.allowed})

@@ -94,7 +94,7 @@ class FineTunedEncoder(LogitClassifier):
         from pipeline.models.encoders.conversion import convert
         from pipeline.models.encoders.training import CosineHead, Training, plan_training
 
-        view = EncoderView(**{name: getattr(self, name) for name in EncoderView.allowed})
+        view = self._part(EncoderView)
         context = FitContext(groups, progress=progress, times=times)
         name = view.settle(texts, targets, context, may_be_large=self.device != "cpu")
         self.windows_, self.fade_, rows = view.windows_, view.fade_, _some_of_each(targets)

@@ -89,13 +89,14 @@ def choose_windows(
         budget = max(MOST_GROWTH * windows.first(1).pieces, FREE_PIECES * len(rows) / len(texts))
         counts = [count for count in WINDOWS if windows.first(count).pieces <= budget]
     # Leaving a sliver unread would save nothing, and a later text may be longer.
-    sparing = [it for it in (1, *counts[:-1]) if windows.first(it).pieces < 0.95 * windows.pieces]
-    if not sparing or not learnable(targets[rows]).any():
+    nearly_all = 0.95 * windows.pieces
+    if windows.first(1).pieces >= nearly_all or not learnable(targets[rows]).any():
         return counts[-1], fades[0]
     parts = [window.text for each in windows.first(counts[-1]).of_texts for window in each]
     known = dict(zip(parts, encode(parts), strict=True))
+    sparing = [count for count in counts[:-1] if windows.first(count).pieces < nearly_all]
     losses = {}
-    for count in {counts[-1], *sparing}.intersection(counts):
+    for count in (*sparing, counts[-1]):
         for fading in fades if count > 1 else fades[:1]:
             read = windows.first(count, fading)
             vectors = read.vectors(lambda some: np.array([known[it] for it in some]))
