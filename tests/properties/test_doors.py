@@ -21,21 +21,35 @@ from pipeline.corpora.files import read_checking_file, stream_documents
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.tracking.model import write_mlflow_model
 from tests.classifier.families import fit_tiny
+from tests.encoders.tiny import settings_for, write_encoder
 from tests.support import FILLER, KEYWORD, shell
 
 pytestmark = pytest.mark.filterwarnings("ignore:The input")
 
+
+def svm_with_characters(_):
+    return fit_tiny("svm", False, "tokenizer.terms=both", "model.C=1.0")
+
+
+def embed_with_fading_windows(folder):
+    pytest.importorskip("sentence_transformers")
+    reading = ["model.max_tokens=8", "model.windows=4", "model.fade=true"]
+    return fit_tiny(
+        "embed", False, *settings_for("embed", write_encoder(folder / "encoder")), *reading
+    )
+
+
 TESTS = Path(__file__).parents[1]
 MODELS = {
     "svm": ("classifier/saved/v2/svm", ["Subject", "Body"]),
-    "svm with characters": (None, ["Subject", "Body"]),
+    "svm with characters": (svm_with_characters, ["Subject", "Body"]),
+    "embed with fading windows": (embed_with_fading_windows, ["Subject", "Body"]),
     "drn": ("classifier/saved/v2/drn", ["text"]),
     "stack": ("classifier/saved/v2/stack", ["Betreff (kurz)", "data.body"]),
     "bayes of 0.1.0": ("classifier/saved/v1/bayes", ["message"]),
     "abstaining": ("production/saved/v2/single", ["title", "text"]),
     "abstaining, several labels": ("production/saved/v2/several", ["Body"]),
 }
-CHARACTERS = ["tokenizer.terms=both", "model.C=1.0"]
 ODD_CELLS = [None, "", "  ", 404, 1.5, "NA", "007", "null", ' a "parcel", late\n', "\n=invoice"]
 CSV = {"Content-Type": "text/csv"}
 REFUSALS = (pipeline.PipelineError, mlflow.MlflowException)
@@ -45,7 +59,7 @@ class Doors:
     """Each method takes a list of records to one door, and gives a table of answers."""
 
     def __init__(self, saved, columns, folder):
-        trained = load_classifier(TESTS / saved) if saved else fit_tiny("svm", False, *CHARACTERS)
+        trained = saved(folder) if callable(saved) else load_classifier(TESTS / saved)
         classifier = replace(trained, text_columns=columns)
         tokenizer = replace(classifier.tokenizer, digits=True, title_weight=3)
         save_classifier(replace(classifier, tokenizer=tokenizer), folder / "saved")

@@ -21,8 +21,9 @@ from pipeline.training.fit import cross_val_predict, fit
 from pipeline.training.folds import Purpose, inner_folds
 from pipeline.training.spec import FILE, Spec, read_spec
 from pipeline.training.tuning import tune
-from tests.classifier.families import MODELS
+from tests.classifier.families import ENCODERS, MODELS
 from tests.documents import noisy_tickets, spec_for, with_stock_phrase
+from tests.encoders.tiny import settings_for, write_encoder
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SPLITS = ["holdout", "kfold", "official", "time", "own_time"]
@@ -32,7 +33,7 @@ CASES = [
     pytest.param(
         model, multilabel, SPLITS[(2 * number + multilabel) % 5], RULES[number % 4], marks=it
     )
-    for number, model in enumerate([*MODELS, "bayes_semi", "drn_semi"])
+    for number, model in enumerate([*MODELS, "bayes_semi", "drn_semi", *ENCODERS])
     for multilabel in (False, True)
     for it in [[] if model in ("svm", "naive_bayes", "majority") else pytest.mark.slow]
 ]
@@ -69,6 +70,21 @@ def prepared(model, multilabel, split, *overrides, count=150, seed=0):
     return spec, Dataset.of(training, spec.tokenizer), Dataset.of(pool, spec.tokenizer)
 
 
+@pytest.fixture(scope="module")
+def encoder_settings(tmp_path_factory):
+    """For a model with an encoder, a tiny one that needs two windows for the longer tickets."""
+
+    def settings(model):
+        if model not in ENCODERS:
+            return []
+        pytest.importorskip("sentence_transformers")
+        words = sorted({word for one in noisy_tickets(300) for word in one.text.split()})
+        encoder = write_encoder(tmp_path_factory.mktemp("encoder"), words=words)
+        return [*settings_for(model, encoder), *["model.epochs=1"] * (model == "finetune")]
+
+    return settings
+
+
 @pytest.fixture
 def judged(monkeypatch):
     """Each fold that anything is judged on, with its spec and the classifier fitted to it."""
@@ -103,11 +119,11 @@ def value_at(estimator, path):
 
 @pytest.mark.parametrize(("model", "multilabel", "split", "rule"), CASES)
 def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_split(
-    model, multilabel, split, rule, judged, tmp_path
+    model, multilabel, split, rule, judged, tmp_path, encoder_settings
 ):
     terms = {"holdout": "both", "time": "characters"}.get(split, "words")
     overrides = [f"tokenizer.terms={terms}", *(rule.split() if multilabel else [])]
-    spec, training, pool = prepared(model, multilabel, split, *overrides)
+    spec, training, pool = prepared(model, multilabel, split, *overrides, *encoder_settings(model))
     spec.save(tmp_path)
     spec = for_all_documents(Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()}))
     whole = fit(spec, training, pool)
@@ -203,15 +219,21 @@ ORDERS = {
 @pytest.mark.parametrize("multilabel", [False, True])
 @pytest.mark.parametrize("split", ["holdout", "time"])
 @pytest.mark.parametrize(
-    "model", ["naive_bayes", *(pytest.param(it, marks=pytest.mark.slow) for it in ("svm", "stack"))]
+    "model",
+    [
+        "naive_bayes",
+        *(pytest.param(it, marks=pytest.mark.slow) for it in ("svm", "stack", "embed")),
+    ],
 )
-def test_the_order_of_the_rows_matters_no_more_than_chance(model, split, multilabel):
+def test_the_order_of_the_rows_matters_no_more_than_chance(
+    model, split, multilabel, encoder_settings
+):
     """A seed only redraws which documents meet, so the yardstick is a score's own interval."""
     documents = noisy_tickets(240, multilabel, customers=12 if split == "holdout" else 700)
     unseen = Corpus(noisy_tickets(200, multilabel, seed=1), multilabel)
     small = ["model.folds=2", "model.members.trees=null"] if model == "stack" else []
     by_time = f"+split.by_time={split == 'time'}"
-    spec = spec_for(model, Corpus(documents, multilabel), by_time, *small)
+    spec = spec_for(model, Corpus(documents, multilabel), by_time, *small, *encoder_settings(model))
     expected, scores = [], []
     for order in list(ORDERS.values())[:: 3 if model == "stack" else 1]:
         training = Dataset.of(Corpus(sorted(documents, key=order), multilabel), spec.tokenizer)
