@@ -1,2 +1,2 @@
 name: reuters_top10
-code: ba2e754b07e6fc25
+code: f067a853d629c4fa

@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 318db08e7e37c2b0
+code: 37b2ba5a9278f526

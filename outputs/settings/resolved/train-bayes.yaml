@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: c4c742fca14a9e92
+code: 1d2cb2bc718cf962

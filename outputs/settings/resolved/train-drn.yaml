@@ -22,4 +22,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 310720946422ce9e
+code: ed448baf69d61506
