@@ -12,12 +12,14 @@ from scipy import sparse
 from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus, Document
+from pipeline.stages import Folders
 from pipeline.stages.restore import Refit, for_all_documents
 from pipeline.stages.runner import run_stages, settings_at
 from pipeline.stages.split import read_side
 from pipeline.training.dataset import Dataset
 from pipeline.training.settling import settle, survey
 from pipeline.training.spec import Spec
+from pipeline.utils.disk import read_json
 
 
 def settled_sides(settings: Settings) -> tuple[Spec, Dataset, Dataset]:
@@ -65,3 +67,9 @@ def features(overrides: list[str]) -> tuple[Corpus, sparse.csr_array, sparse.csr
     """The training documents and both sides' matrices, as the networks get them."""
     (corpus, X), (_, X_test) = sides(Composer().settings(overrides))
     return corpus, X, X_test
+
+
+def scored_run(overrides: list[str]) -> tuple[Folders, dict[str, float]]:
+    """One run's folders and metrics, through the cache in `output_dir`. Nothing is logged."""
+    folders = run_stages("evaluate", Composer().settings(overrides))
+    return folders, read_json(folders.evaluate / "metrics.json")

@@ -19,9 +19,10 @@ metric: null      # micro_f1, macro_f1 or accuracy, to rank, tune and set thresh
 
 data:
   name: null  # what runs and tables call the data; null takes the corpus's or the file's name
+  classes: null  # a file with a row per class: class, and perhaps description, parent and also
 
 split:
-  train_size: null   # keep the labels of only this many training documents
+  train_size: null   # keep the labels of only this many training documents, which may be 0
   per_class: null    # or of this many in each class; the others become unlabelled
   validation: false  # score on a fifth of the training side, and leave the test side unseen
 

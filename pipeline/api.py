@@ -35,12 +35,12 @@ def run(*overrides: str, config_dir: str | Path | None = None, **settings: Any) 
     composer, worker = Composer(config_dir), InProcess()
     arguments = _arguments(composer, overrides, settings)
     outcomes = run_sweep(composer, plan_sweep(composer, arguments, worker), worker)
-    fits = fits_by_id(existing_store(), [str(outcome.run_id) for outcome in outcomes])
+    fits = fits_by_id(existing_store(), [it.run_id for it in outcomes if it.run_id])
     return DataFrame(
         {"run_id": fit.id, "name": fit.name}
         | {key: fit.params[key] for key in ("model", "data", "split")}
         | {"seed": int(fit.params["seed"])}
-        | _in_order(fit.metrics)
+        | _in_order(fit.logged_metrics)
         for fit in fits
     )
 
@@ -64,11 +64,12 @@ def ship(
     precision: float | None = None,
     register: str | bool = False,
     with_test: bool = False,
+    defer_to: str | None = None,
 ) -> "Classifier":
     """Refit a run's settings on all its labelled documents, write the model, and return it."""
     from pipeline.production.ship import ship
 
-    ship(run, Path(output), precision, register, with_test)
+    ship(run, Path(output), precision, register, with_test, defer_to)
     return load_model(Path(output))
 
 
@@ -101,7 +102,11 @@ def audit(run: str | Path = "best") -> "DataFrame":
 
 
 def suggest(
-    input: "str | Path | DataFrame", count: int = 100, run: str | Path = "best", **reading: Any
+    input: "str | Path | DataFrame",
+    count: int = 100,
+    run: str | Path = "best",
+    random: int = 0,
+    **reading: Any,
 ) -> "DataFrame":
     """The documents to label next. The keywords are those of the command, such as `text="body"`."""
     from pandas import DataFrame
@@ -111,7 +116,7 @@ def suggest(
 
     with TemporaryDirectory() as scratch:
         path = frames.save_frame(input, Path(scratch)) if in_memory.is_frame(input) else input
-        return DataFrame(suggest(run, path, count, **reading))
+        return DataFrame(suggest(run, path, count, random, **reading))
 
 
 def init(folder: str | Path = ".") -> None:

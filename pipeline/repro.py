@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
@@ -14,11 +15,11 @@ import yaml
 from pipeline.commands import guarded
 from pipeline.config.compose import Composer
 from pipeline.config.dvc_jobs import dvc_jobs, dvc_settings
-from pipeline.config.plan import Job
+from pipeline.config.plan import Job, answer_jobs
 from pipeline.config.settings import FITTED, Settings
 from pipeline.config.targets import targets_in
 from pipeline.errors import PipelineError
-from pipeline.evaluation.metrics import OVERALL, metric_name
+from pipeline.evaluation.metrics import OVERALL, as_agreement, metric_name
 from pipeline.stages import Folders
 from pipeline.tracking.address import probe, tracking_uri
 from pipeline.utils.digests import digest, files_digest
@@ -83,7 +84,7 @@ def write_settings() -> None:
 
 
 def run(stage: str, job: Job) -> None:
-    from pipeline.stages.checks import check_corpus
+    from pipeline.stages.checks import check_corpus, check_labels
     from pipeline.stages.runner import findings, run_stage
     from pipeline.stages.train import TIMING
 
@@ -91,6 +92,7 @@ def run(stage: str, job: Job) -> None:
     if stage != "download":
         check_corpus(settings, folders.download)
     if stage == "train":
+        check_labels(settings, folders.download)
         probe(tracking_uri())
     remove_folder(folders.checkpoints)
     for name in COVERED.get(stage, [stage]):
@@ -109,7 +111,8 @@ def run(stage: str, job: Job) -> None:
 
 def print_table() -> None:
     from pipeline.report import compare, print_comparisons
-    from pipeline.tracking.reading import existing_store, fits_by_id
+    from pipeline.report.overview import NO_SCORE
+    from pipeline.tracking.reading import existing_store, find_fits, fits_by_id
 
     try:
         logged = [read_json(STAGES / "runs" / f"{model}.json") for model in _jobs()]
@@ -119,8 +122,14 @@ def print_table() -> None:
         raise PipelineError(
             f"The store lacks DVC's runs. To log them again, delete {STAGES / 'runs'} and repeat."
         ) from error
-    print_comparisons(comparisons := compare(runs))
-    print(existing_store().how_to_view(runs[-1].tags["sweep"], comparisons[0].metric))
+    columns = _for_shared_stages().settings.answer_columns
+    swept = find_fits(existing_store(), runs[-1].tags["sweep"]) if columns else []
+    runs += {run.answers: run for run in swept if run.answers in columns}.values()
+    if not (comparisons := compare(runs)):
+        print(NO_SCORE)
+        return
+    print_comparisons(comparisons)
+    print(existing_store().how_to_view(runs[-1].tags["sweep"], comparisons[0].logged_metric))
 
 
 def _publish(job: Job, folders: Folders) -> None:
@@ -142,12 +151,38 @@ def _publish(job: Job, folders: Folders) -> None:
     write_json(LOCAL / f"run-{results}.json", run_id)
     write_json(STAGES / "runs" / f"{model}.json", results)
 
-    write_json(OUTPUTS / f"metrics/{model}.json", {key: record.metrics[key] for key in OVERALL})
+    (logged,) = fits_by_id(store, [run_id])
+    overall = {key: logged.metrics[key] for key in OVERALL if logged.is_scored}
+    overall = as_agreement(overall) if logged.agreement_with else overall
+    write_json(OUTPUTS / f"metrics/{model}.json", overall)
     classes = read_json(folders.tfidf / "data_check.json")["classes"]
-    f1 = {name: record.metrics.get(f"f1/{metric_name(name)}") for name in classes}
+    f1 = {name: logged.metrics.get(f"f1/{metric_name(name)}") for name in classes}
     rows = [{"class": name, "f1": value} for name, value in f1.items() if value is not None]
     write_json(OUTPUTS / f"metrics/per_class/{model}.json", rows)
-    print_class_scores(fits_by_id(store, [run_id])[0])
+    print_class_scores(logged)
+    for other in answer_jobs([job]):
+        _publish_answers(other, folders, sweep)
+
+
+def _publish_answers(job: Job, folders: Folders, sweep: str) -> None:
+    """DVC has no stage for a column of answers, so the first model to be evaluated scores it."""
+    from pipeline.stages.evaluate import evaluate, why_not_compared
+    from pipeline.stages.identity import identify_on
+    from pipeline.stages.record import make_record
+    from pipeline.tracking.reading import finished_fit
+    from pipeline.tracking.store import open_store
+    from pipeline.tracking.writing import log_fit
+
+    identity, store = identify_on(job.settings, folders.download), open_store(tracking_uri())
+    found = finished_fit(store, identity.fit, with_model=False)
+    if why_not_compared(str(job.settings.compared_answers), folders):
+        return
+    if found and found.data.tags["sweep"] == sweep:
+        return
+    with TemporaryDirectory() as scratch:
+        folders = replace(folders, evaluate=Path(scratch), train=Path(scratch))
+        evaluate(job.settings, folders, folders.evaluate)
+        log_fit(store, make_record(job, folders, identity, sweep), folders.evaluate, folders.train)
 
 
 @cache

@@ -1,10 +1,11 @@
 # Your own labelled documents: data.path=FILE or FOLDER (see docs/reference/file-formats.md).
 _target_: pipeline.corpora.files.read_files
-path: null
+path: null             # or a list, as [inbox.csv,round1.csv]
 test_path: null
 label_path: null       # labels in a file of their own, line for line
 test_label_path: null
 unlabelled_path: null  # more documents with no labels, for drn_semi, bayes_semi and embed_semi
+answers: null          # a column, or a list, of another system's answers
 side: null             # a column that says train or test
 group: null            # a column, such as a customer, whose documents must stay together
 time: null             # a column of dates, for split=time

@@ -12,10 +12,17 @@ NEVER_ACCEPTED = 0.03  # of ordinary texts; the price of refusing those that are
 
 @dataclass(frozen=True, eq=False)
 class Abstention:
-    precision: float  # the target
+    precision: float | None  # the target
     threshold: float  # the lowest confidence that is accepted
     ood_scorer: SharedWords | NearestTexts | None
     ood_quantiles: np.ndarray  # see `lowest_quantiles`
+    defer_to: str | None = None  # the column of the system that answers the rest
+
+    @property
+    def purpose(self) -> str:
+        """As it was asked for."""
+        asked = {"precision": self.precision, "defer_to": self.defer_to}
+        return " ".join(f"{key}={value}" for key, value in asked.items() if value)
 
 
 def lowest_quantiles(held_out_ood_scores: np.ndarray) -> np.ndarray:

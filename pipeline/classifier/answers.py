@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import label_lists
 
 if TYPE_CHECKING:
@@ -17,10 +18,18 @@ class Answers(NamedTuple):
     # Only from a model that abstains.
     confidence: np.ndarray | None = None
     accepted: np.ndarray | None = None
+    listed: ClassList | None = None
 
     @property
     def labels(self) -> list[list[str]]:
         return label_lists(self.chosen, self.classes)
+
+    @property
+    def parents(self) -> list[list[str]] | None:
+        """Of each document's labels, if the classes have any."""
+        if not (self.listed and self.listed.parents):
+            return None
+        return list(map(self.listed.parents_of, self.labels))
 
     @property
     def verdicts(self) -> dict[str, np.ndarray]:
@@ -34,6 +43,8 @@ class Answers(NamedTuple):
 
         table = DataFrame(self.scores, index, [f"score/{name}" for name in self.classes])
         table.insert(0, "labels", self.labels)
+        if (parents := self.parents) is not None:
+            table.insert(1, "parents", parents)
         if ids is not None:
             # With one missing, pandas would make floats of whole numbers.
             table.insert(0, "id", Series(ids, dtype=object if None in ids else None).array)

@@ -12,6 +12,7 @@ from pipeline.classifier.answers import Answers
 from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.explain import weightiest_terms, without_each_term
 from pipeline.classifier.provenance import Provenance, SelfTrainingReport
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import label_lists
 from pipeline.corpora.in_memory import index_of, read_given, read_one
 from pipeline.errors import PipelineError
@@ -45,6 +46,7 @@ class Classifier:
     numeric_features: int = 0
     provenance: Provenance | None = None
     self_training: SelfTrainingReport | None = None
+    class_list: ClassList = field(default_factory=ClassList)
     # Only a shipped model has these.
     calibration: Calibration | None = None
     abstention: Abstention | None = None
@@ -85,11 +87,12 @@ class Classifier:
     def answer(self, texts: Any) -> Answers:
         """For a list of strings, or an array of numbers."""
         if not (abstention := self.abstention):
-            return Answers(self.classes, *self.decide(self.encode(texts)))
+            return Answers(self.classes, *self.decide(self.encode(texts)), listed=self.class_list)
         batches = (texts[start : start + BATCH] for start in range(0, len(texts) or 1, BATCH))
         parts = (self._with_confidence(batch, abstention) for batch in batches)
         scores, chosen, confidence = map(np.concatenate, zip(*parts, strict=True))
-        return Answers(self.classes, scores, chosen, confidence, confidence >= abstention.threshold)
+        accepted = confidence >= abstention.threshold
+        return Answers(self.classes, scores, chosen, confidence, accepted, self.class_list)
 
     def encode(self, inputs: Any) -> Any:
         """The estimator's input, for a list of strings or an array of numbers."""
@@ -138,7 +141,7 @@ class Classifier:
         return scores, chosen, confidence
 
     def __repr__(self) -> str:
-        target = f", abstaining for {self.abstention.precision:g}" if self.abstention else ""
+        target = f", abstaining for {self.abstention.purpose}" if self.abstention else ""
         return f"<Classifier of {len(self.classes)} classes{target}: {self.estimator!r}>"
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 from zlib import crc32
@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from pipeline.corpora.document import Corpus
+from pipeline.evaluation.metrics import metric_name
 from pipeline.splitting.fingerprints import Fingerprints
 from pipeline.splitting.groups import text_key
 
@@ -24,12 +25,39 @@ class Provenance:
     fingerprints: Fingerprints | None = None  # format 2 has none
     expected: dict[str, Any] | None = None  # of a shipped model; see `evaluation.drift.Expected`
     hashed_by_word: bool = True  # format 2 hashed each text whole
+    labelled_by: str = ""  # the column whose answers stood in for labels, if no person gave any
+    # For each column of answers, the share of the labelled documents that it got exactly right.
+    answers: dict[str, float | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, corpus: Corpus, model: str, fingerprints: Fingerprints) -> "Provenance":
+    def of(cls, corpus: Corpus, model: str, fingerprints: Fingerprints | None) -> "Provenance":
+        """A text that only had another system's answer is still new to a person who labels it."""
         sizes = dict(Counter(label for document in corpus.documents for label in document.labels))
-        hashes = np.unique(text_hashes(corpus.contents))
-        return cls(model, len(corpus.documents), sizes, hashes, corpus.label_hints, fingerprints)
+        labelled = corpus if corpus.has_labels else corpus.subset([])
+        answers = {}
+        for number, column in enumerate(corpus.answer_columns):
+            said = labelled.answers(number, corpus.all_classes)
+            right = said.is_valid & (said.chosen == labelled.targets(corpus.all_classes)).all(
+                axis=1
+            )
+            answers[column] = (
+                float(right.sum() / said.is_given.sum()) if said.is_given.any() else None
+            )
+        return cls(
+            model,
+            len(corpus.documents),
+            sizes,
+            np.unique(text_hashes(labelled.contents)),
+            corpus.label_hints,
+            fingerprints,
+            labelled_by=corpus.labelled_by,
+            answers=answers,
+        )
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the model learned from any that a person gave."""
+        return bool(self.documents) and not self.labelled_by
 
     def new_among(self, corpus: Corpus) -> Corpus:
         """The documents that are no copy of a training document."""
@@ -68,10 +96,18 @@ class SelfTrainingReport:
     gain: float = 0.0  # of the pseudo-labels over the plain model's answers, on held-out labels
     held_out: int = 0  # labels
     class_names: int = 0  # that served as examples
+    labels: int | None = None  # that it had besides
+    starts_from_names: bool = False
+    unnamed: list[str] = field(default_factory=list)  # classes with no label and no usable name
+    answers: dict[str, float] = field(default_factory=dict)  # each column's skill, from 0 to 1
+    params: dict[str, Any] = field(default_factory=dict)  # settled before the pool was read
 
     @property
     def chosen(self) -> dict[str, str]:
-        return {f"pool_{name}": f"{round(value, 3)}" for name, value in vars(self).items()}
+        figures = ("documents", "read", "used", "trust", "gain", "held_out", "class_names")
+        chosen = {f"pool_{name}": getattr(self, name) for name in figures}
+        chosen |= {f"answer_skill/{metric_name(name)}": it for name, it in self.answers.items()}
+        return {key: f"{round(value, 3)}" for key, value in chosen.items()}
 
     def in_words(self) -> str:
         if not self.documents:
@@ -83,6 +119,24 @@ class SelfTrainingReport:
         if self.read < self.documents:
             pool += (
                 f" This encoder is slow, so it read {self.read:,}; set model.encoder to read all."
+            )
+        if self.unnamed:
+            pool += (
+                " The names of these classes say nothing of the texts, so give each a description "
+                f"or a label: {', '.join(self.unnamed[:12])}."
+            )
+        if self.labels == 0:
+            sources = [f"{self.class_names:,} class names"] if self.starts_from_names else []
+            sources += [f"the answers in {column}" for column in self.answers]
+            return (
+                f"{pool} With no labels, it guesses their classes from {' and '.join(sources)}, "
+                f"and learns from the surest {self.used:,}."
+            )
+        for column, skill in self.answers.items():
+            pool += (
+                f" The answers in {column} count as evidence, with a skill of {skill:.0%}."
+                if skill
+                else f" The answers in {column} are no better than chance, and are not used."
             )
         names = f", helped by {self.class_names:,} class names," if self.class_names else ""
         evidence = (

@@ -31,7 +31,8 @@ class AnswerFile:
         else:
             scores = [f"score/{name}" for name in classes]
         names = ["id", "text"] if self.with_text else ["id"]
-        names += ["labels", *scores]
+        names += ["labels", "parents"] if self.classifier.class_list.parents else ["labels"]
+        names += scores
         if self.explain:
             names.append("explanation")
         if self.classifier.abstention:
@@ -43,6 +44,8 @@ class AnswerFile:
         if self.with_text:
             columns.append(self._cells(document.full_text for document in documents))
         columns.append(self._cells(map(labels_cell, answers.labels)))
+        if (parents := answers.parents) is not None:
+            columns.append(self._cells(map(labels_cell, parents)))
         if self.top:
             names = self._cells(answers.classes)
             for best in self._best(answers).T:
@@ -59,7 +62,10 @@ class AnswerFile:
         columns: dict[str, Iterable[Any]] = {"id": (document.id for document in documents)}
         if self.with_text:
             columns["text"] = (document.full_text for document in documents)
-        columns |= {"labels": answers.labels, "scores": self._named_scores(answers)}
+        columns["labels"] = answers.labels
+        if (parents := answers.parents) is not None:
+            columns["parents"] = parents
+        columns["scores"] = self._named_scores(answers)
         if self.explain:
             columns["explanation"] = self._explanations(documents)
         columns |= {name: values.tolist() for name, values in answers.verdicts.items()}

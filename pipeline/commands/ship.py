@@ -16,6 +16,9 @@ class Ship(Options):
     precision: float | None = Field(
         None, description="such as 0.95: abstain so that this share of accepted answers is right"
     )
+    defer_to: str | None = Field(
+        None, description="a column of data.answers: accept what is safe, if it answers the rest"
+    )
     with_test: bool = Field(False, description="true also trains on a test set that was set apart")
     # Pydantic's models have a method called `register`.
     registered_as: str | None = Field(
@@ -30,7 +33,14 @@ def main(arguments: list[str]) -> None:
 
     name = options.registered_as or "false"
     register = {"true": True, "false": False}.get(name.lower(), name)
-    ship(options.run, options.output, options.precision, register, options.with_test)
+    ship(
+        options.run,
+        options.output,
+        options.precision,
+        register,
+        options.with_test,
+        options.defer_to,
+    )
     run = shlex.quote(f"run={options.output}")
     print(f"To label new documents: python -m pipeline predict {run} input=FILE output=FILE")
     print(f"To check it on newly labelled ones: python -m pipeline evaluate {run} input=FILE")

@@ -27,7 +27,13 @@ from pipeline.utils.sources import CONF
 
 PROJECT_MARK = ".topicbench"  # in a conf/ that `init` wrote; any other belongs to another program
 GROUPS = ("model", "data", "split", "tokenizer", "features", "recipe", "experiment")
-_SET_IN_MAIN_FILE = ("data.name", "split.train_size", "split.per_class", "split.validation")
+_SET_IN_MAIN_FILE: tuple[str, ...] = (
+    "data.name",
+    "data.classes",
+    "split.train_size",
+    "split.per_class",
+)
+_SET_IN_MAIN_FILE += ("split.validation",)
 # What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.
 _AUTOMATIC = {
     "split.seed": "${seed}",
@@ -129,7 +135,8 @@ class Composer:
 
     def _is_later_than_project(self, key: str) -> bool:
         """A project's copy of conf/ lacks the settings for files that came after its `init`."""
-        return len(self.bases) > 1 and key in flatten({"data": packaged("data", "files")})
+        later = {*flatten({"data": packaged("data", "files")}), *_SET_IN_MAIN_FILE}
+        return len(self.bases) > 1 and key in later
 
     def _missing_option(self, error: MissingConfigException) -> PipelineError:
         group, _, name = str(error.missing_cfg_file).rpartition("/")

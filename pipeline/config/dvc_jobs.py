@@ -38,7 +38,7 @@ def dvc_jobs(composer: Composer) -> dict[str, Job]:
             raise PipelineError(f"{override} does nothing in dvc.overrides. Set dvc.models.")
     files = [f"data.{key}={quoted(path)}" for key, path in chosen.files.items()]
     overrides = ["data=files", *files, *chosen.overrides] if files else chosen.overrides
-    jobs = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"]).jobs
+    jobs = make_plan(composer, [*overrides, f"model={','.join(chosen.models)}"]).fits
     if len(jobs) != len(chosen.models):
         raise PipelineError(
             "`dvc repro` runs one fit per model. For several seeds or folds, use "

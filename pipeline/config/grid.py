@@ -19,7 +19,7 @@ Grid = dict[str, list[str]]  # each key's values, as they would be typed
 
 _PATH_KEYS = (*(f"data.{key}" for key in FILE_KEYS), "output_dir")
 _NAME_KEYS: tuple[str, ...] = ("data.text", "data.label", "data.id", "data.side", "data.sheet")
-_NAME_KEYS += ("data.group", "data.time", "data.name")
+_NAME_KEYS += ("data.group", "data.time", "data.name", "data.answers")
 
 
 def parse_grid(arguments: Sequence[str]) -> Grid:
@@ -55,10 +55,11 @@ def parse_grid(arguments: Sequence[str]) -> Grid:
 
 
 def _is_one_path(value: str) -> bool:
-    """A comma makes a sweep and ${ an interpolation, unless a file has that very name."""
+    """A comma makes a sweep, [ a list and ${ an interpolation, unless a file has that name."""
     if value in ("", "null") or is_quoted(value):
         return False
-    return ("," not in value and "${" not in value) or os.path.lexists(Path(value).expanduser())
+    is_plain = "," not in value and "${" not in value and list_items(value) is None
+    return is_plain or os.path.lexists(Path(value).expanduser())
 
 
 def _as_typed(name: str, parser: OverridesParser) -> str:

@@ -1,5 +1,6 @@
 """A command line becomes a list of jobs: comma lists, an experiment's grids, and folds."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,11 +15,15 @@ from omegaconf import DictConfig
 from pipeline.config.compose import GROUPS, Composer, UnknownKeyError
 from pipeline.config.grid import Grid, parse_grid, product
 from pipeline.config.launching import is_hydras, swept_params
-from pipeline.config.settings import Settings
+from pipeline.config.recipe import packaged
+from pipeline.config.settings import ANSWERS, FeatureSettings, Settings, TokenizerSettings
+from pipeline.corpora.naming import paths_in
 from pipeline.errors import PipelineError
 from pipeline.utils.digests import digest
 
 _PLAIN_KEYS = ("model", "data", "split", "seed", "split.seed", "split.fold", "data.name")
+_READING_KEYS = ["text", "label", "answers", "format", "encoding", "separator", "header", "sheet"]
+_READING_KEYS += ["label_separator", "empty_labels"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,11 @@ class Plan:
     hydra_overrides: list[str]
     hydra_changes: dict[str, Any]  # Hydra's own settings, whether typed or in a file
 
+    @property
+    def fits(self) -> list[Job]:
+        """The jobs that train a model."""
+        return [job for job in self.jobs if not job.settings.compared_answers]
+
 
 def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     typed = parse_grid(arguments)
@@ -72,7 +82,39 @@ def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     common = {f"{key}={values[0]}" for key, values in typed.items() if len(values) == 1}
     if len(jobs) > 1 and base.hydra.mode is RunMode.RUN:
         raise PipelineError(f"hydra.mode=RUN allows one job, and these are {len(jobs)}. Drop it.")
-    return Plan(_finish(jobs, common), experiments[0], list(hydras), compose.hydra_changes)
+    jobs = _finish(jobs, common)
+    return Plan(jobs + answer_jobs(jobs), experiments[0], list(hydras), compose.hydra_changes)
+
+
+def answer_jobs(jobs: list[Job]) -> list[Job]:
+    """A job for each column of answers on each split. It trains nothing."""
+    found: dict[str, Job] = {}
+    for job in jobs:
+        settings = job.settings
+        for column in settings.answer_columns:
+            own = _for_answers(settings, column)
+            data = {key: it for key, it in own.data.items() if key != "answers"}
+            key = digest(column, data, own.split, own.sample_seed)
+            swept = tuple(it for it in job.swept if it.startswith(("split.", "data.")))
+            swept = tuple(it for it in swept if not it.startswith("data.answers"))
+            found.setdefault(key, Job(own, job.overrides, swept))
+    return list(found.values())
+
+
+def _for_answers(settings: Settings, column: str) -> Settings:
+    """With the plainest tokens and features, since it only needs the stages' checks of the data."""
+    features = packaged("features", "tfidf") | {"weighting": "documents", "pair_weight": 1.0}
+    tokenizer = packaged("tokenizer", "words") | {"fold": "case"}
+    return settings.model_copy(
+        update={
+            "choices": settings.choices.model_copy(update={"model": ANSWERS + column}),
+            "model": {"input": features},
+            "features": FeatureSettings.model_validate(features),
+            "tokenizer": TokenizerSettings.model_validate(tokenizer),
+            "tuning": settings.tuning.model_copy(update={"thresholds": False}),
+            **{"tune": False, "keep_model": False},
+        }
+    )
 
 
 def _refuse_misplaced(typed: Grid) -> None:
@@ -163,17 +205,16 @@ class _JobComposer:
 def _has_own_test_set(settings: Settings) -> bool:
     if settings.data.get("test_path") or settings.data.get("side"):
         return True
-    path = next(iter(settings.user_files), None)
-    if path is None or not path.exists():
-        return False
-    return _brings_test_set(path.absolute(), path.stat().st_mtime_ns)
+    paths = (Path(name).expanduser().absolute() for name in paths_in(settings.data.get("path")))
+    reading = json.dumps({key: settings.data.get(key) for key in _READING_KEYS})
+    return any(_brings_test_set(it, it.stat().st_mtime_ns, reading) for it in paths if it.exists())
 
 
 @lru_cache
-def _brings_test_set(path: Path, _modified: int) -> bool:
+def _brings_test_set(path: Path, _modified: int, reading: str) -> bool:
     from pipeline.corpora.files import brings_test_set
 
-    return brings_test_set(path)
+    return brings_test_set(path, **json.loads(reading))
 
 
 def _mismatch(settings: Settings) -> str | None:

@@ -7,6 +7,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -14,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from pipeline.corpora.naming import FILE_KEYS, data_name
+from pipeline.corpora.naming import FILE_KEYS, data_name, paths_in
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import check_ranking
 
@@ -22,6 +23,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 FITTED = "fitted"  # a value that training/settling.py settles from the training side
 Fitted = Literal["fitted"]
 NO_TEST, OWN_TEST = "pipeline.corpora.splits.no_test", "pipeline.corpora.splits.official"
+ANSWERS = "answers/"  # and a column: what another system is called among the models
 _FITTED_MODEL_KEYS = ("max_epochs", "label_smoothing", "shared")
 
 
@@ -61,8 +63,8 @@ class FeatureSettings(Checked):
 
 class SplitSettings(Checked):
     target: str = Field(alias="_target_")
-    train_size: Annotated[int, Field(ge=2)] | None
-    per_class: PositiveInt | None = None
+    train_size: NonNegativeInt | None
+    per_class: NonNegativeInt | None = None
     validation: bool
     # Each kind of split has only some of these.
     test_size: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -79,9 +81,15 @@ class SplitSettings(Checked):
 
     @model_validator(mode="after")
     def _one_sample(self) -> Self:
-        if self.train_size and self.per_class:
+        if self.train_size == 1:
+            raise PipelineError("split.train_size=1 is not allowed. Keep two labels or more, or 0.")
+        if self.train_size is not None and self.per_class is not None:
             raise PipelineError("split.train_size and split.per_class both choose labels. Set one.")
         return self
+
+    @property
+    def hides_all_labels(self) -> bool:
+        return 0 in (self.train_size, self.per_class)
 
     @property
     def is_untested(self) -> bool:
@@ -154,6 +162,13 @@ class Settings(Checked):
             raise PipelineError(describe_invalid(error, "model", "learn_from_pool")) from error
         return model
 
+    @field_validator("data")
+    @classmethod
+    def _sound_files(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if lists := [key for key in FILE_KEYS[1:] if isinstance(data.get(key), list)]:
+            raise PipelineError(f"data.{lists[0]} takes one file. Only data.path takes a list.")
+        return data
+
     @field_validator("metric")
     @classmethod
     def _known_metric(cls, name: str | None) -> str | None:
@@ -162,8 +177,25 @@ class Settings(Checked):
 
     @property
     def user_files(self) -> list[Path]:
-        names = (self.data.get(key) for key in FILE_KEYS)
-        return [Path(str(name)).expanduser() for name in names if name]
+        names = (name for key in FILE_KEYS for name in paths_in(self.data.get(key)))
+        return [Path(name).expanduser() for name in names]
+
+    @property
+    def answer_columns(self) -> list[str]:
+        given = self.data.get("answers")
+        return (
+            [] if given is None else list(map(str, given if isinstance(given, list) else [given]))
+        )
+
+    @property
+    def compared_answers(self) -> str | None:
+        """The column, if this job scores another system's answers and trains nothing."""
+        model = self.choices.model
+        return (
+            model.removeprefix(ANSWERS)
+            if "_target_" not in self.model and model.startswith(ANSWERS)
+            else None
+        )
 
     @property
     def data_name(self) -> str:

@@ -16,7 +16,7 @@ OVERSIZED_GROUP = 0.25
 
 
 def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, Any]:
-    targets, groups = corpus.targets(), corpus.copies()
+    targets, groups = corpus.targets(corpus.all_classes), corpus.copies()
     train, test = targets[split.train].sum(axis=0), targets[split.test].sum(axis=0)
     return {
         "documents": len(corpus.documents),
@@ -24,7 +24,7 @@ def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, An
         "test_documents": len(split.test),
         "classes": {
             name: {"train": int(train[k]), "test": int(test[k])}
-            for k, name in enumerate(corpus.classes)
+            for k, name in enumerate(corpus.all_classes)
         },
         "own_split_ignored": any(corpus.documents[row].side == "test" for row in split.train),
         "without_terms": without_terms,  # documents that are empty or all stop words
@@ -32,6 +32,20 @@ def check_data(corpus: Corpus, split: Split, without_terms: int) -> dict[str, An
         # Shares of the test rows: the very same document, and any document with the same text.
         "test_rows_in_train": float(np.isin(split.test, split.train).mean()),
         "test_texts_in_train": float(np.isin(groups[split.test], groups[split.train]).mean()),
+    }
+
+
+def untested_check(training: Corpus, unlabelled: int) -> dict[str, Any]:
+    """As much of `check_data` as there is to say with no test side."""
+    sizes = training.targets(training.all_classes).sum(axis=0).tolist()
+    return {
+        **dict.fromkeys(("documents", "train_documents"), len(training.documents)),
+        "test_documents": 0,
+        "classes": {
+            name: {"train": size, "test": 0}
+            for name, size in zip(training.all_classes, sizes, strict=True)
+        },
+        "unlabelled": unlabelled,
     }
 
 
@@ -57,10 +71,14 @@ def overlaps(
 
 def data_warnings(check: dict[str, Any]) -> list[str]:
     findings = {
-        "Classes with only one or two documents": lambda train, test: train + test <= TINY_CLASS,
+        "Classes with only one or two documents": lambda train, test: (
+            0 < train + test <= TINY_CLASS
+        ),
         "Classes only in the test set, counted as missed": lambda train, test: test and not train,
         "Classes with no test documents": lambda train, test: not test,
     }
+    if check.get("classes_are_known"):  # so a model can give one that has no training document
+        del findings["Classes only in the test set, counted as missed"]
     lines = []
     for finding, applies in findings.items():
         names = [name for name, sizes in check["classes"].items() if applies(**sizes)]

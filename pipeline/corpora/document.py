@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from pipeline.corpora.class_list import ClassList
 from pipeline.splitting.groups import Ties, equal_keys, joined, text_key
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 2000, 4_000_000
+
+
+class Answer(NamedTuple):
+    """What another system, such as a language model, said of a document."""
+
+    text: str = ""  # empty if it is missing
+    labels: tuple[str, ...] | None = None  # None if it is missing, names no class or is ambiguous
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +29,7 @@ class Document:
     side: Literal["train", "test"] | None = None  # the publisher's split, where there is one
     group: str = ""  # such as a customer, whose documents must stay together
     time: float | None = None  # when it was written; only the order matters
+    answers: tuple[Answer, ...] = ()  # one for each of the corpus's `answer_columns`
 
     @property
     def full_text(self) -> str:
@@ -39,14 +48,27 @@ class Corpus:
     label_hints: dict[str, Any] = field(default_factory=dict, compare=False)
     # Not labelled yet. They are on no side of a split, and only some models learn from them.
     unlabelled: list[Document] = field(default_factory=list, compare=False)
+    class_list: ClassList = field(default_factory=ClassList)
+    answer_columns: list[str] = field(default_factory=list)
+    labelled_by: str = ""  # the column whose answers stand in, where no person gave a label
 
     @property
     def classes(self) -> list[str]:
         return sorted({label for document in self.documents for label in document.labels})
 
     @property
+    def all_classes(self) -> list[str]:
+        """With those that are listed, and have no document yet."""
+        return sorted({*self.classes, *self.class_list.names})
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether it has any that a person gave."""
+        return bool(self.documents) and not self.labelled_by
+
+    @property
     def numeric(self) -> bool:
-        return bool(self.documents[0].features)
+        return bool(self.documents and self.documents[0].features)
 
     @property
     def texts(self) -> list[str]:
@@ -71,6 +93,15 @@ class Corpus:
         labels = [document.labels for document in self.documents]
         return label_matrix(labels, self.classes if classes is None else classes)
 
+    def answers(self, column: int, classes: Sequence[str]) -> "Said":
+        given = [document.answers[column] for document in self.documents]
+        known = set(classes)
+        return Said(
+            label_matrix([answer.labels or () for answer in given], classes),
+            np.array([bool(answer.text) for answer in given], bool),
+            np.array([it.labels is not None and known.issuperset(it.labels) for it in given], bool),
+        )
+
     def copies(self) -> np.ndarray:
         """A number per document, shared by those with the same text."""
         return equal_keys(text_key(each.full_text) or each.features for each in self.documents)
@@ -89,6 +120,14 @@ class Corpus:
     def subset(self, rows: Iterable[int]) -> "Corpus":
         documents = [self.documents[row] for row in rows]
         return replace(self, documents=documents, likely_groups={}, unlabelled=[])
+
+
+class Said(NamedTuple):
+    """One column of answers, with a row for each document."""
+
+    chosen: np.ndarray  # bool, (documents, classes)
+    is_given: np.ndarray
+    is_valid: np.ndarray
 
 
 def label_matrix(label_lists: Sequence[Iterable[str]], classes: Sequence[str]) -> np.ndarray:

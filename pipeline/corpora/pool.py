@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
@@ -32,10 +33,25 @@ def apart_from(scored: Sequence[Document], pool: Sequence[Document], by_time: bo
 def anonymous(pool: Sequence[Document]) -> list[Document]:
     """With nothing left that could tell a hidden label: no id, and an order by hash of content."""
     order = sorted(pool, key=lambda one: blake2b(repr(_content(one)).encode()).digest())
-    return [
-        Document("", one.text, (), one.title, one.features, None, one.group, one.time)
-        for one in order
-    ]
+    return [replace(one, id="", labels=(), side=None) for one in order]
+
+
+def completed_from(unlabelled: Sequence[Document], labelled: Sequence[Document]) -> list[Document]:
+    """A round of labels may hold only the texts. The rest is in the rows that they came from."""
+    by_text = {_in_any_form(one): one for one in reversed(unlabelled)}
+    completed = []
+    for one in labelled:
+        source = by_text.get(_in_any_form(one), one)
+        answers = zip(one.answers, source.answers, strict=True)
+        completed.append(
+            replace(
+                one,
+                group=one.group or source.group,
+                time=source.time if one.time is None else one.time,
+                answers=tuple(own if own.text else other for own, other in answers),
+            )
+        )
+    return completed
 
 
 def new_texts(pool: Sequence[Document], labelled: Sequence[Document]) -> np.ndarray:

@@ -8,7 +8,13 @@ from math import comb
 from statistics import fmean, stdev
 
 from pipeline.evaluation import grouping
-from pipeline.evaluation.metrics import SCORE_METRICS, check_ranking, find_metric, headline_metric
+from pipeline.evaluation.metrics import (
+    SCORE_METRICS,
+    as_agreement,
+    check_ranking,
+    find_metric,
+    headline_metric,
+)
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.statistics.bootstrap import LEVEL
 from pipeline.evaluation.statistics.designs import Analysis, Design, Interval
@@ -24,6 +30,15 @@ class Entry:
     label: str
     runs: list[Run]
     metrics: dict[str, Interval]
+
+    @property
+    def answers(self) -> str | None:
+        """The column, if it is another system's answers and no model of ours."""
+        return self.runs[0].answers
+
+    @property
+    def lacks_answers(self) -> bool:
+        return any(run.metrics.get("missing_answers") for run in self.runs)
 
     @property
     def splits(self) -> set[str]:
@@ -66,7 +81,8 @@ class Pair:
         return [
             entry
             for entry in (self.first, self.second)
-            if sum(grouping.split_of(run) in shared for run in entry.runs) == 1
+            if not entry.answers
+            and sum(grouping.split_of(run) in shared for run in entry.runs) == 1
         ]
 
 
@@ -82,6 +98,29 @@ class Comparison:
     @property
     def leader(self) -> Entry:
         return self.entries[0]
+
+    @property
+    def best_model(self) -> Entry | None:
+        """The best that can be shipped."""
+        return next((entry for entry in self.entries if not entry.answers), None)
+
+    @property
+    def agreement_with(self) -> str | None:
+        return self.leader.runs[0].agreement_with
+
+    @property
+    def logged_metric(self) -> str:
+        return next(iter(as_agreement({self.metric: 0}))) if self.agreement_with else self.metric
+
+    @cached_property
+    def by_parent(self) -> dict[Entry, dict[str, Interval]]:
+        """Each entry's scores one level up, if its classes have parents."""
+        found = {}
+        for entry in self.entries:
+            if all("parent_accuracy" in run.metrics for run in entry.runs):
+                runs = [run.scored_on(run.predictions().by_parent()) for run in entry.runs]
+                found[entry] = Analysis().intervals(runs)
+        return found
 
     @cached_property
     def against_leader(self) -> dict[Entry, Pair]:
@@ -123,6 +162,15 @@ def _compare(title: str, runs: list[Run], asked: str | None) -> Comparison:
         for label, repeats in zip(labels, variants, strict=True)
     ]
     entries.sort(key=lambda entry: (-merit(entry.metrics[metric].mean), entry.label))
+    whole = next((entry for entry in entries if not entry.lacks_answers), None)
+
+    def like_for_like(entry: Entry) -> float:
+        """The documents that a system answered may be easy ones, so its own mean can't rank it."""
+        if whole and entry.lacks_answers and (gap := analysis.test(entry.runs, whole.runs, metric)):
+            return whole.metrics[metric].mean + gap[1].difference
+        return entry.metrics[metric].mean
+
+    entries.sort(key=lambda entry: (-merit(like_for_like(entry)), bool(entry.answers)))
 
     if len(entries) <= ALL_PAIRS_UP_TO:
         pairs = paired_tests(analysis, [(a, b, metric) for a, b in combinations(entries, 2)])

@@ -25,15 +25,19 @@ def operating_points(
     """From the widest coverage to the narrowest. Documents of one unit are not independent."""
     if not len(eligible := confidence[confidence >= lowest]):
         return []
-    points = []
     places = np.linspace(0, 1, MOST_THRESHOLDS, endpoint=False)
-    for threshold in np.unique(np.quantile(eligible, places, method="lower")).tolist():
-        accepted = confidence >= threshold
-        precision = float(right[accepted].mean())
-        evidence = Evidence.of_share(right[accepted], units[accepted])
-        assured, _ = score_bounds(precision, evidence, level=2 * RISK)
-        points.append(OperatingPoint(threshold, float(accepted.mean()), precision, assured))
-    return points
+    thresholds = np.unique(np.quantile(eligible, places, method="lower")).tolist()
+    return [point_at(threshold, confidence, right, units) for threshold in thresholds]
+
+
+def point_at(
+    threshold: float, confidence: np.ndarray, right: np.ndarray, units: np.ndarray
+) -> OperatingPoint:
+    accepted = confidence >= threshold
+    precision = float(right[accepted].mean())
+    evidence = Evidence.of_share(right[accepted], units[accepted])
+    assured, _ = score_bounds(precision, evidence, level=2 * RISK)
+    return OperatingPoint(threshold, float(accepted.mean()), precision, assured)
 
 
 def widest_point(points: list[OperatingPoint], target: float) -> OperatingPoint | None:

@@ -62,6 +62,16 @@ def bounded_scores(said: Predictions, metrics: Sequence[str]) -> dict[str, Bound
     return scores
 
 
+def parent_scores(said: Predictions) -> dict[str, float]:
+    """Under their logged names, with the ends of their intervals. None, if there are no parents."""
+    scores = bounded_scores(said.by_parent(), RANKING) if said.parents else {}
+    return {
+        f"parent_{name}{end}": value
+        for name, bounded in scores.items()
+        for end, value in zip(("", "_low", "_high"), bounded, strict=True)
+    }
+
+
 def recalls_of(said: Predictions) -> dict[str, Count]:
     hits, support = (said.true & said.predicted).sum(axis=0), said.true.sum(axis=0)
     return dict(zip(said.classes, zip(hits.tolist(), support.tolist(), strict=True), strict=True))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import PurePath
 from typing import TypeVar
 
-from pipeline.evaluation.metrics import OVERALL
 from pipeline.evaluation.run import Run
 
 Key = TypeVar("Key", bound=Hashable)
@@ -14,6 +13,7 @@ Item = TypeVar("Item")
 REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
 NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "metric"}
 NO_EFFECT_KEYS |= {"data.name"}
+_LEARNED_FROM = ("data.unlabelled_path", "data.answers", "data.classes")
 SAMPLE_KEYS = ("split.train_size", "split.per_class")
 
 
@@ -26,7 +26,7 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 
 def distinct_fits(runs: Iterable[Run]) -> list[Run]:
     """Scored runs, with a rerun of the very same fit replacing the older one."""
-    scored = [run for run in {run.id: run for run in runs}.values() if _is_scored(run)]
+    scored = [run for run in {run.id: run for run in runs}.values() if run.is_scored]
     newest = {run.tags.get("identity", run.id): run for run in scored}
     return [run for run in scored if newest[run.tags.get("identity", run.id)] is run]
 
@@ -63,6 +63,11 @@ def variant(run: Run) -> tuple[str, str]:
 
 def split_of(run: Run) -> str:
     return run.tags["split_digest"]
+
+
+def scored_set_of(run: Run) -> str:
+    """Answers that are missing leave a system with a part of its split's test documents."""
+    return split_of(run) + (run.id if run.metrics.get("missing_answers") else "")
 
 
 def is_multilabel(run: Run) -> bool:
@@ -133,16 +138,12 @@ def _is_steered(run: Run) -> bool:
     return is_set(run, "tune") or "chosen/decision_rule" in run.tags
 
 
-def _is_scored(run: Run) -> bool:
-    return any(name in run.metrics for name in OVERALL)
-
-
 def method_settings(run: Run) -> dict[str, str]:
     chosen = settings(run).items()
     return {
         key: value
         for key, value in chosen
-        if key.partition(".")[0] not in ("data", "split") or key == "data.unlabelled_path"
+        if key.partition(".")[0] not in ("data", "split") or key in _LEARNED_FROM
     }
 
 

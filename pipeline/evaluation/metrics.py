@@ -25,18 +25,21 @@ class Totals(NamedTuple):
     predicted: np.ndarray
     exact: np.ndarray  # documents with every label right
     documents: np.ndarray
+    invalid: np.ndarray | int = 0  # answers that name no class; each is one wrong label
 
     @classmethod
-    def of(cls, true: np.ndarray, predicted: np.ndarray) -> "Totals":
+    def of(
+        cls, true: np.ndarray, predicted: np.ndarray, invalid: np.ndarray | None = None
+    ) -> "Totals":
         hits, support, given = (side.sum(axis=0) for side in (true & predicted, true, predicted))
-        exact = (true == predicted).all(axis=1).sum()
-        return cls(hits, support, given, exact, np.array(len(true)))
+        invalid = np.zeros(len(true), bool) if invalid is None else invalid
+        exact = ((true == predicted).all(axis=1) & ~invalid).sum()
+        return cls(hits, support, given, exact, np.array(len(true)), invalid.sum())
 
     def of_class(self, number: int) -> "Totals":
         rows = slice(number, number + 1)
-        return self._replace(
-            hits=self.hits[rows], support=self.support[rows], predicted=self.predicted[rows]
-        )
+        parts = self.hits[rows], self.support[rows], self.predicted[rows]
+        return Totals(*parts, self.exact, self.documents)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class ScoreMetric:
 
 
 def _predicted(totals: Totals) -> np.ndarray:
-    return totals.predicted.sum(axis=0)
+    return totals.predicted.sum(axis=0) + totals.invalid
 
 
 def _support(totals: Totals) -> np.ndarray:
@@ -86,7 +89,7 @@ def _recall(totals: Totals) -> np.ndarray:
 
 
 def _f1(totals: Totals) -> np.ndarray:
-    return _ratio(2 * totals.hits.sum(axis=0), (totals.support + totals.predicted).sum(axis=0))
+    return _ratio(2 * totals.hits.sum(axis=0), _support(totals) + _predicted(totals))
 
 
 def _macro_f1(totals: Totals) -> np.ndarray:
@@ -152,15 +155,39 @@ def headline_metric(multilabel: bool) -> str:
     return "micro_f1" if multilabel else "accuracy"
 
 
-def overall_scores(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    totals = Totals.of(true, predicted)
+def as_agreement(metrics: dict[str, float]) -> dict[str, float]:
+    """Under the names that are logged where another system's answers stood in for the labels."""
+
+    def renamed(name: str) -> str:
+        if not name.startswith((*METRICS, *SCORE_METRICS, "majority_", "parent_")):
+            return name
+        return re.sub(r"^agreement_accuracy", "agreement", f"agreement_{name}")
+
+    return {renamed(name): value for name, value in metrics.items()}
+
+
+def usual_names(metrics: dict[str, float]) -> dict[str, float]:
+    """The reverse of `as_agreement`, since agreement is compared like any score."""
+    return {
+        "accuracy" if name == "agreement" else name.removeprefix("agreement_"): value
+        for name, value in metrics.items()
+    }
+
+
+def overall_scores(
+    true: np.ndarray, predicted: np.ndarray, invalid: np.ndarray | None = None
+) -> dict[str, float]:
+    totals = Totals.of(true, predicted, invalid)
     return {name: float(METRICS[name].score(totals)) for name in OVERALL}
 
 
 def compute_metrics(predictions: Predictions) -> dict[str, float]:
     """Every metric under its logged name, and each class's number of test documents."""
     true, predicted = predictions.true, predictions.predicted
-    scores, totals = overall_scores(true, predicted), Totals.of(true, predicted)
+    scores, totals = (
+        overall_scores(true, predicted, predictions.invalid),
+        Totals.of(true, predicted),
+    )
     for number, name in enumerate(map(metric_name, predictions.classes)):
         for kind in PER_CLASS:
             scores[f"{kind}/{name}"] = float(METRICS[kind].score(totals.of_class(number)))
@@ -176,7 +203,7 @@ def group_metrics(predictions: Predictions, straddling: np.ndarray) -> dict[str,
 
     `straddling` says of each row by what factor near-copies, on either side, enlarge its group.
     """
-    wrong = (predictions.true != predictions.predicted).any(axis=1)
+    wrong = ~predictions.right
     sizes = np.bincount(predictions.units())
     return {
         "test_groups": float(sizes.sum() ** 2 / (sizes @ sizes)),

@@ -1,7 +1,7 @@
 """What a model said about each test document: the record that all later analysis reads."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,8 @@ class Predictions:
     multilabel: bool
     probabilities: bool  # whether scores are probabilities or signed margins
     groups: np.ndarray | None = None  # equal for copies, near-copies and one group's documents
+    invalid: np.ndarray | None = None  # of another system: the answers that name no class
+    parents: dict[str, str] = field(default_factory=dict)  # by class
 
     @classmethod
     def of(
@@ -42,7 +44,7 @@ class Predictions:
         groups: np.ndarray,
     ) -> "Predictions":
         """From the answers of a model of the classes `known`. The documents may have others too."""
-        classes = sorted({*known, *corpus.classes})
+        classes = sorted({*known, *corpus.all_classes})
         true, columns = corpus.targets(classes), np.isin(np.array(classes, object), known)
         all_scores, predicted = np.full(true.shape, np.nan), np.zeros_like(true)
         all_scores[:, columns], predicted[:, columns] = scores, chosen
@@ -57,6 +59,29 @@ class Predictions:
             multilabel,
             probabilities,
             groups,
+            parents=corpus.class_list.parents,
+        )
+
+    @property
+    def right(self) -> np.ndarray:
+        """Which documents have all their labels and no others."""
+        right = (self.true == self.predicted).all(axis=1)
+        return right if self.invalid is None else right & ~self.invalid
+
+    def by_parent(self) -> "Predictions":
+        """One level up, without scores. A class that has no parent is its own."""
+        above = [[self.parents.get(name, name)] for name in self.classes]
+        parents = sorted({name for (name,) in above})
+        members = label_matrix(above, parents).astype(np.float32)
+        true, predicted = (side @ members > 0 for side in (self.true, self.predicted))
+        return replace(
+            self,
+            classes=parents,
+            true=true,
+            predicted=predicted,
+            scores=predicted.astype(float),
+            probabilities=False,
+            parents={},
         )
 
     def rows(self, rows: np.ndarray) -> "Predictions":
@@ -68,6 +93,7 @@ class Predictions:
             scores=self.scores[rows],
             texts=[self.texts[row] for row in rows],
             groups=None if self.groups is None else self.groups[rows],
+            invalid=None if self.invalid is None else self.invalid[rows],
         )
 
     def units(self) -> np.ndarray:
@@ -92,12 +118,14 @@ class Predictions:
             **{f"score/{name}": self.scores[:, k] for k, name in enumerate(self.classes)},
             "text": [text[:EXCERPT_LENGTH] for text in self.texts],
             **({} if self.groups is None else {"group": self.groups}),
+            **({} if self.invalid is None else {"invalid": self.invalid}),
         }
         header = {
             "format_version": FORMAT_VERSION,
             "classes": self.classes,
             "multilabel": self.multilabel,
             "probabilities": self.probabilities,
+            **({"parents": self.parents} if self.parents else {}),
         }
         table = pa.table(columns, metadata={"topicbench": json.dumps(header)})
         pq.write_table(table, path, write_page_checksum=True)
@@ -127,4 +155,6 @@ class Predictions:
             multilabel=header["multilabel"],
             probabilities=header["probabilities"],
             groups=table["group"].to_numpy() if "group" in table.column_names else None,
+            invalid=table["invalid"].to_numpy() if "invalid" in table.column_names else None,
+            parents=header.get("parents", {}),
         )

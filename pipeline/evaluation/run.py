@@ -1,14 +1,16 @@
 """A finished fit, as comparisons and reports see it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pyarrow import ArrowException
 
 from pipeline.corpora.naming import data_name
 from pipeline.errors import PipelineError, TrackingError
+from pipeline.evaluation.metrics import OVERALL, as_agreement, compute_metrics, group_metrics
 from pipeline.evaluation.predictions import Predictions
 from pipeline.utils.disk import read_json
 
@@ -26,6 +28,7 @@ class Run:
     # identity, variant (the settings without seeds and fold), data_digest, split_digest, sweep, ...
     tags: dict[str, str]
     artifact: Callable[[str], Path]  # an artifact's local path, fetched if it has to be
+    said: Predictions | None = None  # in place of those that it logged; see `scored_on`
 
     @property
     def data_name(self) -> str:
@@ -36,8 +39,34 @@ class Run:
         """Of a saved model on newly labelled documents, with no training."""
         return self.tags.get("kind") == "evaluation"
 
+    @property
+    def is_scored(self) -> bool:
+        """One that had no labels is not."""
+        return any(name in self.metrics for name in OVERALL)
+
+    @property
+    def answers(self) -> str | None:
+        """The column, if these are another system's answers and no model of ours."""
+        return self.tags.get("answers")
+
+    @property
+    def agreement_with(self) -> str | None:
+        """The column whose answers stood in for the labels, if no person gave any."""
+        return self.tags.get("agreement_with")
+
+    @property
+    def logged_metrics(self) -> dict[str, float]:
+        return as_agreement(self.metrics) if self.agreement_with else self.metrics
+
+    def scored_on(self, said: Predictions) -> "Run":
+        """As if it had logged these predictions, such as a part of its own."""
+        metrics = {key: value for key, value in self.metrics.items() if "/" not in key}
+        metrics |= compute_metrics(said) | {"test_documents": len(said.ids), "missing_answers": 0}
+        metrics["test_groups"] = group_metrics(said, np.ones(len(said.ids)))["test_groups"]
+        return replace(self, metrics=metrics, said=said)
+
     def predictions(self) -> Predictions:
-        return Predictions.load(self.artifact("predictions.parquet"))
+        return self.said or Predictions.load(self.artifact("predictions.parquet"))
 
     def data_check(self) -> dict[str, Any]:
         """See `pipeline.corpora.check.check_data`."""
@@ -48,6 +77,8 @@ class Run:
         if lost := (_TAGS - self.tags.keys()) | (_PARAMS - self.params.keys()):
             raise PipelineError(f"It has lost its {min(lost)}.")
         readers = {"predictions.parquet": self.predictions, "data_check.json": self.data_check}
+        if self.metrics.get("test_documents") == 0:
+            del readers["predictions.parquet"]
         for name, read in readers.items():
             try:
                 read()

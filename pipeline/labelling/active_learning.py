@@ -2,7 +2,8 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import islice, zip_longest
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
@@ -11,11 +12,13 @@ from scipy import sparse
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.document import Document, label_lists
+from pipeline.evaluation.grouping import group_by
 from pipeline.models.base.protocol import abilities
 from pipeline.models.base.scores import own_threshold
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
+from pipeline.training.answer_evidence import USUAL_SKILL
 from pipeline.utils.progress import watched
 
 Vectors: TypeAlias = np.ndarray | sparse.csr_array
@@ -28,35 +31,90 @@ LIKENESS_COST = 1.0
 # compared only with a neighbourhood of similar texts.
 LONGEST_COMPARED_WHOLE, NEIGHBOURHOOD = 20_000, 2000
 
+RUNNERS_UP = 2
+MOST_TRUST = 0.95  # in another system's answer, so that the model's own doubt still orders them
+
 
 class Candidate(NamedTuple):
     margin: float
     document: Document
     predicted: list[str]
+    runners_up: list[str]
+
+
+def candidates(classifier: Classifier, batch: list[Document]) -> list[Candidate]:
+    scores, chosen = classifier.decide(classifier.encode([one.full_text for one in batch]))
+    predicted, names = label_lists(chosen, classifier.classes), classifier.classes
+    doubt = margins(classifier, scores, chosen) * _discounts(classifier, batch, predicted)
+    others = np.argsort(np.where(chosen, np.inf, -scores), axis=1, kind="stable")[:, :RUNNERS_UP]
+    runners_up = [
+        [names[k] for k in best if not own[k]] for best, own in zip(others, chosen, strict=True)
+    ]
+    return list(map(Candidate, doubt.tolist(), batch, predicted, runners_up))
 
 
 def worth_labelling(
-    classifier: Classifier, batches: Iterable[list[Document]], count: int
+    classifier: Classifier, batches: Iterable[list[Document]], count: int, spread: bool = False
 ) -> list[Candidate]:
-    """In the order chosen. Only a shortlist is ever held in memory."""
+    """In the order chosen. Only a shortlist is ever held in memory.
+
+    With `spread`, the predicted classes take turns.
+    """
     shortlist: list[Candidate] = []
-    length, doubt = max(SHORTLIST * count, SHORTEST_LIST), attrgetter("margin")
+    length = max(SHORTLIST * count, SHORTEST_LIST)
+    in_order = _in_turns if spread else partial(sorted, key=attrgetter("margin"))
     for batch in batches:
-        answers = classifier.decide(classifier.encode([one.full_text for one in batch]))
-        predicted = label_lists(answers[1], classifier.classes)
-        shortlist += map(Candidate, margins(classifier, *answers).tolist(), batch, predicted)
+        shortlist += candidates(classifier, batch)
         if len(shortlist) > 2 * length:
-            shortlist = sorted(shortlist, key=doubt)[:length]
-    shortlist = sorted(shortlist, key=doubt)[:length]
+            shortlist = in_order(shortlist)[:length]
+    shortlist = in_order(shortlist)[:length]
     if len(shortlist) < 2:
-        return shortlist
+        return shortlist[:count]
     chosen: list[Candidate] = []
     with watched("Choosing") as report:
         vectors = _vectors(classifier, [candidate.document.full_text for candidate in shortlist])
-        for row in varied(vectors, count):
+        rows = _varied_in_turns(vectors, shortlist, count) if spread else varied(vectors, count)
+        for row in rows:
             chosen.append(shortlist[row])
             report(len(chosen), min(count, len(shortlist)), "documents")
     return chosen
+
+
+def _discounts(
+    classifier: Classifier, batch: list[Document], predicted: list[list[str]]
+) -> np.ndarray:
+    """Where another system disagrees, the model is likely wrong, as far as that system is good."""
+    discounts = np.ones(len(batch))
+    columns = classifier.provenance.answers if classifier.provenance else {}
+    for number, accuracy in enumerate(columns.values()):
+        given = (one.answers[number].labels if one.answers else None for one in batch)
+        differs = [
+            it is not None and list(it) != own for it, own in zip(given, predicted, strict=True)
+        ]
+        trust = min(USUAL_SKILL if accuracy is None else accuracy, MOST_TRUST)
+        discounts[differs] *= (1 - trust) ** 2
+    return discounts
+
+
+def _by_class(shortlist: list[Candidate]) -> list[list[int]]:
+    rows = range(len(shortlist))
+    return list(group_by(rows, lambda row: tuple(shortlist[row].predicted)).values())
+
+
+def _alternating(lists: Iterable[Iterable[int]]) -> Iterator[int]:
+    return (row for turn in zip_longest(*lists) for row in turn if row is not None)
+
+
+def _in_turns(shortlist: list[Candidate]) -> list[Candidate]:
+    shortlist = sorted(shortlist, key=attrgetter("margin"))
+    return [shortlist[row] for row in _alternating(_by_class(shortlist))]
+
+
+def _varied_in_turns(vectors: Vectors, shortlist: list[Candidate], count: int) -> Iterator[int]:
+    def of_class(rows: list[int]) -> Iterator[int]:
+        return (rows[at] for at in varied(vectors[rows], count))
+
+    return islice(_alternating(map(of_class, _by_class(shortlist))), count)
 
 
 def margins(classifier: Classifier, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from pipeline.classifier.calibration import Calibration
-from pipeline.corpora.document import label_lists
-from pipeline.labelling.label_quality import chance_of_error
+from pipeline.corpora.answers import answer_cells
+from pipeline.corpora.document import Corpus, label_lists
+from pipeline.errors import PipelineError
+from pipeline.labelling.label_quality import chance_of_error, with_answers
 from pipeline.models.base.scores import gives_probabilities
-from pipeline.stages.restore import Refit, refitted, run_behind
+from pipeline.stages.restore import Refit, can_be_judged, refitted, run_behind
 from pipeline.tracking.choosing import find_candidate
 from pipeline.tracking.reading import existing_store
 from pipeline.training.folds import Purpose
@@ -21,28 +23,43 @@ def audit(run: str | Path) -> dict[str, list[Any]]:
     """The columns of a table."""
     found = find_candidate(existing_store(), run_behind(run) or str(run)).run
     say(f"Checking the labels of {found.data_name} with {found.params['model']} ({found.id}).")
-    with refitted(found) as refit:
+    with refitted(found, check=_check_labels) as refit:
         return suspects(refit)
+
+
+def _check_labels(training: Corpus) -> None:
+    if not can_be_judged(training):
+        raise PipelineError(
+            f"{len(training.documents):,} documents have a label, which is too few to audit. Label "
+            "more, which `suggest` can choose."
+        )
+    if training.labelled_by:
+        say(f"No person gave a label, so these are the answers in {training.labelled_by}.")
 
 
 def suspects(refit: Refit) -> dict[str, list[Any]]:
     corpus, held = refit.training.corpus, refit.held_out(Purpose.AUDIT)
     calibration = Calibration(corpus.multilabel, gives_probabilities(refit.classifier.estimator))
     probabilities = calibration.fit(held.scores, held.true).probabilities(held.scores)
+    probabilities, chosen = with_answers(
+        corpus.subset(held.rows), held, probabilities, corpus.all_classes
+    )
 
     # A document that no fold could hold out keeps its labels, and comes last.
-    scores, suggested = np.zeros(len(corpus.documents)), corpus.targets()
+    given = corpus.targets(corpus.all_classes)
+    scores, suggested = np.zeros(len(given)), given.copy()
     scores[held.rows] = chance_of_error(held, probabilities, corpus.multilabel)
-    suggested[held.rows] = held.chosen | (held.true & np.isnan(held.scores) & corpus.multilabel)
-    disputed = (suggested != corpus.targets()).any(axis=1).sum()
+    suggested[held.rows] = chosen | (held.true & np.isnan(held.scores) & corpus.multilabel)
+    disputed = (suggested != given).any(axis=1).sum()
     say(f"The model disagrees with the labels of {disputed:,} of {len(scores):,} documents.")
 
     order = np.argsort(-scores, kind="stable")
     documents = corpus.subset(order).documents
-    return {
+    table: dict[str, list[Any]] = {
         "id": [one.id for one in documents],
         "label": [labels_cell(sorted(one.labels)) for one in documents],
-        "suggested": list(map(labels_cell, label_lists(suggested[order], corpus.classes))),
+        "suggested": list(map(labels_cell, label_lists(suggested[order], corpus.all_classes))),
         "score": scores[order].tolist(),
         "text": [one.full_text for one in documents],
     }
+    return table | answer_cells(corpus.answer_columns, documents, taken=table)

@@ -5,10 +5,33 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from pipeline.corpora.document import Corpus
+from pipeline.training.answer_evidence import Reliability
 from pipeline.training.folds import HeldOut
 
 ASSUMED_WRONG = 0.05  # of all labels; it changes the scores, but not their order
 DECOYS = 3  # random wrong labels for each given one
+
+
+def with_answers(
+    documents: Corpus, held: HeldOut, probabilities: np.ndarray, classes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities and the chosen classes, once other systems' answers have had their say."""
+    added = np.zeros(probabilities.shape)
+    for number, column in enumerate(documents.answer_columns):
+        if column != documents.labelled_by:
+            said = documents.answers(number, classes)
+            found = Reliability.of(held.true, said, said, documents.multilabel)
+            # Less than in full, since two systems are often wrong about the same texts.
+            added += found.skill * found.log_odds(said)
+    if not added.any():
+        return probabilities, held.chosen
+    odds = probabilities * np.exp(added)
+    if documents.multilabel:
+        combined = odds / (odds + 1 - probabilities)
+        return combined, np.where(added.any(axis=1, keepdims=True), combined > 0.5, held.chosen)
+    combined = odds / odds.sum(axis=1, keepdims=True)
+    return combined, np.arange(len(classes)) == combined.argmax(axis=1, keepdims=True)
 
 
 def chance_of_error(held: HeldOut, probabilities: np.ndarray, multilabel: bool) -> np.ndarray:

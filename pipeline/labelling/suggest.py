@@ -1,6 +1,10 @@
 """`suggest`: the documents to label next."""
 
+import heapq
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +12,12 @@ import numpy as np
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.provenance import Provenance, text_hashes
+from pipeline.corpora.answers import answer_cells, meanings_for, read_answers
 from pipeline.corpora.document import Document, batches
 from pipeline.corpora.files import stream_documents
+from pipeline.corpora.files.labels.answer_text import AnswerReader
 from pipeline.errors import PipelineError
-from pipeline.labelling.active_learning import worth_labelling
+from pipeline.labelling.active_learning import Candidate, candidates, worth_labelling
 from pipeline.persistence.storage import classifier_in, load_classifier
 from pipeline.stages.restore import refitted, spec_of
 from pipeline.tracking.choosing import find_run
@@ -20,11 +26,16 @@ from pipeline.utils.csv_cells import labels_cell
 from pipeline.utils.progress import counted
 from pipeline.utils.terminal import say
 
+ANSWERS_REMEMBERED = 10_000
 
-def suggest(run: str | Path, path: str | Path, count: int, **reading: Any) -> dict[str, list[Any]]:
+
+def suggest(
+    run: str | Path, path: str | Path, count: int, random: int = 0, **reading: Any
+) -> dict[str, list[Any]]:
     """The columns of a table. `reading` holds the settings for the file."""
-    if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
-        raise PipelineError(f"count={count} is not allowed. Give a whole number, such as 100.")
+    for key, number, least in (("random", random, 0), ("count", count, 0 if random else 1)):
+        if isinstance(number, bool) or not isinstance(number, int | np.integer) or number < least:
+            raise PipelineError(f"{key}={number} is not allowed. Give a whole number, such as 100.")
     classifier = _model_of_every_label(run)
     if not classifier.provenance:
         raise PipelineError(
@@ -32,20 +43,70 @@ def suggest(run: str | Path, path: str | Path, count: int, **reading: Any) -> di
         )
     if classifier.tokenizer is None:
         raise PipelineError("This model reads numbers, not text, so it can't suggest documents.")
-    sieve = _Sieve(classifier.provenance)
-    documents = stream_documents(path, text_hint=classifier.text_columns, **reading)
-    chosen = worth_labelling(classifier, sieve.new(batches(counted(documents, "Reading"))), count)
+    sieve, columns = _Sieve(classifier.provenance), list(classifier.provenance.answers)
+    documents = stream_documents(
+        path, text_hint=classifier.text_columns, answers=columns, **reading
+    )
+    if columns:
+        meanings = meanings_for(classifier.class_list, classifier.classes)
+        read = lru_cache(ANSWERS_REMEMBERED)(AnswerReader(meanings, classifier.multilabel).read)
+        documents = (read_answers(document, read) for document in documents)
+    sample = _Sample(random)
+    new = sample.others(sieve.new(batches(counted(documents, "Reading"))))
+    is_first = not classifier.provenance.has_labels
+    chosen = worth_labelling(classifier, new, count, is_first) if count else []
+    deque(new, maxlen=0)  # with no count, nothing else reads them
     say(
         f"Read {sieve.read:,} documents: {sieve.labelled:,} already labelled, "
         f"{sieve.read - sieve.labelled - sieve.passed:,} repeated or empty, {sieve.passed:,} new."
     )
-    if not chosen:
+    drawn = [one for batch in batches(sample.documents) for one in candidates(classifier, batch)]
+    if not (chosen or drawn):
         raise PipelineError("There is nothing new to label. Give input= other documents.")
-    return {
-        "id": [candidate.document.id for candidate in chosen],
-        "text": [candidate.document.full_text for candidate in chosen],
+    table = _table(chosen + drawn, columns)
+    return table | ({"side": ["train"] * len(chosen) + ["test"] * len(drawn)} if random else {})
+
+
+def _table(chosen: list[Candidate], answer_columns: list[str]) -> dict[str, list[Any]]:
+    documents = [candidate.document for candidate in chosen]
+    table = {
+        "id": [document.id for document in documents],
+        "text": [document.full_text for document in documents],
         "predicted": [labels_cell(candidate.predicted) for candidate in chosen],
+        "guess_2": [labels_cell(candidate.runners_up[:1]) for candidate in chosen],
+        "guess_3": [labels_cell(candidate.runners_up[1:]) for candidate in chosen],
     }
+    answers = answer_cells(answer_columns, documents, taken={*table, "label", "side"})
+    table |= {name: cells for name, cells in answers.items() if any(cells)}
+    return table | {"label": [""] * len(chosen)}
+
+
+class _Sample:
+    """Draws documents at random from a stream, before any model has seen them."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._drawn = count, list[tuple[bytes, Document]]()
+
+    @property
+    def documents(self) -> list[Document]:
+        return [document for _, document in sorted(self._drawn)]
+
+    def others(self, batches: Iterable[list[Document]]) -> Iterator[list[Document]]:
+        """By a hash of the text, so that neither the rows' order nor an earlier round biases it."""
+        if not self._count:
+            yield from batches
+            return
+        for batch in batches:
+            others = []
+            for document in batch:
+                key = blake2b(
+                    document.full_text.encode(errors="replace"), person=b"sample"
+                ).digest()
+                heapq.heappush(self._drawn, (key, document))
+                if len(self._drawn) > self._count:
+                    others.append(heapq.heappop(self._drawn)[1])
+            if others:
+                yield others
 
 
 class _Sieve:

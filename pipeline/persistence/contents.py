@@ -13,6 +13,8 @@ def what_it_holds(classifier: Classifier) -> list[str]:
     parts = held_objects(classifier)
     vocabularies = [part for part in parts if isinstance(part, Vocabulary)]
     lines = ["It holds the names of the classes and of the training file's columns."]
+    if classifier.class_list.descriptions or classifier.class_list.also:
+        lines.append("It holds the class file, with its descriptions and other labels.")
     if readable := len({term for each in vocabularies for term in each.terms}):
         lines.append(
             f"It holds readable terms, {readable:,} in all, that each occur in at least three "

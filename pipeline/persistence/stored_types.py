@@ -7,6 +7,7 @@ PLACES = {
     "boosted_terms": "pipeline.models.stack.boosted_terms:BoostedTerms",
     "c45_tree": "pipeline.models.c45.classifier:C45Tree",
     "calibration": "pipeline.classifier.calibration:Calibration",
+    "class_list": "pipeline.corpora.class_list:ClassList",
     "classifier": "pipeline.classifier.classifier:Classifier",
     "combiner": "pipeline.models.stack.combiner:Combiner",
     "conditional_bayes": "pipeline.models.bayes.conditional:ConditionalBayes",

@@ -15,13 +15,14 @@ from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.out_of_distribution import fit_ood_scorer
 from pipeline.corpora.document import Corpus
-from pipeline.evaluation.coverage import OperatingPoint, operating_points, widest_point
+from pipeline.evaluation.coverage import OperatingPoint, operating_points, point_at, widest_point
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.predictions import Predictions
 from pipeline.models.base.linear_scores import linear_form_of
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.encoders.view import EncoderView
 from pipeline.persistence.sub_estimators import held_objects
+from pipeline.production.deferring import Deferral, PairCheck, check_pair, measure_deferral
 from pipeline.production.drift_report import answers_on
 from pipeline.training.dataset import Dataset
 from pipeline.training.folds import HeldOut, units
@@ -32,25 +33,55 @@ ENOUGH_TO_CALIBRATE, ENOUGH_FOR_PRECISION = 2500, 10_000
 
 class Calibrated(NamedTuple):
     classifier: Classifier
-    held_out: Predictions
+    held_out: Predictions | None  # None for a model with too few labels to hold any out
     tested: Predictions | None  # the model's own answers on a test set that was set apart
     accepted: np.ndarray | None  # of those
     points: list[OperatingPoint]
     point: OperatingPoint | None  # what it abstains by; None without a target, or out of its reach
+    deferral: Deferral | None = None
+    pair: PairCheck | None = None  # on the test set
 
 
 def calibrate(
     fitted: Classifier,
     training: Dataset,
-    held: HeldOut,
+    held: HeldOut | None,
     metric: str,
     precision: float | None,
     test: Corpus | None = None,
+    defer_to: str | None = None,
 ) -> Calibrated:
     """`held` comes from fits with the very spec of `fitted`, each to a part of `training`.
 
     The new texts of a `test` set give the expected scores, and decide nothing.
     """
+    found = Calibrated(fitted, None, None, None, [], None)
+    if held:
+        found = _from_held_out(fitted, training, held, metric, precision, defer_to)
+    classifier = replace(found.classifier, estimator=_for_production(fitted.estimator))
+    coverage = found.point.coverage if found.point else None
+    assert fitted.provenance
+    if test and (test := fitted.provenance.new_among(test)).documents:
+        tested, accepted = answers_on(classifier, test)
+        found = found._replace(tested=tested, accepted=accepted)
+        if accepted is not None:
+            coverage = float(accepted.mean())
+            pair = check_pair(defer_to, test, tested, accepted, metric) if defer_to else None
+            found = found._replace(pair=pair)
+    if said := found.tested or found.held_out:
+        expected = asdict(Expected.measured(said, metric, coverage))
+        classifier = replace(classifier, provenance=replace(fitted.provenance, expected=expected))
+    return found._replace(classifier=classifier)
+
+
+def _from_held_out(
+    fitted: Classifier,
+    training: Dataset,
+    held: HeldOut,
+    metric: str,
+    precision: float | None,
+    defer_to: str | None,
+) -> Calibrated:
     multilabel = fitted.multilabel
     calibration = Calibration(multilabel, gives_probabilities(fitted.estimator))
     probabilities = calibration.fit(held.scores, held.true).probabilities(held.scores)
@@ -70,23 +101,25 @@ def calibrate(
     confidence = confidence_of(probabilities, held.chosen, multilabel, held.ood_scores, quantiles)
     right = np.all(held.chosen == held.true, axis=1)
     points = operating_points(confidence, right, groups, lowest_threshold(confidence))
-    point = abstention = None
-    if precision and (point := widest_point(points, precision)):
-        scorer = fit_ood_scorer(fitted.estimator, fitted.tokenizer, training.corpus)
-        abstention = Abstention(precision, point.threshold, scorer, quantiles)
+    point, deferral = widest_point(points, precision) if precision else None, None
+    if defer_to:
+        documents = training.corpus.subset(held.rows)
+        deferral = measure_deferral(defer_to, documents, said, confidence, metric)
+        # With a precision too, the lowest threshold that keeps both promises.
+        safe = [it.threshold for it in deferral.safe_points]
+        allowed = (point_at(it, confidence, right, groups) for it in safe)
+        least = lowest_threshold(confidence) if precision else 0
+        point = next(
+            (it for it in allowed if it.threshold >= least and it.assured >= (precision or 0)), None
+        )
 
-    estimator = _for_production(fitted.estimator)
-    classifier = replace(
-        fitted, estimator=estimator, calibration=calibration, abstention=abstention
-    )
-    tested, accepted, coverage = None, None, point.coverage if point else None
-    assert fitted.provenance
-    if test and (test := fitted.provenance.new_among(test)).documents:
-        tested, accepted = answers_on(classifier, test)
-        coverage = None if accepted is None else float(accepted.mean())
-    expected = asdict(Expected.measured(tested or said, metric, coverage))
-    classifier = replace(classifier, provenance=replace(fitted.provenance, expected=expected))
-    return Calibrated(classifier, said, tested, accepted, points, point)
+    abstention = None
+    if point:
+        scorer = fit_ood_scorer(fitted.estimator, fitted.tokenizer, training.corpus)
+        threshold = 0.0 if point.coverage == 1 and not precision else point.threshold
+        abstention = Abstention(precision, threshold, scorer, quantiles, defer_to)
+    classifier = replace(fitted, calibration=calibration, abstention=abstention)
+    return Calibrated(classifier, said, None, None, points, point, deferral)
 
 
 def _for_production(estimator: object) -> object:

@@ -9,11 +9,12 @@ import numpy as np
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.document import Corpus
-from pipeline.evaluation.drift import Expected, bounded_scores, recalls_of, shifts
+from pipeline.evaluation.drift import Expected, bounded_scores, parent_scores, recalls_of, shifts
 from pipeline.evaluation.metrics import compute_metrics, group_metrics, headline_metric
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
 from pipeline.models.base.scores import gives_probabilities
+from pipeline.production.deferring import PairCheck, check_pair
 from pipeline.report import findings
 from pipeline.splitting.groups import group_sizes
 from pipeline.splitting.near_copies import near_copies
@@ -54,7 +55,7 @@ class DriftReport:
         self.predictions, self.accepted = answers_on(classifier, self.corpus)
         assert self.predictions.groups is not None
         self.groups = self.predictions.groups
-        self.right = (self.predictions.true == self.predictions.predicted).all(axis=1)
+        self.right = self.predictions.right
         self.near_copies = np.zeros(len(self.right), bool)  # of training texts
         if provenance:
             self.near_copies = provenance.has_near_copy(self.corpus.texts)
@@ -68,7 +69,7 @@ class DriftReport:
     def metrics(self) -> dict[str, float]:
         said = self.predictions
         metrics = compute_metrics(said) | group_metrics(said, np.ones(len(said.ids)))
-        metrics |= {
+        metrics |= parent_scores(said) | {
             "test_documents": len(said.ids),
             "test_texts_in_train": self.copies / len(self.given.documents),
         }
@@ -79,6 +80,10 @@ class DriftReport:
             metrics["accepted_precision"] = float(
                 self.right[self.accepted].sum() / max(self.accepted.sum(), 1)
             )
+        if pair := self._pair:
+            metrics[f"pair_{self.metric}"] = pair.score[0]
+            if pair.compared:
+                metrics["pair_gain"] = pair.compared.gain
         return metrics
 
     def data_check(self) -> dict[str, Any]:
@@ -111,11 +116,30 @@ class DriftReport:
         before = expected.scores[self.metric] if expected else None
         now = bounded_scores(self._unseen, [self.metric])[self.metric]
         outcome, sentence = findings.score_finding(self.metric, before, now)
-        return outcome, [sentence, *self._on_abstaining(), *self._on_classes(), *overlap]
+        others = self._on_abstaining() + self._on_deferring() + self._on_classes()
+        return outcome, [sentence, *others, *overlap]
 
     @cached_property
     def _unseen(self) -> Predictions:
         return self.predictions.rows(np.flatnonzero(~self.near_copies))
+
+    @cached_property
+    def _pair(self) -> PairCheck | None:
+        abstention = self.classifier.abstention
+        if not (abstention and abstention.defer_to) or self.accepted is None:
+            return None
+        judged = self.corpus, self.predictions, self.accepted, self.metric
+        return check_pair(abstention.defer_to, *judged)
+
+    def _on_deferring(self) -> list[str]:
+        abstention = self.classifier.abstention
+        if not (abstention and (column := abstention.defer_to)):
+            return []
+        if pair := self._pair:
+            return [pair.sentence(column, self.metric)]
+        return [
+            f"For the pair's score, add {column}'s answers to the file, in a column of that name."
+        ]
 
     def _on_abstaining(self) -> list[str]:
         abstention, expected = self.classifier.abstention, self.baseline.expected

@@ -2,13 +2,17 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from pipeline.classifier.classifier import Classifier
+from pipeline.corpora.answers import with_answers
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.files import check_files, read_checking_file
+from pipeline.corpora.files.class_file import as_listed
 from pipeline.corpora.files.table import listing
 from pipeline.corpora.naming import data_name
 from pipeline.errors import PipelineError
@@ -95,11 +99,13 @@ def _locate(run: str | Path) -> tuple[Path, Run | None]:
 
 def _baseline(classifier: Classifier, source: Run | None) -> Baseline:
     provenance = classifier.provenance
+    if provenance and provenance.labelled_by:  # whose agreement is no score to be held to
+        return Baseline(None, {}, 0)
     if provenance and provenance.expected:
         return Baseline(
             Expected(**provenance.expected), provenance.class_sizes, provenance.documents
         )
-    if source:
+    if source and source.is_scored:
         source.check()
         (comparison,), check = compare([source], ranking_metric(source)), source.data_check()
         sizes = {name: sides["train"] for name, sides in check["classes"].items() if sides["train"]}
@@ -116,7 +122,14 @@ def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> Corpus
     if "label" in reading:  # which need not be the training file's column
         hints.pop("label_hint", None)
     settings: dict[str, Any] = hints | {"text_hint": classifier.text_columns} | reading
+    if classifier.provenance and classifier.provenance.answers:
+        settings["answers"] = list(classifier.provenance.answers)
     corpus = read_checking_file(path, classifier.classes, **settings)
+    corpus = as_listed(corpus, classifier.class_list)
+    if any(answer.text for document in corpus.documents for answer in document.answers):
+        known = corpus.class_list or ClassList(classifier.classes)
+        multilabel = classifier.multilabel or corpus.multilabel
+        corpus = with_answers(replace(corpus, class_list=known, multilabel=multilabel))
     say(*corpus.notes)
     if corpus.classes and set(corpus.classes).isdisjoint(classifier.classes):
         raise PipelineError(

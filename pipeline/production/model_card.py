@@ -1,17 +1,20 @@
 """What `ship` says about a model: on the terminal, and in the model's card."""
 
-from itertools import compress
 from math import floor
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry
-from pipeline.evaluation.coverage import OperatingPoint, widest_point
+from pipeline.evaluation.coverage import widest_point
+from pipeline.evaluation.deferring import PairPoint
 from pipeline.evaluation.drift import Bounded, bounded_scores, is_large_fall
 from pipeline.evaluation.metrics import metric_name
 from pipeline.persistence.contents import what_it_holds
 from pipeline.production.calibrating import Calibrated
+from pipeline.production.deferring import Deferral
 from pipeline.report import exports, tables, wording
 from pipeline.report.layout import Bold, Section, Table
 from pipeline.report.verdict import leak_warning, verdict
@@ -21,6 +24,11 @@ from pipeline.stages.restore import Refit, has_changed, set_apart, spec_of
 from pipeline.tracking.choosing import Candidate
 
 USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
+USUAL_SAVINGS = (0.25, 0.5, 0.75, 0.9, 1.0)
+UNMEASURED = (
+    "No score is claimed: it has too few labels to be measured. Label a random sample, which "
+    "`suggest random=100` draws, and check it with evaluate."
+)
 MOST_CLASSES = 200
 
 
@@ -30,6 +38,9 @@ class Shipment(NamedTuple):
     calibrated: Calibrated
     source: Candidate
 
+    def title(self, metric: str) -> str:
+        return wording.metric_title(metric, bool(self.refit.training.corpus.labelled_by))
+
 
 def model_card(shipment: Shipment) -> str:
     sections = [_about(shipment), _expected(shipment), _confidence(shipment), _classes(shipment)]
@@ -38,43 +49,100 @@ def model_card(shipment: Shipment) -> str:
     return f"# Model card\n\n{exports.markdown(sections)}"
 
 
-def standing_of(comparison: Comparison, entry: Entry) -> str:
-    count, leader = len(comparison.entries), comparison.leader
-    if count == 1:
-        return f"{entry.label}, the only model that its sweep tried on {comparison.title}."
-    place = "the best" if entry is leader else f"number {comparison.entries.index(entry) + 1}"
-    lead = "" if entry is leader else f" {leader.label} led."
-    return f"{entry.label}, {place} of {count:,} models on {comparison.title}.{lead}"
+def standing_of(source: Candidate) -> str:
+    run, entry, comparison = source
+    if not (entry and comparison):
+        return f"{run.params['model']}, which had no labels to be scored on in {run.data_name}."
+    models = [one for one in comparison.entries if not one.answers]
+    lead = "" if entry is comparison.leader else f" {comparison.leader.label} led."
+    if len(models) == 1:
+        return f"{entry.label}, the only model that its sweep tried on {comparison.title}.{lead}"
+    place = "the best" if entry is models[0] else f"number {models.index(entry) + 1}"
+    return f"{entry.label}, {place} of {len(models):,} models on {comparison.title}.{lead}"
 
 
 def expectation(shipment: Shipment) -> list[str]:
-    metric, calibrated = shipment.source.comparison.metric, shipment.calibrated
-    score, compared = _expected_scores(shipment)[metric], shipment.source.entry.metrics[metric]
-    where = f"{len(calibrated.held_out.ids):,} held-out documents"
+    metric, calibrated, entry = shipment.source.metric, shipment.calibrated, shipment.source.entry
+    if not (said := calibrated.tested or calibrated.held_out):
+        return [UNMEASURED]
+    score, where = _expected_scores(shipment)[metric], f"{len(said.ids):,} held-out documents"
     if calibrated.tested:
-        where = f"the {len(calibrated.tested.ids):,} new documents of the test set"
+        where = f"the {len(said.ids):,} new documents of the test set"
     sentence = (
-        f"On new documents, expect {wording.metric_title(metric)} {percent(score[0])} (95% "
-        f"interval {_interval(score)}), as measured on {where}. In the comparison, the model "
-        f"scored {percent(compared.mean)}."
+        f"On new documents, expect {shipment.title(metric)} {percent(score[0])} (95% "
+        f"interval {_interval(score)}), as measured on {where}."
     )
-    if is_large_fall((compared.mean, compared.low, compared.high), score):
-        sentence += " That is a large fall, so check the documents and their labels."
-    return [sentence, *_accepted_in_test(calibrated)]
+    if entry and _is_comparable(shipment):
+        compared = entry.metrics[metric]
+        sentence += f" In the comparison, the model scored {percent(compared.mean)}."
+        if is_large_fall((compared.mean, compared.low, compared.high), score):
+            sentence += " That is a large fall, so check the documents and their labels."
+    return [sentence, *_on_agreement(shipment), *_accepted_in_test(shipment)]
 
 
-def _accepted_in_test(calibrated: Calibrated) -> list[str]:
+def _is_comparable(shipment: Shipment) -> bool:
+    """Not if the file has gained its first labels since the run."""
+    return (shipment.source.run.agreement_with or "") == shipment.refit.training.corpus.labelled_by
+
+
+def _on_agreement(shipment: Shipment) -> list[str]:
+    if not (column := shipment.refit.training.corpus.labelled_by):
+        return []
+    return [
+        f"No person gave a label, so every figure is agreement with {column}, and a probability "
+        "is that of agreeing. How often the model is right is not known."
+    ]
+
+
+def _accepted_in_test(shipment: Shipment) -> list[str]:
+    calibrated = shipment.calibrated
     said, accepted = calibrated.tested, calibrated.accepted
     if not said or accepted is None or not accepted.any():
         return []
-    right = (said.true == said.predicted).all(axis=1)[accepted].mean()
-    return [
+    right = said.right[accepted].mean()
+    lines = [
         f"Of the test set it accepts {accepted.mean():.1%}, and {right:.1%} of those are right."
     ]
+    if calibrated.pair and calibrated.deferral:
+        lines.append(calibrated.pair.sentence(calibrated.deferral.column, shipment.source.metric))
+    return lines
+
+
+def confidence_tables(shipment: Shipment, precision: float | None) -> list[Table]:
+    calibrated, tables = shipment.calibrated, []
+    has_labels = calibrated.held_out and shipment.refit.training.corpus.has_labels
+    if has_labels and (precision or not calibrated.deferral):
+        tables.append(coverage_table(calibrated, precision))
+    if calibrated.deferral:
+        tables.append(_deferring_table(shipment, calibrated.deferral))
+    return tables
+
+
+def _deferring_table(shipment: Shipment, deferral: Deferral) -> Table:
+    chosen = _chosen_pair(shipment.calibrated)
+    nearest = [min(deferral.points, key=lambda it: abs(it.coverage - at)) for at in USUAL_SAVINGS]
+    rows = [["0.0", percent(deferral.alone), wording.GAP, wording.GAP]]
+    for point in sorted({*nearest, *filter(None, [chosen])}, key=lambda it: it.coverage):
+        cells = [percent(point.coverage, 1), percent(point.score), wording.points(point.gain)]
+        cells.append("yes" if point in deferral.safe_points else "no")
+        rows.append(list(map(Bold if point is chosen else str, cells)))
+    score = f"{shipment.title(shipment.source.metric)} of the pair, %"
+    header = ["answered locally, %", score, f"against {deferral.column} alone", "safe"]
+    title = f"Deferring to {deferral.column}, on {deferral.documents:,} held-out documents"
+    return Table(title, header, rows, words=())
+
+
+def _chosen_pair(calibrated: Calibrated) -> PairPoint | None:
+    if not (calibrated.deferral and calibrated.point):
+        return None
+    return next(
+        it for it in calibrated.deferral.points if it.threshold == calibrated.point.threshold
+    )
 
 
 def coverage_table(calibrated: Calibrated, asked: float | None) -> Table:
     rows, said = [], calibrated.held_out
+    assert said
     for target in sorted({*USUAL_TARGETS, *filter(None, [asked])}):
         cells = [f"{target:g}", "can't be reached", "–", "–"]
         if point := widest_point(calibrated.points, target):
@@ -87,16 +155,37 @@ def coverage_table(calibrated: Calibrated, asked: float | None) -> Table:
     return Table(title, ["precision=", "accepted, %", "of those right, %", "threshold"], rows)
 
 
-def abstaining(precision: float | None, point: OperatingPoint | None) -> str:
-    if not (precision and point):
-        return "This model answers every document. To let it abstain, ship it with precision=."
-    return (
-        f"For a precision of {precision:g}, it accepts an answer whose confidence is at least "
-        f"{point.threshold:.3f}. Expect that of about {point.coverage:.0%} of new documents."
-    )
+def abstaining(shipment: Shipment) -> list[str]:
+    calibrated = shipment.calibrated
+    abstention, point = calibrated.classifier.abstention, calibrated.point
+    if not (abstention and point):
+        can = calibrated.held_out and shipment.refit.training.corpus.has_labels
+        hint = " To let it abstain, ship it with precision=." if can else ""
+        return [f"This model answers every document.{hint}"]
+    aim = f"For a precision of {abstention.precision:g}, it" if abstention.precision else "It"
+    lines = [
+        f"{aim} accepts an answer whose confidence is at least {abstention.threshold:.3f}. Expect "
+        f"that of about {point.coverage:.0%} of new documents."
+    ]
+    if (pair := _chosen_pair(calibrated)) and (deferral := calibrated.deferral):
+        lines.append(
+            f"Send the answers that it does not accept to {deferral.column}. That saves about "
+            f"{point.coverage:.0%} of the calls. The pair's "
+            f"{shipment.title(shipment.source.metric)} was {percent(pair.score)}, against "
+            f"{percent(deferral.alone)} for {deferral.column} alone."
+        )
+    return lines
 
 
-def out_of_reach(precision: float, calibrated: Calibrated) -> str:
+def out_of_reach(precision: float | None, calibrated: Calibrated) -> str:
+    deferral = calibrated.deferral
+    if deferral and (not precision or widest_point(calibrated.points, precision)):
+        return (
+            f"Nothing was shipped: on {deferral.documents:,} held-out documents, no share of local "
+            f"answers is sure to stay within half a point of {deferral.column} alone. Label more "
+            "documents, or try a stronger model."
+        )
+    assert precision and calibrated.held_out
     points, documents = calibrated.points, len(calibrated.held_out.ids)
     best = floor(1000 * max((point.assured for point in points), default=0)) / 1000
     is_too_few = any(point.precision >= precision and point.coverage >= 0.2 for point in points)
@@ -110,16 +199,21 @@ def out_of_reach(precision: float, calibrated: Calibrated) -> str:
 
 def _about(shipment: Shipment) -> Section:
     classifier, refit = shipment.calibrated.classifier, shipment.refit
-    (run, entry, comparison), digest = shipment.source, data_digest(refit.folders.download)
+    run, digest = shipment.source.run, data_digest(refit.folders.download)
     kind = "any number" if classifier.multilabel else "one"
     lines = [
         f"It gives each document {kind} of {len(classifier.classes):,} classes.",
-        f"The model is {standing_of(comparison, entry)}",
+        f"The model is {standing_of(shipment.source)}",
         f"It has the settings of run {run.id}, and was fitted on {_documents(shipment)} "
         f"(digest {digest[:8]}).",
     ]
-    if classifier.self_training and (guessed := classifier.self_training.used):
-        lines.append(f"It also learned from {guessed:,} unlabelled documents, with guessed labels.")
+    if (report := classifier.self_training) and report.used:
+        also = "also " if report.labels else ""
+        lines.append(
+            f"It {also}learned from {report.used:,} unlabelled documents, with guessed labels."
+        )
+        if used := [column for column, skill in report.answers.items() if skill]:
+            lines.append(f"Those guesses drew on the answers in {wording.listed(used)}.")
     if has_changed(run, refit.folders):
         lines.append("The documents have changed since the models were compared.")
     return Section(shipment.name, [], lines, [], [])
@@ -127,6 +221,10 @@ def _about(shipment: Shipment) -> Section:
 
 def _documents(shipment: Shipment) -> str:
     name, count = shipment.source.run.data_name, len(shipment.refit.training)
+    if column := shipment.refit.training.corpus.labelled_by:
+        return f"{count:,} documents of {name}, with no labels but the answers in {column}"
+    if not count:
+        return f"the classes' names and the unlabelled documents of {name}"
     test_path = shipment.refit.spec.data.get("test_path")
     test_set = f"the test set {Path(test_path).name}" if test_path else "its test set"
     if not shipment.refit.spec.split.is_untested:
@@ -137,31 +235,42 @@ def _documents(shipment: Shipment) -> str:
 
 
 def _expected(shipment: Shipment) -> Section:
-    (run, entry, comparison), scores = shipment.source, _expected_scores(shipment)
-    rows = [
-        [
-            wording.metric_title(name),
-            percent(scores[name][0]),
-            _interval(scores[name]),
-            percent(entry.metrics[name].mean),
-        ]
-        for name in tables.overall_metrics(comparison)
-    ]
-    calibrated = shipment.calibrated
+    calibrated, (_, entry, comparison) = shipment.calibrated, shipment.source
+    if not (said := calibrated.tested or calibrated.held_out):
+        return Section("Expected scores", [], [], [], [UNMEASURED])
+    scores, header, rows = _expected_scores(shipment), ["metric", "expected", "95% interval"], []
+    metrics = tables.ranking_metrics(said.multilabel, shipment.source.metric)
+    for name in metrics:
+        rows.append([shipment.title(name), percent(scores[name][0]), _interval(scores[name])])
     how = (
-        f"measured on {len(calibrated.held_out.ids):,} of this model's own documents, each "
-        "predicted by a fit with the same settings that had not seen it"
+        f"measured on {len(said.ids):,} of this model's own documents, each predicted by a fit "
+        "with the same settings that had not seen it"
     )
     if calibrated.tested:
-        count = len(calibrated.tested.ids)
-        how = f"this very model's, on the {count:,} test documents that repeat no training text"
+        how = (
+            f"this very model's, on the {len(said.ids):,} test documents that repeat no "
+            "training text"
+        )
     notes = [
+        *_on_agreement(shipment),
         f"The expected scores are {how}. They hold only while new documents are like these; check "
         "with evaluate.",
-        "The last column is from the comparison, where the model was fitted on "
-        f"{run.metrics['train_documents']:,.0f} documents and tested on others.",
     ]
-    if len(comparison.entries) > 1 or shipment.refit.spec.tuned:
+    if entry and comparison and _is_comparable(shipment):
+        header.append("in the comparison")
+        for row, name in zip(rows, metrics, strict=True):
+            row.append(percent(entry.metrics[name].mean))
+        notes += _on_comparison(shipment, entry, comparison)
+    return Section("Expected scores", [Table("On new documents, %", header, rows)], [], [], notes)
+
+
+def _on_comparison(shipment: Shipment, entry: Entry, comparison: Comparison) -> list[str]:
+    run = shipment.source.run
+    notes = [
+        "The last column is from the comparison, where the model was fitted on "
+        f"{run.metrics['train_documents']:,.0f} documents and tested on others."
+    ]
+    if sum(not one.answers for one in comparison.entries) > 1 or shipment.refit.spec.tuned:
         notes.append(
             "The winner of a comparison or of tuning looks a little better than it is, because "
             "luck on these documents helped it to win. Fitting on all of them works the other way."
@@ -169,43 +278,49 @@ def _expected(shipment: Shipment) -> Section:
     if len(comparison.entries) > 1:
         notes.append(f"The comparison's verdict: {verdict(comparison)}")
     leaks = leak_warning(entry.runs) or overlap_warnings(run.data_check(), NOTABLE_SHARE)
-    notes += [f"In the comparison: {leak}" for leak in leaks]
-    header = ["metric", "expected", "95% interval", "in the comparison"]
-    return Section("Expected scores", [Table("On new documents, %", header, rows)], [], [], notes)
+    return notes + [f"In the comparison: {leak}" for leak in leaks]
 
 
 def _confidence(shipment: Shipment) -> Section:
     calibrated, abstention = shipment.calibrated, shipment.calibrated.classifier.abstention
-    precision = abstention.precision if abstention else None
     notes = [
-        "Its scores are probabilities, calibrated on documents that were held out of a fit.",
-        abstaining(precision, calibrated.point),
-        *_accepted_in_test(calibrated),
+        "Its scores are probabilities, calibrated on documents that were held out of a fit."
+        if calibrated.held_out
+        else "Its scores are not calibrated, since that takes labels, and are likely too sure.",
+        *abstaining(shipment),
+        *_accepted_in_test(shipment),
     ]
     if abstention and abstention.ood_scorer:
         notes.append("A text that is unlike all the training texts gets a low confidence.")
-    return Section("Confidence", [], [], [coverage_table(calibrated, precision)], notes)
+    precision = abstention.precision if abstention else None
+    return Section("Confidence", [], [], confidence_tables(shipment, precision), notes)
 
 
 def _classes(shipment: Shipment) -> Section:
     calibrated = shipment.calibrated
     classifier, said = calibrated.classifier, calibrated.tested or calibrated.held_out
     assert classifier.provenance
-    sizes = classifier.provenance.class_sizes
+    sizes = dict.fromkeys(classifier.classes, 0) | classifier.provenance.class_sizes
     shown = sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_CLASSES]
     # A class says nothing where it was held out only of fits that had never seen it.
-    is_tested = (said.true & (said.scores > 0)).any(axis=0)
-    tested = {name: f"f1/{metric_name(name)}" for name in compress(said.classes, is_tested)}
-    scores = bounded_scores(said, [tested[name] for name in shown if name in tested])
-    rows = []
+    keys = {}
+    if said:
+        is_tested = np.any(said.true & ((said.scores > 0) | (not said.probabilities)), axis=0)
+        keys = {
+            said.classes[k]: f"f1/{metric_name(said.classes[k])}" for k in np.flatnonzero(is_tested)
+        }
+    scores = bounded_scores(said, [keys[name] for name in shown if name in keys]) if said else {}
+    rows, listed = [], classifier.class_list
     for name in shown:
-        cells = ["not tested", "–"]
-        if name in tested:
-            cells = [percent(scores[tested[name]][0], 1), _interval(scores[tested[name]], 1)]
-        rows.append([name, f"{sizes[name]:,}", *cells])
+        cells = ["not tested" if said else "", "–" if said else ""]
+        if name in keys:
+            cells = [percent(scores[keys[name]][0], 1), _interval(scores[keys[name]], 1)]
+        about = listed.parents.get(name, ""), listed.descriptions.get(name, "")
+        rows.append([name, f"{sizes[name]:,}", *cells, *about])
     title = "All classes" if len(rows) == len(sizes) else f"The {len(rows)} largest classes"
-    header = ["class", "documents", "expected F1, %", "95% interval"]
-    return Section("Classes", [Table(title, header, rows)], [], [], [])
+    header = ["class", "documents", "expected F1, %", "95% interval", "parent", "description"]
+    table = Table(title, header, rows, words=(0, 4, 5)).without_empty_columns()
+    return Section("Classes", [table], [], [], [])
 
 
 def _expected_scores(shipment: Shipment) -> dict[str, Bounded]:

@@ -38,7 +38,7 @@ class Incumbent:
 
     def check_job(self, training: Corpus) -> None:
         """Refuses documents with other classes, or that are mostly other documents."""
-        if others := sorted({*self.classes} ^ {*training.classes}):
+        if others := sorted({*self.classes} ^ {*training.all_classes}):
             raise self._kept(f"is a model for other classes: only one has {listing(others, 5)}")
         if self.provenance:
             texts = set(training.contents)
@@ -49,10 +49,16 @@ class Incumbent:
     def check_score(self, classifier: Classifier) -> None:
         """Refuses a model whose expected score is lower by much, and by more than chance."""
         if self.abstention and not classifier.abstention:
-            say(f"{self.name} abstained for precision={self.abstention.precision:g}. This won't.")
-        assert classifier.provenance and classifier.provenance.expected
+            say(f"{self.name} abstained for {self.abstention.purpose}. This won't.")
+        assert classifier.provenance
         if not (self.provenance and self.provenance.expected):
             return
+        if self.provenance.labelled_by and not classifier.provenance.labelled_by:
+            return  # its agreement with another system is no score to live up to
+        if not classifier.provenance.expected or (
+            classifier.provenance.labelled_by and not self.provenance.labelled_by
+        ):
+            raise self._kept("was measured on labels, and the new model has none")
         metric = classifier.provenance.expected["metric"]
         before = self.provenance.expected["scores"][metric]
         now = classifier.provenance.expected["scores"][metric]

@@ -12,14 +12,14 @@ from pipeline.production import model_card as card
 from pipeline.production.calibrating import (
     ENOUGH_FOR_PRECISION,
     ENOUGH_TO_CALIBRATE,
-    Calibrated,
     calibrate,
 )
+from pipeline.production.deferring import column_to_defer_to
 from pipeline.production.replacing import CARD, Incumbent, incumbent_in, sole_writer
 from pipeline.report.printing import print_table, print_text
 from pipeline.stages.download import data_digest
 from pipeline.stages.record import logged_params, origin_tags
-from pipeline.stages.restore import Refit, refitted, run_behind
+from pipeline.stages.restore import Refit, can_be_judged, refitted, run_behind, spec_of
 from pipeline.stages.split import read_side
 from pipeline.tracking.choosing import Candidate, find_candidate, find_run
 from pipeline.tracking.reading import existing_store
@@ -35,7 +35,12 @@ from pipeline.utils.terminal import printable, say
 
 
 def ship(
-    run: str | Path, output: Path, precision: float | None, register: str | bool, with_test: bool
+    run: str | Path,
+    output: Path,
+    precision: float | None,
+    register: str | bool,
+    with_test: bool,
+    defer_to: str | None = None,
 ) -> None:
     if precision is not None and not 0 < precision < 1:
         raise PipelineError(f"precision={precision} is not allowed. Give a share, such as 0.95.")
@@ -51,16 +56,20 @@ def ship(
         given = find_run(store, run_behind(run) or str(run))
         if given.tags["kind"] == "shipment":  # it is shipped again as it was asked for then
             precision = precision or float(given.params.get("precision", 0)) or None
+            defer_to = defer_to or given.params.get("defer_to")
             with_test = with_test or given.params.get("with_test") == "True"
         source = find_candidate(store, given.id)
-        say(f"Shipping {card.standing_of(source.comparison, source.entry)}")
+        if defer_to:
+            defer_to = column_to_defer_to(defer_to, spec_of(source.run).answer_columns)
+        say(f"Shipping {card.standing_of(source)}")
 
         def check_job(training: Corpus) -> None:
+            _check_promises(training, precision, defer_to)
             for incumbent in incumbents:
                 incumbent.check_job(training)
 
         with refitted(source.run, with_test, check_job) as refit:
-            shipment = _measure(folder.name, refit, source, precision)
+            shipment = _measure(folder.name, refit, source, precision, defer_to)
             for incumbent in incumbents:
                 incumbent.check_score(shipment.calibrated.classifier)
             logged = _write(store, shipment, _record(shipment, with_test, started), folder)
@@ -78,13 +87,40 @@ def _registered(store: Store, registration: Registration) -> Incumbent:
     return Incumbent(classifier, address, "Register it under another name or alias.")
 
 
-def _measure(name: str, refit: Refit, source: Candidate, precision: float | None) -> card.Shipment:
-    enough = ENOUGH_FOR_PRECISION if precision else ENOUGH_TO_CALIBRATE
-    held, metric = refit.held_out(Purpose.SHIPPING, enough), source.comparison.metric
+def _check_promises(training: Corpus, precision: float | None, defer_to: str | None) -> None:
+    """Agreement does bound what deferring loses, so that needs no person's label."""
+    if precision and training.labelled_by:
+        raise PipelineError(
+            f"precision={precision:g} needs labels to check it: agreement with "
+            f"{training.labelled_by} does not show that an answer is right. Label some documents, "
+            "or use defer_to=."
+        )
+    if (precision or defer_to) and not can_be_judged(training):
+        asked = f"precision={precision:g}" if precision else f"defer_to={defer_to}"
+        raise PipelineError(
+            f"{asked} needs labels to check it, and {len(training.documents):,} training documents "
+            "have one. Label a few hundred, which `suggest` can choose, or ship without it."
+        )
+
+
+def _measure(
+    name: str, refit: Refit, source: Candidate, precision: float | None, defer_to: str | None
+) -> card.Shipment:
+    enough = ENOUGH_FOR_PRECISION if precision or defer_to else ENOUGH_TO_CALIBRATE
+    held = (
+        refit.held_out(Purpose.SHIPPING, enough) if can_be_judged(refit.training.corpus) else None
+    )
     test = None if refit.spec.split.is_untested else read_side(refit.folders, "test")
-    calibrated = calibrate(refit.classifier, refit.training, held, metric, precision, test)
-    _show_coverage(calibrated, precision)
-    return card.Shipment(name, refit, calibrated, source)
+    fitted, metric = refit.classifier, source.metric
+    calibrated = calibrate(fitted, refit.training, held, metric, precision, test, defer_to)
+    shipment = card.Shipment(name, refit, calibrated, source)
+    for table in card.confidence_tables(shipment, precision):
+        print_table(table)
+    if (precision or defer_to) and not calibrated.point:
+        raise PipelineError(card.out_of_reach(precision, calibrated))
+    for sentence in card.abstaining(shipment):
+        print_text(sentence)
+    return shipment
 
 
 def _write(store: Store, shipment: card.Shipment, record: Record, folder: Path) -> Any:
@@ -110,13 +146,6 @@ def _write(store: Store, shipment: card.Shipment, record: Record, folder: Path) 
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _show_coverage(calibrated: Calibrated, precision: float | None) -> None:
-    print_table(card.coverage_table(calibrated, precision))
-    if precision and not calibrated.point:
-        raise PipelineError(card.out_of_reach(precision, calibrated))
-    print_text(card.abstaining(precision, calibrated.point))
-
-
 def _record(shipment: card.Shipment, with_test: bool, started: float) -> Record:
     """It has no test scores, so that no comparison takes it for a run."""
     name, refit, calibrated, candidate = shipment
@@ -128,7 +157,8 @@ def _record(shipment: card.Shipment, with_test: bool, started: float) -> Record:
     params["with_test"] = str(with_test)
     metrics: dict[str, float] = {"train_documents": len(refit.training)}
     if abstention := calibrated.classifier.abstention:
-        params["precision"] = str(abstention.precision)
+        asked = {"precision": abstention.precision, "defer_to": abstention.defer_to}
+        params |= {key: printable(str(value)) for key, value in asked.items() if value}
         metrics["confidence_threshold"] = abstention.threshold
     tags = {
         "kind": "shipment",

@@ -48,7 +48,7 @@ def _table(found: Across, names: dict[Comparison, str]) -> Table:
         ]
         for model in found.models
     ]
-    metrics = dict.fromkeys(wording.metric_title(one.metric) for one in names)
+    metrics = dict.fromkeys(wording.score_title(one) for one in names)
     title = f"Models by data sets: {' or '.join(metrics)}, %"
     header = ["model", *names.values(), "mean rank"]
     if len(names) <= max(len(rows), MOST_UPRIGHT):

@@ -20,7 +20,7 @@ from pipeline.evaluation.metrics import PER_CLASS
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 from pipeline.report.trends import Trend
-from pipeline.report.wording import metric_title, shortened
+from pipeline.report.wording import metric_title, score_title, shortened
 from pipeline.utils.shortening import kept_apart
 
 COLOURS = [colormaps["tab10"](k) for k in range(10)]
@@ -61,7 +61,7 @@ def trend_pictures(trend: Trend, kind: str) -> dict[str, bytes]:
             for axes in panels[-1]:
                 axes.set_xlabel(trend.key)
             figure.suptitle(title)
-            _legend(figure, legend)
+            outside_legend(figure, legend)
             pictures[name] = encoded(figure, kind)
     return pictures
 
@@ -84,7 +84,7 @@ def precision_recall(models: Mapping[str, Predictions], classes: Sequence[str]) 
             panels[spare - across].tick_params(labelbottom=True)
         figure.supxlabel("recall", fontsize=9)
         figure.supylabel("precision", fontsize=9)
-        _legend(figure, legend)
+        outside_legend(figure, legend)
         return encoded(figure, "svg")
 
 
@@ -106,8 +106,8 @@ def quality_against_time(comparison: Comparison) -> bytes | None:
         if rest:
             legend[f"{len(rest):,} more"] = others
         _scale(axes, [seconds for _, seconds, _ in timed])
-        axes.set(xlabel="fit time, seconds", ylabel=f"{metric_title(comparison.metric)}, %")
-        _legend(figure, legend)
+        axes.set(xlabel="fit time, seconds", ylabel=f"{score_title(comparison)}, %")
+        outside_legend(figure, legend)
         return encoded(figure, "svg")
 
 
@@ -129,7 +129,7 @@ def _draw_trend(axes: Axes, trend: Trend, metric: str) -> dict[str, Line2D]:
     if _well_spaced(np.log(positions) if axes.get_xscale() == "log" else np.array(positions)):
         axes.set_xticks(positions)
         axes.minorticks_off()
-    name = shortened(metric_title(metric), 30)
+    name = shortened(metric_title(metric, trend.is_agreement), 30)
     axes.set_ylabel(f"{name}, %{' (mean ±sd)' if repeated and '/' not in metric else ''}")
     return legend
 
@@ -170,7 +170,7 @@ def _well_spaced(positions: np.ndarray) -> bool:
     return bool(np.diff(positions).min() > np.ptp(positions) / 12)
 
 
-def _legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
+def outside_legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
     labels = kept_apart(list(lines), LABEL_LENGTH)
     figure.legend(list(lines.values()), labels, loc="outside right center")
 

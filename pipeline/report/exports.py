@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.evaluation.comparison import Comparison
-from pipeline.evaluation.metrics import metric_name
+from pipeline.evaluation.metrics import RANKING, as_agreement, metric_name
 from pipeline.report.layout import Section, Table
 from pipeline.report.papers.published import published_for
 from pipeline.report.verdict import standing
@@ -45,8 +45,11 @@ def csv(comparisons: Sequence[Comparison]) -> str:
 def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:
     labels = {metric_name(name): name for name in comparison.classes}
     for entry in comparison.entries:
-        for metric, interval in sorted(entry.metrics.items(), key=lambda item: "/" in item[0]):
-            kind, _, name = metric.partition("/")
+        above = comparison.by_parent.get(entry, {})
+        scores = entry.metrics | {f"parent_{name}": above[name] for name in RANKING if above}
+        for metric, interval in sorted(scores.items(), key=lambda item: "/" in item[0]):
+            logged = next(iter(as_agreement({metric: 0}))) if comparison.agreement_with else metric
+            kind, _, name = logged.partition("/")
             figure = published_for(entry.runs[0], metric).partition(" ")[0]
             row = [comparison.title, entry.label, len(entry.runs), kind, labels.get(name, name)]
             row += [*interval, round(float(figure) / 100, 4) if figure else ""]

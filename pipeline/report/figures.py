@@ -10,7 +10,7 @@ from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from sklearn.metrics import confusion_matrix, precision_recall_curve
+from sklearn.metrics import precision_recall_curve
 
 from pipeline.evaluation.metrics import METRICS, Totals
 from pipeline.evaluation.predictions import Predictions
@@ -109,8 +109,8 @@ def _learning_curves(history: History, title: str, path: Path) -> None:
 
 
 def _confusion(predictions: Predictions, title: str, path: Path) -> None:
-    true, predicted = predictions.true.argmax(axis=1), predictions.predicted.argmax(axis=1)
-    counts = confusion_matrix(true, predicted, labels=np.arange(len(predictions.classes)))
+    # An answer that names no class has no column.
+    counts = (predictions.true.T.astype(np.float32) @ predictions.predicted).astype(int)
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     names = kept_apart(predictions.classes, LABEL_LENGTH)
     labels, sizes = [names[k] for k in shown], counts.sum(axis=1)[shown]

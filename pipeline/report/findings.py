@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from pipeline.evaluation.deferring import TOLERANCE, PairPoint
 from pipeline.evaluation.drift import Bounded, Shift, change
 from pipeline.evaluation.run import Run
 from pipeline.report import wording
@@ -33,11 +34,11 @@ def score_finding(metric: str, before: Bounded | None, now: Bounded) -> tuple[st
 
 
 def abstention_finding(
-    coverage: float, expected: float | None, precision: Bounded | None, target: float
+    coverage: float, expected: float | None, precision: Bounded | None, target: float | None
 ) -> str:
     accepts = f"It accepts {coverage:.1%} of the documents"
     accepts += f", where {expected:.1%} was expected" if expected else ""
-    if precision is None:
+    if precision is None or target is None:
         return f"{accepts}."
     if precision[0] >= target:
         outcome = "meets"
@@ -46,6 +47,33 @@ def abstention_finding(
     else:
         outcome = "is below, within chance,"
     return f"{accepts}. Their precision, {_bounded(precision)}, {outcome} the target of {target:g}."
+
+
+def pair_finding(
+    column: str,
+    metric: str,
+    score: Bounded,
+    documents: int,
+    compared: PairPoint | None,
+    answered: int,
+) -> str:
+    sentence = (
+        f"With {column} answering the rest, the pair's {wording.metric_title(metric)} is "
+        f"{_bounded(score)} on {documents:,} documents."
+    )
+    if compared is None:
+        return sentence
+    low, high = (compared.gain + side * 1.96 * compared.error for side in (-1, 1))
+    if compared.gain >= -TOLERANCE:
+        outcome = "keeps"
+    else:
+        outcome = "breaks, by more than chance," if high < -TOLERANCE else "misses, within chance,"
+    where = "" if answered == documents else f" on the {answered:,} that it answered"
+    return (
+        f"{sentence} Against {column} alone{where}, at {percent(compared.score - compared.gain)}, "
+        f"that is {wording.points(compared.gain)} points (95% interval {wording.points(low)} to "
+        f"{wording.points(high)}), which {outcome} the promise of losing at most half a point."
+    )
 
 
 def class_findings(new: dict[str, int], shares: list[Shift], recalls: list[Shift]) -> list[str]:

@@ -65,6 +65,7 @@ def without_overlap(runs: Sequence[Run], most: int = 21) -> tuple[list[Run], Pre
                 predicted=np.vstack([said.predicted, more.predicted]),
                 scores=np.vstack([said.scores, more.scores]),
                 groups=None,
+                invalid=None if more.invalid is None else np.r_[said.invalid, more.invalid],
             )
     return taken, said
 
@@ -117,7 +118,7 @@ def confusion(predictions: Predictions) -> Confusion:
     shown = sorted(np.argsort(-errors, kind="stable")[:MOST_CLASSES].tolist())
     classes, left_out = [predictions.classes[k] for k in shown], len(errors) - len(shown)
     names = list(classes)
-    if predictions.multilabel:
+    if predictions.multilabel or not predictions.predicted.any(axis=1).all():
         shown.append(len(errors))
         names.append(NONE)
     if left_out:

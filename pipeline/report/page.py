@@ -15,8 +15,9 @@ from pipeline.evaluation import grouping
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.run import Run
-from pipeline.report import charts, mistakes, tables, wording
+from pipeline.report import charts, mistakes, parents, tables, wording
 from pipeline.report.across import across_section
+from pipeline.report.calls_saved import calls_saved
 from pipeline.report.findings import checks_section
 from pipeline.report.layout import Bold, Section
 from pipeline.report.rank_diagram import rank_diagram
@@ -35,7 +36,12 @@ CONFUSED_PAIRS, EXAMPLES = 10, 3
 HEAT_MAP_CLASSES = 100
 
 
-def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Section]) -> str:
+def render_page(
+    runs: list[Run],
+    comparisons: list[Comparison],
+    papers: list[Section],
+    overviews: Sequence[Section] = (),
+) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -63,6 +69,7 @@ def render_page(runs: list[Run], comparisons: list[Comparison], papers: list[Sec
         runs=len(runs),
         commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {"", "unknown"}),
         papers=papers,
+        overviews=overviews,
         comparisons=[
             _summary(found) | {"details": _details(found) if found in detailed else None}
             for found in by_interest
@@ -87,7 +94,7 @@ def _breakable(name: str) -> Markup:
 def _summary(comparison: Comparison) -> dict[str, Any]:
     return {
         "title": comparison.title,
-        "metric": wording.metric_title(comparison.metric),
+        "metric": wording.score_title(comparison),
         "leader": comparison.leader.label,
         "score": comparison.leader.metrics[comparison.metric].mean,
         "verdict": verdict(comparison),
@@ -101,32 +108,41 @@ def _summary(comparison: Comparison) -> dict[str, Any]:
 
 
 def _details(comparison: Comparison) -> dict[str, Any]:
-    first = comparison.leader.runs[0]
-    best = comparison.entries[:MODELS_WITH_CURVES]
+    model = comparison.best_model or comparison.leader
+    first, best = (
+        model.runs[0],
+        list(dict.fromkeys([model, *comparison.entries]))[:MODELS_WITH_CURVES],
+    )
     shown = {entry.label: _on_split_of(first, entry) for entry in best}
-    predictions = {label: run.predictions() for label, run in shown.items()}
+    predictions = {label: run.predictions() for label, run in shown.items() if not run.answers}
     sizes = {name: size for name, size in tables.class_sizes(comparison).items() if size}
     check = first.data_check()
     pooled = {
         entry.label: mistakes.without_overlap([shown[entry.label], *entry.runs])
         for entry in best[:MODELS_WITH_MISTAKES]
     }
-    runs, leading = pooled[comparison.leader.label]
+    runs, leading = pooled[model.label]
     return {
         "to_fix": {
+            "model": model.label,
             "runs": runs,
-            "wrong": int((leading.true != leading.predicted).any(axis=1).sum()),
+            "wrong": int((~leading.right).sum()),
             "tested": len(leading.ids),
             "classes": mistakes.worst_classes(leading, WORST_CLASSES),
             "pairs": mistakes.confused_pairs(leading, CONFUSED_PAIRS, EXAMPLES),
         },
+        "calls_saved": calls_saved(comparison),
+        "parents": parents.parent_table(comparison),
+        "crossings": parents.crossings(model.label, leading),
         "scores": tables.score_table(comparison),
         "models": len(comparison.entries),
         "multilabel": grouping.is_multilabel(first),
         "pairs": tables.pair_table(comparison),
         "classes": len(sizes),
         "heat_map": _heat_map(comparison, sizes),
-        "curves": charts.precision_recall(predictions, list(sizes)) if sizes else None,
+        "curves": charts.precision_recall(predictions, list(sizes))
+        if sizes and predictions
+        else None,
         "curve_panels": charts.CURVE_PANELS,
         "time": charts.quality_against_time(comparison),
         "closer": [
@@ -159,7 +175,8 @@ def _heat_map(comparison: Comparison, sizes: dict[str, float]) -> dict[str, Any]
         "models": [entry.label for entry in entries],
         "rows": [(name, size, cells(f"f1/{metric_name(name)}")) for name, size in largest],
         "overall": [
-            (wording.metric_title(name), cells(name)) for name in tables.overall_metrics(comparison)
+            (wording.score_title(comparison, name), cells(name))
+            for name in tables.overall_metrics(comparison)
         ],
     }
 

@@ -12,6 +12,7 @@ from pipeline.evaluation.run import Run
 from pipeline.report.across import across_section
 from pipeline.report.layout import Bold, Table
 from pipeline.report.papers.sections import paper_sections
+from pipeline.report.parents import parent_table
 from pipeline.report.tables import class_table, leaderboard
 from pipeline.report.verdict import caveats, verdict
 from pipeline.report.wording import one_line
@@ -36,6 +37,8 @@ def print_comparisons(comparisons: Iterable[Comparison]) -> None:
             print_table(class_table(comparison, CLASS_ROWS, MODELS_BY_CLASS))
         if not across or len(comparisons) <= MOST_LEADERBOARDS:
             _print_leaderboard(leaderboard(comparison))
+        if len(comparisons) == 1 and (by_parent := parent_table(comparison, each_parent=False)):
+            print_table(by_parent)
         for note in caveats(comparison):
             if note not in said:
                 print_text(note, "dim")

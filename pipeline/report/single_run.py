@@ -10,8 +10,9 @@ from pipeline.corpora.check import data_warnings
 from pipeline.evaluation.metrics import METRICS, PER_CLASS, headline_metric, metric_name
 from pipeline.evaluation.run import Run
 from pipeline.report.layout import Table
+from pipeline.report.overview import overview_table
 from pipeline.report.printing import print_table
-from pipeline.report.wording import percent
+from pipeline.report.wording import metric_title, percent
 from pipeline.utils.disk import read_json
 from pipeline.utils.terminal import say
 
@@ -19,6 +20,7 @@ LINE_OF_CLASSES = 160  # characters
 TABLE_LINES = 45  # for all of a sweep's jobs together
 LINES_AROUND_CLASSES = 5
 WORST_CLASSES = 20
+TYPICAL_LENGTH = 100  # characters
 CHOSEN = "Chosen from the training side"
 
 
@@ -69,6 +71,11 @@ def erased_lines(weighting: str, counts: Path) -> list[str]:
 
 def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     corpus, check = read_json(documents / "corpus.json"), read_json(features / "data_check.json")
+    if not check["test_documents"]:
+        counts = check["documents"], check["unlabelled"], len(check["classes"])
+        return [
+            "{}: {:,} labelled documents and {:,} unlabelled, in {} classes.".format(name, *counts)
+        ]
     sizes = {label: sum(sides.values()) for label, sides in check["classes"].items()}
     named = [f"{name} {size:,}" for name, size in sorted(sizes.items(), key=lambda it: -it[1])]
     ends = list(accumulate(len(one) + 2 for one in named))
@@ -83,26 +90,38 @@ def data_lines(name: str, documents: Path, features: Path) -> list[str]:
     ]
 
 
+def print_overview(run: Run) -> None:
+    classes = sum(name.startswith("pool_share/") for name in run.metrics)
+    if table := overview_table(run, 3 if classes <= WORST_CLASSES else 1, TYPICAL_LENGTH):
+        print_table(table)
+
+
 def print_class_scores(run: Run, jobs: int = 1) -> None:
     """One line, where the tables of so many jobs would not fit a screen."""
+    if not run.is_scored or (jobs == 1 and not run.agreement_with):
+        print_overview(run)
+    if not run.is_scored:
+        return
     metrics = run.metrics
     headline = headline_metric(run.tags["multilabel"] == "True")
-    summary = f"{run.name}: {headline} {percent(metrics[headline])}"
+    title = metric_title(headline, is_agreement=True) if run.agreement_with else headline
+    summary = f"{run.name}: {title} {percent(metrics[headline])}"
     summary += f" in {metrics['fit_seconds']:.1f} s" if "fit_seconds" in metrics else ""
-    sizes = run.data_check()["classes"]
-    shown, rows = sorted(sizes, key=lambda label: -sizes[label]["test"]), []
+    classes = run.data_check()["classes"]
+    sizes = {name: int(metrics.get(f"support/{metric_name(name)}", 0)) for name in classes}
+    shown, rows = sorted(sizes, key=lambda label: -sizes[label]), []
     if jobs * (len(sizes) + LINES_AROUND_CLASSES) > TABLE_LINES:
         if jobs > 1:
             say(summary)
             return
-        f1 = {name: metrics[f"f1/{metric_name(name)}"] for name in shown if sizes[name]["test"]}
+        f1 = {name: metrics[f"f1/{metric_name(name)}"] for name in shown if sizes[name]}
         shown = sorted(f1, key=f1.__getitem__)[:WORST_CLASSES]
         summary += f". The worst {len(shown)} of {len(sizes):,} classes:"
     for label in shown:
         scores = [metrics[f"{kind}/{metric_name(label)}"] for kind in PER_CLASS]
-        cells = map(percent, scores) if sizes[label]["test"] else ["–"] * len(scores)
-        rows.append([label, *cells, f"{sizes[label]['test']:,}"])
+        cells = map(percent, scores) if sizes[label] else ["–"] * len(scores)
+        rows.append([label, *cells, f"{sizes[label]:,}"])
     pooled = [percent(metrics[f"micro_{kind}"]) for kind in PER_CLASS]
-    rows.append(["micro average", *pooled, f"{sum(size['test'] for size in sizes.values()):,}"])
+    rows.append(["micro average", *pooled, f"{sum(sizes.values()):,}"])
     header = ["class", *(METRICS[kind].title for kind in PER_CLASS), "test documents"]
     print_table(Table(summary, header, rows, footer=1))

@@ -7,7 +7,9 @@ from pipeline.evaluation.grouping import is_multilabel
 from pipeline.evaluation.metrics import RANKING, SCORE_METRICS, metric_name
 from pipeline.report import wording
 from pipeline.report.layout import Section, Table
+from pipeline.report.mistakes import without_overlap
 from pipeline.report.papers.published import citation, published_for
+from pipeline.report.parents import crossings, parent_table
 from pipeline.report.verdict import caveats, standing, verdict
 
 SIDE_BY_SIDE = 16  # the most models in a per-class table
@@ -15,10 +17,17 @@ SIDE_BY_SIDE = 16  # the most models in a per-class table
 
 def comparison_section(comparison: Comparison) -> Section:
     pairs = [pair_table(comparison)] if comparison.pairs else []
+    tables = [leaderboard(comparison, published=True), class_table(comparison)]
+    verdicts, model = [f"Verdict: {verdict(comparison)}"], comparison.best_model
+    if by_parent := parent_table(comparison):
+        tables.append(by_parent)
+        if model and (crossed := crossings(model.label, without_overlap(model.runs)[1])):
+            verdicts.append(crossed[0])
+            tables += [crossed[1]] if crossed[1].rows else []
     return Section(
         comparison.title,
-        tables=[leaderboard(comparison, published=True), class_table(comparison)],
-        verdicts=[f"Verdict: {verdict(comparison)}"],
+        tables=tables,
+        verdicts=verdicts,
         details=[*pairs, run_table(comparison)],
         notes=[*caveats(comparison), *sources(comparison), data_source(comparison)],
     )
@@ -49,7 +58,7 @@ def leaderboard(comparison: Comparison, published: bool = False) -> Table:
                 standing(comparison, entry) if len(comparison.entries) > 1 else wording.GAP,
             ]
         )
-    header = ["model", "runs", wording.metric_title(metric), "95% interval", "published", "fit"]
+    header = ["model", "runs", wording.score_title(comparison), "95% interval", "published", "fit"]
     header += ["gap", "p", "verdict"]
     return Table("Leaderboard", header, rows, words=(0, 8)).without_empty_columns()
 
@@ -84,7 +93,7 @@ def class_table(
     ]
     overall = overall_metrics(comparison)
     rows += [
-        [wording.metric_title(name), "", *(cell(entry, name) for entry in entries)]
+        [wording.score_title(comparison, name), "", *(cell(entry, name) for entry in entries)]
         for name in overall
     ]
     title = "F1 per class, %" + (": mean ±sd (95% interval)" if repeated else "") + which
@@ -108,7 +117,7 @@ def pair_table(comparison: Comparison) -> Table:
         for pair in comparison.pairs
     ]
     header = ["model", "against", "difference", "95% interval", "p", "Holm's p", "verdict"]
-    title = f"Pairs, in points of {wording.metric_title(comparison.metric)}"
+    title = f"Pairs, in points of {wording.score_title(comparison)}"
     return Table(title, header, rows, words=(0, 1, 6), names=2)
 
 
@@ -120,7 +129,7 @@ def score_table(comparison: Comparison) -> Table:
         mean, sd = map(written, entry.score_quality[name])
         return f"{mean} ±{sd}" if len(entry.runs) > 1 else mean
 
-    entries = comparison.entries[:SIDE_BY_SIDE]
+    entries = [entry for entry in comparison.entries if not entry.answers][:SIDE_BY_SIDE]
     rows = [[entry.label, *(cell(entry, name) for name in SCORE_METRICS)] for entry in entries]
     header = ["model", *(metric.title for metric in SCORE_METRICS.values())]
     return Table("Quality of the scores", header, rows).without_empty_columns()
@@ -144,19 +153,23 @@ def data_source(comparison: Comparison) -> str:
 
 
 def class_sizes(comparison: Comparison) -> dict[str, float]:
-    """Test documents per class, averaged over the leader's runs, largest first."""
-    runs = comparison.leader.runs
+    """Test documents per class, averaged over the best model's runs, largest first."""
+    runs = (comparison.best_model or comparison.leader).runs
     keys = {name: f"support/{metric_name(name)}" for name in comparison.classes}
     totals = {name: sum(run.metrics.get(key, 0) for run in runs) for name, key in keys.items()}
     return {name: totals[name] / len(runs) for name in sorted(keys, key=lambda n: -totals[n])}
 
 
 def overall_metrics(comparison: Comparison) -> list[str]:
+    return ranking_metrics(is_multilabel(comparison.leader.runs[0]), comparison.metric)
+
+
+def ranking_metrics(multilabel: bool, headline: str) -> list[str]:
     """With one label per document, micro-F1 would only repeat accuracy."""
-    if is_multilabel(comparison.leader.runs[0]):
+    if multilabel:
         return RANKING
     twins = ("accuracy", "micro_f1")
-    shown = comparison.metric if comparison.metric in twins else twins[0]
+    shown = headline if headline in twins else twins[0]
     return [shown, *(name for name in RANKING if name not in twins)]
 
 

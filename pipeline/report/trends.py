@@ -32,6 +32,10 @@ class Trend:
     lines_left_out: int
 
     @property
+    def is_agreement(self) -> bool:
+        return bool(next(iter(self.lines[0].points.values()))[0].agreement_with)
+
+    @property
     def rare_classes(self) -> list[str]:
         """Where sampling is swept: the classes it should help, by their names in metrics."""
         if self.key != SAMPLING:
@@ -90,7 +94,8 @@ def _line(key: str, runs: list[Run]) -> Line | None:
     for value, group in grouping.group_by(runs, lambda run: run.params[key]).items():
         x = _number(value)
         if key == TRAIN_SIZE:  # unset, or set too high, it means the whole training side
-            x = min(x or math.inf, round(fmean(run.metrics["train_documents"] for run in group)))
+            whole = round(fmean(run.metrics["train_documents"] for run in group))
+            x = whole if x is None else min(x, whole)
         if x is None:
             levels[value] = group
         else:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry, Pair
 from pipeline.evaluation.grouping import group_by
@@ -35,7 +37,7 @@ def standing(comparison: Comparison, entry: Entry) -> str:
 def verdict(comparison: Comparison) -> str:
     leader, *others = comparison.entries
     metric = comparison.metric
-    score = f"{wording.metric_title(metric)} {wording.percent(leader.metrics[metric].mean)}"
+    score = f"{wording.score_title(comparison)} {wording.percent(leader.metrics[metric].mean)}"
     if not others:
         alone = f"{leader.label} has {score} (95% interval {wording.interval(leader, metric)})."
         return " ".join([alone, *_against_majority(comparison)])
@@ -49,12 +51,14 @@ def verdict(comparison: Comparison) -> str:
             if kind in standings
         ]
         + _against_majority(comparison)
+        + _what_ships(comparison)
     )
 
 
 def caveats(comparison: Comparison) -> list[str]:
     """The score to beat, how the verdict was reached, and what it does not cover."""
-    entries, pairs, notes = comparison.entries, comparison.pairs, majority_baseline(comparison)
+    entries, pairs = comparison.entries, comparison.pairs
+    notes = agreement_warning(comparison) + _on_answers(entries) + majority_baseline(comparison)
     if designs := sorted({pair.design for pair in pairs}):
         holm = " Holm's correction across pairs applies to p, not to the intervals."
         method = f"Tested at the 5% level by {', or by '.join(designs)}."
@@ -64,7 +68,7 @@ def caveats(comparison: Comparison) -> list[str]:
     splits = set.union(*(entry.splits for entry in entries))
     if not entries[0].runs[0].is_evaluation:
         notes += single_run_warning(pairs)
-    if short := [entry for entry in entries if len(entry.runs) < most]:
+    if short := [entry for entry in entries if len(entry.runs) < most and not entry.answers]:
         names = [f"{entry.label} ({len(entry.runs)})" for entry in short]
         notes.append(f"Fewer than {most} runs: {wording.listed(names)}.")
     if any(entry.splits != splits for entry in entries):
@@ -74,6 +78,44 @@ def caveats(comparison: Comparison) -> list[str]:
         )
     leaks = leak_warning([run for entry in entries for run in entry.runs])
     return notes + (leaks or overlap_warnings(entries[0].runs[0].data_check(), NOTABLE_SHARE))
+
+
+def agreement_warning(comparison: Comparison) -> list[str]:
+    if not (column := comparison.agreement_with):
+        return []
+    return [
+        f"These scores are agreement with {column}, since no person gave a label. A model that "
+        "copies its mistakes agrees with it, so label a hundred documents to learn the accuracy."
+    ]
+
+
+def _on_answers(entries: list[Entry]) -> list[str]:
+    notes = []
+    for entry in (entry for entry in entries if entry.answers):
+        answered, invalid, missing = (
+            np.array([run.metrics[name] for run in entry.runs])
+            for name in ("test_documents", "invalid_answers", "missing_answers")
+        )
+        if share := invalid @ answered / answered.sum():
+            notes.append(
+                f"{share:.1%} of the answers in {entry.answers} name no class or are ambiguous, "
+                "and count as wrong."
+            )
+        if missing.any():
+            tested = (answered / (1 - missing)).sum()
+            notes.append(
+                f"{entry.answers} has no answer for {tested - answered.sum():,.0f} of "
+                f"{tested:,.0f} test rows. Its score is on the others, and so are its rank and "
+                "every gap to it."
+            )
+    return notes
+
+
+def _what_ships(comparison: Comparison) -> list[str]:
+    leader, model = comparison.leader, comparison.best_model
+    if not (leader.answers and model):
+        return []
+    return [f"A column of answers can't be shipped, so `best` is {model.label}, our best model."]
 
 
 def single_run_warning(pairs: Iterable[Pair]) -> list[str]:
@@ -95,7 +137,7 @@ def single_run_warning(pairs: Iterable[Pair]) -> list[str]:
 def majority_baseline(comparison: Comparison) -> list[str]:
     if (baseline := _majority_score(comparison)) is None:
         return []
-    score = f"{wording.metric_title(comparison.metric)} {wording.percent(baseline)}"
+    score = f"{wording.score_title(comparison)} {wording.percent(baseline)}"
     return [f"Majority-class baseline, which always answers the largest class: {score}."]
 
 
@@ -131,6 +173,8 @@ def _lead(comparison: Comparison, score: str) -> str:
         return f"{leader.label} ties for the lead with {score}."
     side = "ahead of" if pair.first_is_better else "behind"
     where = "" if leader.splits == second.splits else " on the splits they share"
+    if leader.lacks_answers or second.lacks_answers:
+        where = " on the documents that both answered"
     return (
         f"{leader.label} leads with {score}, {wording.percent(abs(pair.difference))} points "
         f"{side} {second.label}{where} (95% interval {wording.difference_interval(pair)}, "

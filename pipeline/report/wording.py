@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pipeline.evaluation.comparison import Entry, Pair
+from pipeline.evaluation.comparison import Comparison, Entry, Pair
 from pipeline.evaluation.metrics import find_metric
 from pipeline.utils.terminal import printable
 
@@ -72,6 +72,13 @@ def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def metric_title(metric: str) -> str:
-    """Such as "macro-F1" or "earn recall"."""
-    return f"{metric.partition('/')[2]} {find_metric(metric).title}".lstrip()
+def metric_title(metric: str, is_agreement: bool = False) -> str:
+    """Such as "macro-F1" or "earn recall". Against another system's answers, it is agreement."""
+    title = f"{metric.partition('/')[2]} {find_metric(metric).title}".lstrip()
+    if not is_agreement:
+        return title
+    return "agreement" if metric == "accuracy" else f"agreement by {title}"
+
+
+def score_title(comparison: Comparison, metric: str | None = None) -> str:
+    return metric_title(metric or comparison.metric, bool(comparison.agreement_with))

@@ -12,6 +12,8 @@ from pipeline.evaluation.run import Run
 from pipeline.report import exports, latex
 from pipeline.report.across import across_section
 from pipeline.report.findings import checks_section
+from pipeline.report.layout import Section
+from pipeline.report.overview import overview_sections
 from pipeline.report.papers.sections import paper_runs, paper_sections
 from pipeline.report.tables import comparison_section
 from pipeline.report.trends import find_trends
@@ -30,8 +32,9 @@ def write_report(
     if suffix not in SUFFIXES:
         raise PipelineError(f"Can't write {path}. End the name in one of {', '.join(SUFFIXES)}.")
     check_ranking(metric)
+    overviews = overview_sections(runs := list(runs))
     runs = distinct_fits(runs)
-    if not runs:
+    if not (runs or overviews):
         raise PipelineError("There are no finished runs to report. Run one, or widen the filter.")
     if paper and not paper_runs(paper, runs):
         raise PipelineError(
@@ -39,7 +42,7 @@ def write_report(
             f"Run experiment={paper} first, or widen the filter."
         )
 
-    text = _render(runs, suffix, metric, paper)
+    text = _render(runs, overviews, suffix, metric, paper)
     try:
         merged = _between_markers(path, text) if suffix == ".md" and path.is_file() else None
         with whole_file(path.resolve()) if merged else replacing(path) as scratch:
@@ -75,14 +78,16 @@ def plot_ranks(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
     return [folder / "critical-difference.png"]
 
 
-def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None) -> str:
+def _render(
+    runs: list[Run], overviews: list[Section], suffix: str, metric: str | None, paper: str | None
+) -> str:
     if suffix == ".csv":
         return exports.csv(compare(paper_runs(paper, runs) if paper else runs, metric))
     sections = paper_sections(paper, runs) if paper else []
     if suffix == ".html":
         from pipeline.report.page import render_page
 
-        return render_page(runs, compare(runs, metric), sections)
+        return render_page(runs, compare(runs, metric), sections, overviews)
     if not sections:
         comparisons = compare(runs, metric)
         if across := across_section(comparisons):
@@ -90,7 +95,7 @@ def _render(runs: list[Run], suffix: str, metric: str | None, paper: str | None)
                 return latex.latex_float(across[0])
             sections.append(across[0])
         sections += filter(None, [checks_section(runs)])
-        sections += map(comparison_section, comparisons)
+        sections += [*map(comparison_section, comparisons), *overviews]
     return exports.markdown(sections) if suffix == ".md" else latex.latex(sections)
 
 

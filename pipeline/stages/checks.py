@@ -17,6 +17,8 @@ from pipeline.utils.disk import read_json
 
 
 def check_job(settings: Settings) -> None:
+    if settings.compared_answers:  # whose files another job's check covers
+        return
     needed_libraries(build_estimator(settings))
     if settings.tune:
         search_space(settings)
@@ -38,7 +40,7 @@ def check_job(settings: Settings) -> None:
 
 def check_machine(settings: Settings) -> None:
     """Only where the job will run: a cluster's login node need not have its GPU."""
-    for part in configured_parts(build_estimator(settings)):
+    for part in () if settings.compared_answers else configured_parts(build_estimator(settings)):
         if not isinstance(part, type) and (check := abilities(part).check_device):
             try:
                 check()
@@ -51,4 +53,13 @@ def check_corpus(settings: Settings, documents: Path) -> None:
         raise PipelineError(
             f"tuning.thresholds=true needs multi-label data. In data={settings.choices.data}, the "
             "best-scoring class wins, so leave it out."
+        )
+
+
+def check_labels(settings: Settings, documents: Path) -> None:
+    """A model of the classes' names alone, that nothing can score, is no use to anyone."""
+    if not read_json(documents / "corpus.json")["labelled"] and not settings.pool:
+        raise PipelineError(
+            f"model={settings.choices.model} learns from labels, and no document has one. Use "
+            "model=embed_semi, which starts from the classes' names, or experiment=auto."
         )

@@ -21,21 +21,25 @@ class Identity(NamedTuple):
     code: str
 
 
-def identify(settings: Settings, data_digest: str, unlabelled_digest: str = "") -> Identity:
+def identify(
+    settings: Settings, data_digest: str, unlabelled_digest: str = "", class_digest: str = ""
+) -> Identity:
     stages = ["split", "tokenize", "tfidf", "train", "evaluate"]
+    if settings.compared_answers:
+        stages.remove("train")
     if settings.is_open:
         stages.append("survey")
     code = digest([stage_code(stage, settings) for stage in stages])
-    pool = unlabelled_digest if reads_pool(settings) else ""
+    pool = unlabelled_digest if settings.compared_answers or reads_pool(settings) else ""
+    pool += class_digest
     fit = digest(settings.choices, settings.decisive(), data_digest, pool, code)
     return Identity(fit, digest(settings.variant(), pool, code), data_digest, code)
 
 
 def identify_on(settings: Settings, documents: Path) -> Identity:
     """`documents` is the download stage's folder."""
-    return identify(
-        settings, download.data_digest(documents), download.unlabelled_digest(documents)
-    )
+    digests = download.data_digest, download.unlabelled_digest, download.class_digest
+    return identify(settings, *(of(documents) for of in digests))
 
 
 def stage_code(stage: str, settings: Settings) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pipeline.config.plan import Job
 from pipeline.config.settings import Settings, flatten
@@ -28,11 +29,17 @@ from pipeline.utils.terminal import masked, printable
 def make_record(
     job: Job, folders: Folders, identity: Identity, sweep: str, timing_file: Path | None = None
 ) -> Record:
-    settings, fit = job.settings, read_json(folders.train / "fit.json")
-    sides, spec = read_sides(folders.split), settings_at("train", settings, folders)
-    chosen = (
-        fitted_values(settings, spec) | fit["chosen"] | read_spec(folders.train / FILE)["tuned"]
+    settings, sides = job.settings, read_sides(folders.split)
+    corpus, metrics = (
+        read_json(it)
+        for it in (folders.download / "corpus.json", folders.evaluate / "metrics.json")
     )
+    fit: dict[str, Any] = {"history": {}, "trials": []}
+    chosen, started = {}, time.time()
+    if not settings.compared_answers:
+        fit, spec = read_json(folders.train / "fit.json"), settings_at("train", settings, folders)
+        chosen = fitted_values(settings, spec) | fit["chosen"]
+        chosen |= read_spec(folders.train / FILE)["tuned"]
     tags = {
         "kind": "fit",
         "has_spec": "True",
@@ -43,13 +50,14 @@ def make_record(
         "data_digest": identity.data,
         "split_digest": digest(sides.train.tolist(), sides.test.tolist()),
         "code_digest": identity.code,
-        "multilabel": str(read_json(folders.download / "corpus.json")["multilabel"]),
+        "multilabel": str(corpus["multilabel"]),
         "plugin_dirs": json.dumps(settings.plugin_dirs),
         **origin_tags(settings.user_files),
         # Outcomes and not settings, so not params: repeats of one model may differ in them.
         **{f"chosen/{key}": str(value) for key, value in chosen.items()},
     }
-    metrics, started = read_json(folders.evaluate / "metrics.json"), time.time()
+    about = {"answers": settings.compared_answers, "agreement_with": corpus["labelled_by"]}
+    tags |= {key: column for key, column in about.items() if column}
     with suppress(FileNotFoundError, ValueError):  # a model that DVC pulled was not timed here
         timing = read_json(timing_file or folders.train / TIMING)
         started, metrics["fit_seconds"] = timing["started"], timing["seconds"]

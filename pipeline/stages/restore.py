@@ -14,14 +14,14 @@ from pipeline.classifier.classifier import Classifier
 from pipeline.config.compose import Composer
 from pipeline.config.settings import OWN_TEST, describe_invalid, with_output_dir
 from pipeline.corpora.document import Corpus
-from pipeline.corpora.naming import FILE_KEYS
+from pipeline.corpora.naming import FILE_KEYS, paths_in
 from pipeline.errors import PipelineError
 from pipeline.evaluation.run import Run
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.persistence.storage import classifier_in
 from pipeline.report.wording import counted
 from pipeline.stages import Folders
-from pipeline.stages.checks import check_job, check_machine
+from pipeline.stages.checks import check_job, check_labels, check_machine
 from pipeline.stages.download import data_digest, read_corpus
 from pipeline.stages.locks import exclusive, using
 from pipeline.stages.runner import findings, run_stage, run_stages
@@ -36,6 +36,7 @@ from pipeline.training.spec import FILE, Chosen, Spec, read_spec
 from pipeline.utils.digests import digest
 from pipeline.utils.terminal import say
 
+FEWEST_TO_JUDGE = 20  # labels
 CHANGED_DATA = "The documents have changed since that run. They are used as they are now."
 
 
@@ -83,14 +84,21 @@ def refitted(
         documents = run_stages("download", spec)
         if has_changed(run, documents):
             say(*findings("download", spec, documents), CHANGED_DATA)
-        keeps_test = not with_test and bool(set_apart(spec, read_corpus(documents.download)))
+        corpus = read_corpus(documents.download)
+        keeps_test = not with_test and bool(set_apart(spec, corpus))
         spec = for_all_documents(spec, keeps_test)
+        check_labels(spec, documents.download)
         if check:
             check(read_side(run_stage("split", spec, documents), "train"))
-        say(
-            f"Fitting on all the labelled documents{' outside the test set' if keeps_test else ''}."
-        )
+        which = "labelled documents" if corpus.has_labels else "documents"
+        say(f"Fitting on all the {which}{' outside the test set' if keeps_test else ''}.")
         yield Refit.of(spec, documents)
+
+
+def can_be_judged(training: Corpus) -> bool:
+    """A model that starts from a class file may have too few labels to hold any out."""
+    is_enough = len(training.documents) >= FEWEST_TO_JUDGE and len(training.classes) > 1
+    return is_enough or not training.class_list
 
 
 def for_all_documents(spec: Spec, keeps_test: bool = False) -> Spec:
@@ -101,7 +109,7 @@ def for_all_documents(spec: Spec, keeps_test: bool = False) -> Spec:
 
 def set_apart(spec: Spec, corpus: Corpus) -> int:
     """How many documents are in a test set of the user's own, or of a publisher's that was used."""
-    if not spec.user_files and spec.split.target != OWN_TEST:
+    if not spec.data.get("path") and spec.split.target != OWN_TEST:
         return 0
     return sum(document.side == "test" for document in corpus.documents)
 
@@ -135,13 +143,15 @@ def spec_of(run: Run) -> Spec:
     return with_output_dir(spec, folder if folder.is_dir() else Path("outputs").absolute())
 
 
-def _files_now(run: Run, data: dict[str, Any]) -> dict[str, str]:
+def _files_now(run: Run, data: dict[str, Any]) -> dict[str, Any]:
     """Where the files were then, unless they are gone or this is a copy of the whole project."""
-    keys = [key for key in FILE_KEYS if data.get(key)]
-    recorded = zip(keys, json.loads(run.tags.get("data_files", "[]")), strict=False)
+    recorded = iter(json.loads(run.tags.get("data_files", "[]")))
     in_project = sqlite_file(tracking_uri()) == Path.cwd() / STORE_FILE
-    return {
-        key: path
-        for key, path in recorded
-        if Path(path).exists() and not (in_project and Path(str(data[key])).expanduser().exists())
-    }
+
+    def now(typed: str) -> str:
+        then = next(recorded, typed)
+        is_here = in_project and Path(typed).expanduser().exists()
+        return then if Path(then).exists() and not is_here else typed
+
+    found = {key: list(map(now, paths_in(data[key]))) for key in FILE_KEYS if data.get(key)}
+    return {key: it if isinstance(data[key], list) else it[0] for key, it in found.items()}

@@ -37,6 +37,9 @@ def split(settings: Settings, folders: Folders, out: Path) -> None:
 
 
 def make_sides(settings: Settings, corpus: Corpus, unlabelled: list[Document]) -> Sides:
+    if not corpus.documents:
+        none = np.arange(0)
+        return Sides(none, none, none, np.arange(len(unlabelled)), len(unlabelled), 0, 0, False)
     wanted, ties = settings.split, corpus.ties()
     outer = locate(wanted.target)(corpus, **wanted.arguments)
     by_time = wanted.by_time or is_by_time(corpus, outer)
@@ -44,7 +47,8 @@ def make_sides(settings: Settings, corpus: Corpus, unlabelled: list[Document]) -
     if wanted.validation and len(outer.train):
         inner = _validation_split(corpus, outer.train, by_time, wanted.seed or 0)
     train = _labelled_sample(settings, corpus, inner)
-    if not len(train) or not (len(inner.test) or wanted.is_untested):
+    can_train = len(train) or corpus.class_list or (wanted.hides_all_labels and len(inner.train))
+    if not can_train or not (len(inner.test) or wanted.is_untested or corpus.class_list):
         remedy = "Name smaller groups with data.group" if settings.data.get("group") else None
         raise PipelineError(
             f"split={settings.choices.split} leaves {len(train)} documents to train on and "
@@ -68,6 +72,12 @@ def read_side(folders: Folders, side: Literal["train", "test"]) -> Corpus:
     return read_corpus(folders.download, getattr(read_sides(folders.split), side))
 
 
+def read_hidden_classes(folders: Folders) -> list[str]:
+    """Hiding a label hides which document has it, and not that its class exists."""
+    sides = read_sides(folders.split)
+    return read_corpus(folders.download, np.union1d(sides.train, sides.hidden)).classes
+
+
 def read_pool(folders: Folders) -> list[Document]:
     """The documents whose labels the split hides, and those that have none."""
     sides = read_sides(folders.split)
@@ -85,6 +95,8 @@ def _validation_split(corpus: Corpus, rows: np.ndarray, by_time: bool, seed: int
 def _labelled_sample(settings: Settings, corpus: Corpus, split: Split) -> np.ndarray:
     """The training rows that keep their labels."""
     wanted, seed = settings.split, settings.sample_seed or 0
+    if wanted.hides_all_labels:
+        return split.train[:0]
     if wanted.train_size and wanted.train_size < len(split.train):
         return all_but_share(corpus, split.train, 1 - wanted.train_size / len(split.train), seed)
     if wanted.per_class and len(split.train):

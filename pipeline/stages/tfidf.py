@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pipeline.config.settings import Settings
-from pipeline.corpora.check import check_data, overlaps
+from pipeline.corpora.check import check_data, overlaps, untested_check
 from pipeline.persistence.state import load_state, save_state
 from pipeline.splitting.folds import Split
 from pipeline.splitting.groups import group_sizes
@@ -22,12 +22,14 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     corpus, sides = read_corpus(folders.download), read_sides(folders.split)
     dataset = Dataset(corpus, lambda: read_counts(folders.tokenize))
     dataset.near_copies = read_near_copies(folders.tokenize)
-    featurizer, X = dataset.rows(sides.train).features(settings.features)
+    training = dataset.rows(sides.train)
+    featurizer, X = training.features(settings.features) if training else (None, None)
     save_state(featurizer, out / "featurizer")
     if featurizer:
         sparse.save_npz(out / "train.npz", X, compressed=False)
         sparse.save_npz(out / "test.npz", dataset.rows(sides.test).encoded(featurizer), False)
     if not len(sides.test):
+        write_json(out / "data_check.json", untested_check(training.corpus, sides.unlabelled))
         return
 
     groups, near = corpus.groups(), dataset.near_copies
@@ -41,6 +43,8 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
     check |= overlaps(corpus, split, near, read_json(folders.download / "likely_groups.json"))
     if sides.unlabelled:
         check |= {"unlabelled": sides.unlabelled, "unlabelled_in_pool": len(sides.pool)}
+    if corpus.class_list or not training:
+        check["classes_are_known"] = True
     if sides.shared_left_out:
         check["shared_left_out"] = sides.shared_left_out
     write_json(out / "data_check.json", check | {"on_neither_side": sides.on_neither_side})

@@ -8,15 +8,22 @@ import numpy as np
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.config.settings import Settings, flatten
+from pipeline.corpora.class_list import ClassList
 from pipeline.persistence.checkpoints import Checkpoints, FitClock
 from pipeline.persistence.paths import use_vector_cache
 from pipeline.persistence.storage import load_classifier, save_classifier
+from pipeline.report.overview import FILE as OVERVIEW
 from pipeline.stages import Folders
-from pipeline.stages.split import read_pool
+from pipeline.stages.split import read_hidden_classes, read_pool
 from pipeline.stages.tfidf import read_training
 from pipeline.training.building import reads_pool
 from pipeline.training.dataset import Dataset
-from pipeline.training.describe import readable_forms, rule_in_words, training_record
+from pipeline.training.describe import (
+    class_overview,
+    readable_forms,
+    rule_in_words,
+    training_record,
+)
 from pipeline.training.fit import fit
 from pipeline.training.spec import Spec
 from pipeline.training.tuning import Trial, tune
@@ -49,7 +56,11 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
         say(rule_in_words(classifier))
 
     sample = training.rows(np.arange(0, len(training), len(training) // SAMPLE + 1)).encoded(None)
-    save_classifier(classifier, out / "classifier", checkpoints.folder, sample)
+    save_classifier(
+        classifier, out / "classifier", checkpoints.folder, sample if training else None
+    )
+    if pool and not training:
+        write_json(out / OVERVIEW, class_overview(classifier, pool.corpus.texts))
     spec.as_fitted(classifier).save(out)
     for name, text in readable_forms(classifier, training).items():
         (out / name).write_text(text, "utf-8")
@@ -68,6 +79,9 @@ def read_classifier(settings: Settings, folders: Folders) -> Classifier:
 def read_documents(spec: Spec, folders: Folders) -> tuple[Dataset, Dataset | None]:
     """The training side, and the pool if the model can learn from one."""
     training = read_training(spec, folders)
+    reads_names = not training.corpus.class_list and (spec.pool or not training)
+    if reads_names and (known := read_hidden_classes(folders)) != training.corpus.classes:
+        training.corpus = replace(training.corpus, class_list=ClassList(known))
     if not reads_pool(spec):
         return training, None
     pool = replace(training.corpus, documents=read_pool(folders))

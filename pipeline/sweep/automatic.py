@@ -1,6 +1,7 @@
 """`experiment=auto`: the data's size decides the models and the split. Typed settings win."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pipeline.config.compose import Composer
 from pipeline.config.grid import parse_grid
@@ -23,6 +24,7 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
     # The settings of a model or a split that is not chosen yet would be refused.
     later = ("model.", "split.")
     draft = make_plan(composer, [each for each in arguments if not each.startswith(later)])
+    draft = replace(draft, jobs=draft.fits)
     sources = {digest(job.settings.data): job.settings for job in draft.jobs}
     sizes: dict[str, Size] = {
         key: worker.call("pipeline.sweep.preflight:measure_data", settings)
@@ -31,7 +33,8 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
 
     chosen = list(arguments)
     is_open = not typed.keys() & {"split", "split.test_size"}
-    if is_open and all(each.choices.split == "holdout" for each in sources.values()):
+    fewest = min(size.documents for size in sizes.values())
+    if is_open and fewest and all(each.choices.split == "holdout" for each in sources.values()):
         if all(each.data.get("time") for each in sources.values()):
             chosen.append("split=time")
         elif max(size.documents for size in sizes.values()) < FEWEST_WITHOUT_FOLDS:
@@ -51,10 +54,14 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
                 models.append("finetune")
             else:
                 left_out.append(f"finetune is left out, as it would add {in_words(seconds)}.")
-        if all(size.unlabelled >= size.documents for size in sizes.values()):
-            models.append("bayes_semi")
-            if "embed" in models:
-                models.append("embed_semi")
+        semi = ["bayes_semi", "embed_semi"] if "embed" in models else ["bayes_semi"]
+        hides_all = any(typed.get(key) == ["0"] for key in ("split.per_class", "split.train_size"))
+        if hides_all:
+            models = semi
+        elif not all(size.can_train for size in sizes.values()):
+            models = semi[-1:] if not fewest else semi  # with no score, there is no choosing
+        elif all(size.gains_from_pool for size in sizes.values()):
+            models += semi
         chosen.append(f"model={','.join(models)}")
 
     plan = make_plan(composer, chosen)
@@ -68,7 +75,9 @@ def _announcement(plan: Plan, sizes: dict[str, Size]) -> str:
         for key in ("model", "split")
     )
     documents = sum(size.documents for size in sizes.values())
+    if not documents:
+        return f"With no labels there is nothing to compare, so this fits {models} alone."
     return (
         f"Comparing {models} on {documents:,} documents, with split={splits}. These "
-        f"{len(plan.jobs)} fits will take {in_words(sweep_seconds(plan, sizes))}."
+        f"{len(plan.fits)} fits will take {in_words(sweep_seconds(plan, sizes))}."
     )

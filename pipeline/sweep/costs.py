@@ -22,11 +22,22 @@ class Size(NamedTuple):
     encoded_words: int
     own_training_share: float  # of a corpus that brings its own split
     unlabelled: int  # documents
+    unlabelled_words: int = 0
+    has_answers: bool = False
+
+    @property
+    def can_train(self) -> bool:
+        """Whether any label lies outside the test set."""
+        return self.own_training_share > 0
+
+    @property
+    def gains_from_pool(self) -> bool:
+        return self.unlabelled >= (self.documents / 10 if self.has_answers else self.documents)
 
 
 def sweep_seconds(plan: Plan, sizes: dict[str, Size]) -> float:
     seconds, cached = 0.0, set[object]()
-    for settings in (job.settings for job in plan.jobs):
+    for settings in (job.settings for job in plan.fits):
         size = sizes[data := digest(settings.data)]
         work = _fit_seconds(settings, size)
         if settings.is_open and (survey := (data, digest(settings.split))) not in cached:
@@ -37,7 +48,8 @@ def sweep_seconds(plan: Plan, sizes: dict[str, Size]) -> float:
             work += _encoding_seconds(size)
         if settings.choices.model == "embed_semi" and (data, "pool") not in cached:
             cached.add((data, "pool"))
-            work += _encoding_seconds(size) * size.unlabelled / size.documents
+            pool = size._replace(documents=size.unlabelled, encoded_words=size.unlabelled_words)
+            work += _encoding_seconds(pool)
         trials = settings.tuning.trials * settings.tuning.folds if settings.tune else 0
         cores = count_cores(settings.n_jobs)
         seconds += SECONDS_PER_JOB + work * (1 + 0.7 * trials) * (2 / min(cores, 8)) ** 0.7
@@ -57,7 +69,7 @@ def _fit_seconds(settings: Settings, size: Size) -> float:
         1 - 1 / split.folds if split.folds else 1 - (split.test_size or 1 - size.own_training_share)
     )
     labelled = split.train_size or (split.per_class or 0) * size.classes or size.documents
-    share = min(share, labelled / size.documents)
+    share = min(share, labelled / max(size.documents, 1))
     documents, words = share * size.documents, share * size.words
     linear = size.classes * (words + 10 * documents) * 2e-7
     if size.classes > MANY_CLASSES:

@@ -11,7 +11,8 @@ from pipeline.config.targets import allow_plugins
 from pipeline.errors import EXPECTED, PipelineError, TrackingError, describe
 from pipeline.report.single_run import CHOSEN, print_class_scores
 from pipeline.stages import Folders
-from pipeline.stages.checks import check_machine
+from pipeline.stages.checks import check_labels, check_machine
+from pipeline.stages.evaluate import why_not_compared
 from pipeline.stages.identity import identify_on
 from pipeline.stages.locks import exclusive, using
 from pipeline.stages.record import make_record
@@ -48,8 +49,15 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
     check_machine(settings)
     tell = partial(_say_once, (sweep.id, digest(settings.data)))
     folders = _documents(job, sweep, tell)
+    if column := settings.compared_answers:
+        if reason := why_not_compared(column, run_stage("split", settings, folders)):
+            tell([reason])
+            return Outcome(job.name)
+    else:
+        check_labels(settings, folders.download)
     identity = identify_on(settings, folders.download)
-    name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}".replace("/", "-")
+    name = f"{settings.choices.model}-{settings.choices.data}-{identity.fit}"
+    name = re.sub(r"[^\w.-]", "-", name)[-100:]  # a column's name may be anything
     results = Results(settings.output_dir / "runs" / name)
     with exclusive(results.path):
         if settings.resume and (run_id := _join_if_finished(job, sweep, identity.fit)):
@@ -62,7 +70,7 @@ def _run(job: Job, sweep: Sweep) -> Outcome:
 
         folders = results.complete(run_stages("tfidf", settings, ("download", folders), tell))
         results.drop_damaged_model()
-        if not folders.train.exists():
+        if not (folders.train.exists() or column):
             run_stage("train", settings, folders, folders.train)
         run_stage("evaluate", settings, folders, folders.evaluate)
         results.write_record(make_record(job, folders, identity, sweep.id), Destination.current())

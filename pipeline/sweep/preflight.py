@@ -35,7 +35,9 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
 
 
 def _mention_crossed_files(plan: Plan) -> None:
-    pairs = {tuple(map(job.settings.data.get, ("path", "test_path"))) for job in plan.jobs}
+    pairs = {
+        tuple(str(job.settings.data.get(key)) for key in ("path", "test_path")) for job in plan.jobs
+    }
     trained, tested = (len(set(side)) for side in zip(*pairs, strict=True))
     if min(trained, tested) > 1 and len(pairs) == trained * tested:
         say("Each data.path meets every data.test_path. To pair them, list a data.name for each.")
@@ -60,11 +62,16 @@ def measure_data(settings: Settings) -> Size:
     check_job(settings)
     with using(settings.output_dir):
         folder = run_stages("download", settings).download
-        corpus, unlabelled = read_corpus(folder), len(read_unlabelled(folder))
-    lengths = [len(document.full_text.split()) for document in corpus.documents]
-    encoded = sum(min(length, WORDS_AN_ENCODER_READS) for length in lengths)
-    training = sum(document.side != "test" for document in corpus.documents) / len(lengths)
-    return Size(len(lengths), len(corpus.classes), sum(lengths), encoded, training, unlabelled)
+        corpus, pool = read_corpus(folder), read_unlabelled(folder)
+    lengths, waiting = (
+        [len(one.full_text.split()) for one in documents] for documents in (corpus.documents, pool)
+    )
+    encoded, pooled = (
+        sum(min(length, WORDS_AN_ENCODER_READS) for length in each) for each in (lengths, waiting)
+    )
+    training = sum(document.side != "test" for document in corpus.documents) / max(len(lengths), 1)
+    counts = len(lengths), len(corpus.all_classes), sum(lengths), encoded
+    return Size(*counts, training, len(pool), pooled, bool(corpus.answer_columns))
 
 
 def why_no_encoders() -> str | None:

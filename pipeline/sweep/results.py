@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pipeline.errors import PipelineError
+from pipeline.evaluation.metrics import usual_names
 from pipeline.evaluation.run import Run
 from pipeline.persistence.storage import verify_classifier
 from pipeline.stages import Folders
@@ -87,7 +88,12 @@ class Results:
     def as_run(self) -> Run:
         record, artifact = self.record(), (self.path / "evaluate").joinpath
         return Run(
-            self.path.name, record.name, record.params, record.metrics, record.tags, artifact
+            self.path.name,
+            record.name,
+            record.params,
+            usual_names(record.metrics),
+            record.tags,
+            artifact,
         )
 
 

@@ -1,5 +1,6 @@
 """After the last job: the side-by-side table, the verdict, plots and summary runs."""
 
+import shlex
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -8,10 +9,17 @@ from pipeline import report
 from pipeline.config.plan import Plan
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.run import Run
+from pipeline.report.overview import NO_SCORE
 from pipeline.report.papers.published import PAPERS
-from pipeline.report.printing import print_text
+from pipeline.report.parents import parent_table
+from pipeline.report.printing import print_table, print_text
 from pipeline.report.tables import has_repeats
-from pipeline.report.verdict import majority_baseline, single_run_warning, verdict
+from pipeline.report.verdict import (
+    agreement_warning,
+    majority_baseline,
+    single_run_warning,
+    verdict,
+)
 from pipeline.report.writing import plot_ranks
 from pipeline.sweep.results import Results
 from pipeline.sweep.sweep import Outcome, Sweep
@@ -23,11 +31,21 @@ from pipeline.utils.terminal import say
 
 def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
     """Raises, after showing what did finish, if any job failed."""
-    if runs := _finished_runs(sweep, outcomes):
+    runs = _finished_runs(sweep, outcomes)
+    if runs and not any(run.is_scored for run in runs):
+        print_text(NO_SCORE, "bold")
+        for run in runs:
+            print_text(f"Run id of {run.params['model']}: {run.id}")
+        print("To see every class's typical texts: python -m pipeline report output=report.html")
+        print("Next: python -m pipeline suggest input=FILE count=100 random=100 output=next.csv")
+    elif runs:
         comparisons = report.compare(runs, plan.jobs[0].settings.metric)
-        if len(outcomes) == 1:
-            print_text(" ".join(majority_baseline(comparisons[0])), "dim")
-            print_text(verdict(comparisons[0]), "bold")
+        if len(runs) == len(plan.fits) == 1:
+            (only,) = comparisons
+            if by_parent := parent_table(only, each_parent=False):
+                print_table(by_parent)
+            print_text(" ".join(agreement_warning(only) + majority_baseline(only)), "dim")
+            print_text(verdict(only), "bold")
         else:
             report.print_comparisons(comparisons)
         if plan.experiment and plan.experiment in PAPERS:
@@ -38,14 +56,15 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
             _log_summaries(sweep, comparisons)
         is_one_list = len(comparisons) == 1 and not has_repeats(comparisons[0].entries)
         with suppress(TrackingError):
-            metric = comparisons[0].metric if is_one_list else None
+            metric = comparisons[0].logged_metric if is_one_list else None
             print(open_store(sweep.uri).how_to_view(sweep.id, metric))
-        _print_next_step(comparisons, {outcome.run_id for outcome in outcomes})
+        _print_next_step(comparisons, {it.run_id for it in outcomes if it.run_id})
     _raise_failures(outcomes)
 
 
-def _print_next_step(comparisons: list[report.Comparison], logged: set[str | None]) -> None:
-    leaders = {one: one.leader.runs[0] for one in comparisons if one.leader.runs[0].id in logged}
+def _print_next_step(comparisons: list[report.Comparison], logged: set[str]) -> None:
+    best = {one: entry for one in comparisons if (entry := one.best_model)}
+    leaders = {one: entry.runs[0] for one, entry in best.items() if entry.runs[0].id in logged}
     if not leaders:
         return
     for one, run in leaders.items():
@@ -53,12 +72,17 @@ def _print_next_step(comparisons: list[report.Comparison], logged: set[str | Non
             print_text(f"Run id: {run.id}")
         else:
             where = f" on {one.title}" if len(comparisons) > 1 else ""
-            print_text(f"Leader{where}: {one.leader.label}, run {run.id}")
+            who = "Leader" if best[one] is one.leader else "Best model"
+            print_text(f"{who}{where}: {best[one].label}, run {run.id}")
     print("Next, for what to fix: python -m pipeline report output=report.html")
     if len(comparisons) == 1 and run.tags.get("has_model") == "True":
         print(f"To label new documents: python -m pipeline predict run={run.id} input=FILE")
     which = "" if len(comparisons) == 1 else " run=ID"
     print(f"To refit it on all documents, for production: python -m pipeline ship{which}")
+    rivals = [entry.answers for entry in comparisons[0].entries if entry.answers]
+    if rivals and len(comparisons) == 1:
+        setting = shlex.quote(f"defer_to={rivals[0]}")
+        print_text(f"To ask {rivals[0]} only when unsure: python -m pipeline ship {setting}")
 
 
 def _finished_runs(sweep: Sweep, outcomes: list[Outcome]) -> list[Run]:
@@ -86,7 +110,7 @@ def _log_summaries(sweep: Sweep, comparisons: list[report.Comparison]) -> None:
             said = " ".join([verdict(comparison), *single_run_warning(comparison.pairs)])
             for entry in reversed(comparison.entries):  # the UI lists the latest first
                 if len(entry.runs) > 1:
-                    log_summary(store, entry, sweep.id, said)
+                    log_summary(store, comparison, entry, sweep.id, said)
 
 
 def _raise_failures(outcomes: list[Outcome]) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pipeline.errors import PipelineError
 from pipeline.evaluation import grouping
 from pipeline.evaluation.comparison import Comparison, Entry, compare
+from pipeline.evaluation.metrics import headline_metric
 from pipeline.evaluation.run import Run
 from pipeline.tracking.reading import FITS, as_run, find_fits
 from pipeline.tracking.store import FINISHED, Store, tracking_errors
@@ -19,8 +20,13 @@ class Candidate(NamedTuple):
     """A fit, with its repeats and with the other models of its sweep."""
 
     run: Run
-    entry: Entry
-    comparison: Comparison
+    # A run that had no labels has no score, and so neither of these.
+    entry: Entry | None
+    comparison: Comparison | None
+
+    @property
+    def metric(self) -> str:
+        return ranking_metric(self.run) or headline_metric(grouping.is_multilabel(self.run))
 
 
 @tracking_errors()
@@ -46,6 +52,8 @@ def find_candidate(store: Store, name: str) -> Candidate:
     if run.tags["kind"] == "shipment":
         run = _by_id(store, run.tags["source_run"])
     run.check()
+    if not run.is_scored:
+        return Candidate(run, None, None)
     swept = [*find_fits(store, run.tags["sweep"]), run]
     peers = [other for other in swept if grouping.protocol(other) == grouping.protocol(run)]
     (comparison,) = compare(peers, ranking_metric(run))
@@ -61,6 +69,15 @@ def ranking_metric(run: Run) -> str | None:
 
 @tracking_errors()
 def find_run(store: Store, name: str) -> Run:
+    if column := (run := _find(store, name)).answers:
+        raise PipelineError(
+            f"run={name} holds the answers in the column {column}, and is no model. Name one of "
+            "ours. To use those answers where it is unsure, ship it with defer_to=."
+        )
+    return run
+
+
+def _find(store: Store, name: str) -> Run:
     if name.startswith("models:/"):
         return _by_id(store, _registered_run(store, name))
     if RUN_ID.fullmatch(name):
@@ -95,7 +112,10 @@ def _in_last_sweep(store: Store, name: str) -> Run:
     if not (named := [run for run in runs if name in ("best", run.params["model"])]):
         models = ", ".join(dict.fromkeys(run.params["model"] for run in runs))
         raise PipelineError(f"run={name} is not {FORMS}. The last sweep has {models}.")
-    comparisons = compare(named, ranking_metric(runs[-1]))
+    named = [run for run in named if not run.answers] or named
+    if not (comparisons := compare(named, ranking_metric(runs[-1]))):
+        # With no labels there is no score. An encoder reads the classes' names best.
+        return min(named, key=lambda run: ("chosen/encoder" not in run.tags, run.name))
     if len(comparisons) > 1:
         leaders = (
             f"  run={_one_of(one.leader.runs).id}  {one.leader.label} on {one.title}"

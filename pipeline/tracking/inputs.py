@@ -1,6 +1,7 @@
 """The files that tracked runs read, which no command may overwrite."""
 
 import json
+from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -53,6 +54,9 @@ def _on_server() -> set[tuple[str, str]]:
 def _paths(logged: Iterable[tuple[str, str]], folders: list[Path]) -> Iterator[Path]:
     """The tag holds absolute paths. The params, as typed, still hold after a project has moved."""
     for key, value in logged:
-        with suppress(ValueError, RuntimeError):
-            for name in json.loads(value) if key == _TAG else [value]:
+        with suppress(ValueError, SyntaxError, RuntimeError):
+            is_list = key == "data.path" and value.startswith("['")
+            for name in (
+                json.loads(value) if key == _TAG else literal_eval(value) if is_list else [value]
+            ):
                 yield from (folder / Path(name).expanduser() for folder in folders if name)

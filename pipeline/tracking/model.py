@@ -49,9 +49,10 @@ def _signature(classifier: Classifier) -> ModelSignature:
     scores = [ColSpec(DataType.double, f"score/{name}") for name in classifier.classes]
     if classifier.abstention:
         scores += [ColSpec(DataType.double, "confidence"), ColSpec(DataType.boolean, "accepted")]
+    lists = ["labels", "parents"] if classifier.class_list.parents else ["labels"]
     return ModelSignature(
         None if classifier.tokenizer else Schema(numbers),
-        Schema([ColSpec(Array(DataType.string), "labels"), *scores]),
+        Schema([*(ColSpec(Array(DataType.string), name) for name in lists), *scores]),
     )
 
 

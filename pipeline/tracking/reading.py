@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import PipelineError
+from pipeline.evaluation.metrics import usual_names
 from pipeline.evaluation.run import Run
 from pipeline.persistence.storage import MANIFEST, verify_classifier
 from pipeline.tracking.address import probe, sqlite_file, tracking_uri
@@ -99,7 +100,8 @@ def _check_model(store: Store, info: Any) -> None:
 
 def as_run(store: Store, run: Any) -> Run:
     data, artifact = run.data, partial(_artifact, store, run.info.run_id, run.info.artifact_uri)
-    return Run(run.info.run_id, run.info.run_name, data.params, data.metrics, data.tags, artifact)
+    metrics = usual_names(data.metrics)
+    return Run(run.info.run_id, run.info.run_name, data.params, metrics, data.tags, artifact)
 
 
 def _artifact(store: Store, run_id: str, address: str, name: str) -> Path:

@@ -4,13 +4,15 @@ import math
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow.entities import Metric, Param, RunTag
 
-from pipeline.evaluation.comparison import Entry
-from pipeline.evaluation.metrics import metric_name
+from pipeline.evaluation.comparison import Comparison, Entry
+from pipeline.evaluation.metrics import RANKING, as_agreement, metric_name
+from pipeline.evaluation.statistics.designs import Interval
 from pipeline.tracking.datasets import log_data
 from pipeline.tracking.logged_models import log_model
 from pipeline.tracking.record import Record
@@ -81,7 +83,9 @@ def join_sweep(store: Store, run: Any, sweep: str, overrides: str) -> None:
 
 
 @tracking_errors()
-def log_summary(store: Store, entry: Entry, sweep: str, verdict: str) -> None:
+def log_summary(
+    store: Store, comparison: Comparison, entry: Entry, sweep: str, verdict: str
+) -> None:
     """The parent of a model's repeats: each metric's mean, with its sd and 95% interval."""
     members = " ".join(sorted(run.id for run in entry.runs))
     if found := next(store.search(f"tags.identity = '{digest(members)}'", FINISHED, limit=1), None):
@@ -89,14 +93,15 @@ def log_summary(store: Store, entry: Entry, sweep: str, verdict: str) -> None:
         _tag(store, summary, _membership(sweep, found.data.tags.get("sweeps", "")))
     else:
         tags = {"kind": "summary", "identity": digest(members), "verdict": verdict}
-        summary = _new_summary(
-            store, entry, tags | _membership(sweep) | {"runs": members[:LONGEST_PARAM]}
-        )
+        tags |= _membership(sweep) | {"runs": members[:LONGEST_PARAM]}
+        summary = _new_summary(store, entry, comparison.by_parent.get(entry, {}), tags)
     for run in entry.runs:
         _tag(store, run.id, {PARENT: summary})
 
 
-def _new_summary(store: Store, entry: Entry, tags: dict[str, str]) -> str:
+def _new_summary(
+    store: Store, entry: Entry, by_parent: dict[str, Interval], tags: dict[str, str]
+) -> str:
     first = entry.runs[0]
     params = {
         key: value
@@ -104,13 +109,17 @@ def _new_summary(store: Store, entry: Entry, tags: dict[str, str]) -> str:
         if all(run.params.get(key) == value for run in entry.runs)
     }
     metrics = {}
-    for name, interval in entry.metrics.items():
+    parents = {f"parent_{name}": by_parent[name] for name in RANKING if by_parent}
+    for name, interval in (entry.metrics | parents).items():
         kind, slash, label = name.partition("/")
         metrics[name] = interval.mean
         for part in ("sd", "low", "high"):
             metrics[f"{kind}_{part}{slash}{label}"] = getattr(interval, part)
     for name, (mean, sd) in entry.score_quality.items():
         metrics |= {name: mean, f"{name}_sd": sd}
+    for name in ("invalid_answers", "missing_answers") if entry.answers else ():
+        metrics[name] = fmean(run.metrics[name] for run in entry.runs)
+    metrics = as_agreement(metrics) if first.agreement_with else metrics
     name = f"{entry.label} {first.data_name} {first.params['split']} mean of {len(entry.runs)}"
     with store.new_run(name, tags) as run:
         _log(store, run.run_id, params, metrics | {"repeats": len(entry.runs)})

@@ -58,6 +58,8 @@ def native_threads(estimator: Any, n_jobs: int) -> int:
 
 def reads_pool(settings: Settings) -> bool:
     """Whether unlabelled documents can change the model: by self-training, or in its `fit`."""
+    if settings.compared_answers:
+        return False
     return bool(settings.pool) or asks_for(build_estimator(settings), "unlabelled")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.classifier.classifier import Classifier
 from pipeline.evaluation.metrics import metric_name
+from pipeline.evaluation.predictions import EXCERPT_LENGTH
 from pipeline.models.base.protocol import Abilities, abilities
 from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.splitting.groups import joined
@@ -20,6 +21,8 @@ from pipeline.training.dataset import Dataset
 TERMS_PER_NODE = 10
 FEWEST_FOR_A_WORD = 4  # characters in an n-gram; a shorter one lies in too many words
 MOST_FOR_NAMES = 10_000  # documents
+MOST_FOR_OVERVIEW = 10_000  # documents
+TYPICAL = (0.1, 0.4, 0.7)  # places in a class, surest first; the very surest only echo its name
 RULES = {
     "own": "the model's own decisions",
     "shared": "one threshold for all classes, chosen on held-out documents",
@@ -72,6 +75,20 @@ def rule_in_words(classifier: Classifier) -> str:
     return f"Labels are given by {rule}. A document that would get none gets its likeliest."
 
 
+def class_overview(classifier: Classifier, texts: list[str]) -> dict[str, dict[str, Any]]:
+    """For each class, the share of the texts that get it, and a few of them."""
+    texts = texts[:: len(texts) // MOST_FOR_OVERVIEW + 1]
+    answers, overview = classifier.answer(texts), {}
+    for name, chosen, scores in zip(
+        answers.classes, answers.chosen.T, answers.scores.T, strict=True
+    ):
+        surest = np.flatnonzero(chosen)[np.argsort(-scores[chosen], kind="stable")]
+        places = sorted({int(place * len(surest)) for place in TYPICAL if len(surest)})
+        typical = [texts[surest[place]][:EXCERPT_LENGTH] for place in places]
+        overview[name] = {"share": float(chosen.mean()), "texts": typical}
+    return overview
+
+
 def per_class(key: str, name: str) -> str:
     return f"{key}/{metric_name(name)}" if name else key
 
@@ -79,7 +96,7 @@ def per_class(key: str, name: str) -> str:
 def readable_forms(classifier: Classifier, training: Dataset) -> dict[str, str]:
     """File names and texts that show the model in its own terms. Rare terms have no words."""
     parts = fitted_parts(classifier)
-    if not (classifier.tokenizer and classifier.featurizer):
+    if not (classifier.tokenizer and classifier.featurizer and training):
         return {}
     if not any(part.export_text or part.top_terms for part in parts.values()):
         return {}

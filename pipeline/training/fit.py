@@ -2,7 +2,9 @@
 
 import warnings
 from dataclasses import replace
+from functools import cache
 from math import ceil
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.out_of_distribution import fit_ood_scorer
 from pipeline.classifier.provenance import Provenance, SelfTrainingReport
-from pipeline.corpora.pool import new_texts
+from pipeline.corpora.pool import anonymous, new_texts
 from pipeline.errors import PipelineError
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.protocol import MANY_CLASSES, FitContext, abilities, best_params
@@ -18,7 +20,8 @@ from pipeline.models.majority import Majority
 from pipeline.persistence.checkpoints import Checkpoints
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.training import self_training
-from pipeline.training.building import estimator_for, native_threads
+from pipeline.training.building import build_estimator, estimator_for, native_threads, reads_pool
+from pipeline.training.class_names import stand_ins
 from pipeline.training.dataset import Dataset
 from pipeline.training.decision_rule import RuleSearch, nearly_always_labelled, rules_for
 from pipeline.training.folds import Fold, HeldOut, Purpose, inner_folds
@@ -28,6 +31,7 @@ from pipeline.utils.progress import watched
 
 # Held-out labels. One threshold needs few of them, and one for each class many.
 ENOUGH_FOR_ONE, ENOUGH_FOR_EACH = 150, 1000
+FEWEST_TO_CHOOSE = 500  # labels, where the classes' names give the first guesses
 MOST_SELF_TRAINED_FOLDS = 2  # each takes as long as the whole fit
 
 
@@ -41,7 +45,7 @@ def fit(
 
     `pool` holds unlabelled documents, for self-training or for an estimator that asks for them.
     """
-    if spec.pool:
+    if spec.pool or (pool and training.corpus.answer_columns and reads_pool(spec)):
         classifier = _self_train(spec, training, pool, checkpoints)
     else:
         classifier = _fit_estimator(spec, training, pool, checkpoints)
@@ -49,7 +53,8 @@ def fit(
     classifier = _with_decision_rule(classifier, spec, training, pool, kept)
     provenance = None
     if not spec.all_classes:  # a fold's model is never saved
-        provenance = Provenance.of(training.corpus, spec.choices.model, training.fingerprints)
+        fingerprints = training.fingerprints if training.corpus.has_labels else None
+        provenance = Provenance.of(training.corpus, spec.choices.model, fingerprints)
     return replace(classifier, provenance=provenance)
 
 
@@ -63,7 +68,7 @@ def cross_val_predict(
     """Fit the spec to the rest of each fold, and predict what the fold holds out."""
     if not folds:
         raise PipelineError("There are too few distinct documents to hold any out. Add more.")
-    classes = training.corpus.classes
+    classes = training.corpus.all_classes
     spec = spec.model_copy(update={"all_classes": spec.all_classes or len(classes)})
     predictions = []
     for number, fold in enumerate(folds):
@@ -120,6 +125,10 @@ def _predict_fold(spec: Spec, fold: Fold, classes: list[str], with_ood_scores: b
 def _fit_estimator(
     spec: Spec, training: Dataset, pool: Dataset | None, checkpoints: Checkpoints | None
 ) -> Classifier:
+    listed = training.corpus.class_list
+    if lacking := sorted({*listed.names} - {*training.corpus.classes}):
+        named = replace(training.corpus, documents=stand_ins(lacking, listed))
+        training = training.followed_by(Dataset.of(named, spec.tokenizer))
     corpus = training.corpus
     classes, targets = corpus.classes, corpus.targets()
     if len(classes) < (1 if corpus.multilabel else 2):
@@ -158,6 +167,7 @@ def _fit_estimator(
         featurizer=featurizer,
         text_columns=corpus.text_columns,
         numeric_features=len(corpus.documents[0].features),
+        class_list=listed,
     )
 
 
@@ -169,7 +179,7 @@ def _with_decision_rule(
     checkpoints: Checkpoints | None = None,
 ) -> Classifier:
     rules = candidate_rules(spec, fitted.estimator, fitted.multilabel)
-    if not rules:
+    if not rules or not training:
         return fitted
     always_labelled = is_always_labelled(spec, training)
     own = replace(fitted, decision_rule="own", always_labelled=always_labelled)
@@ -222,26 +232,69 @@ def _self_train(
             f"model={spec.choices.model} learns from unlabelled text, and "
             f"data={spec.choices.data} holds numbers. Use the plain model."
         )
-    plain = _fit_estimator(spec, training, None, checkpoints and checkpoints.within("plain"))
+    if training.corpus.labelled_by:  # those answers are only evidence, like the pool's
+        documents = anonymous(training.corpus.documents + (pool.corpus.documents if pool else []))
+        training = training.rows(np.arange(0))
+        pool = Dataset.of(replace(training.corpus, documents=documents), spec.tokenizer)
+    own_pool = None if spec.pool else pool  # for an estimator that asks for it
     if pool:
         pool = pool.rows(new_texts(pool.corpus.documents, training.corpus.documents))
-    if not pool or spec.chosen.pool_trust == 0:
-        return replace(plain, self_training=SelfTrainingReport())
+    pinned = _chosen_without_labels(spec, training, pool) if pool else {}
+    spec = _with_params(spec, pinned)
 
-    baseline = spec.model_copy(update={"model": spec.model | {"learn_from_pool": False}})
-    if spec.tuning.thresholds or spec.chosen.pool_trust is not None:
-        baseline = without_thresholds(baseline)
-    # The plain model answers by the rule that it would have on its own.
-    baseline = baseline.as_fitted(_with_decision_rule(plain, baseline, training, None))
+    @cache
+    def plain() -> Classifier:
+        return _fit_estimator(spec, training, own_pool, checkpoints and checkpoints.within("plain"))
+
+    if not pool or spec.chosen.pool_trust == 0:
+        return replace(plain(), self_training=SelfTrainingReport(params=pinned))
+
+    @cache
+    def baseline() -> Spec:
+        alone = spec.model_copy(update={"model": spec.model | {"learn_from_pool": False}})
+        if spec.tuning.thresholds or spec.chosen.pool_trust is not None:
+            alone = without_thresholds(alone)
+        # The plain model answers by the rule that it would have on its own.
+        return alone.as_fitted(_with_decision_rule(plain(), alone, training, None))
+
+    # With no labels, the plain model is fitted to the classes' names, and only for its encoder.
+    estimator = build_estimator(spec)
+    if training or abilities(estimator).text_vectors:
+        estimator = plain().estimator
+        # The encoder is chosen once, by true labels alone. The rest is chosen again.
+        params = best_params(estimator)
+        pinned |= {path: params[path] for path in params if path.rpartition("__")[2] == "encoder"}
     guessed, report = self_training.trusted_pseudo_labels(
-        spec, training, pool, plain, lambda fold: cross_val_predict(baseline, training, [fold])
+        spec,
+        training,
+        pool,
+        abilities(estimator),
+        lambda fold: cross_val_predict(baseline(), training, [fold]),
     )
+    report = replace(report, params=pinned)
     if not guessed:
-        return replace(plain, self_training=report)
-    # The encoder is chosen once, by true labels alone. The rest is chosen again.
-    params = best_params(plain.estimator)
-    encoders = {path: params[path] for path in params if path.rpartition("__")[2] == "encoder"}
-    chosen = spec.chosen.model_copy(update={"params": spec.chosen.params | encoders})
-    spec = spec.model_copy(update={"chosen": chosen, "features": self_training.features_of(spec)})
-    student = _fit_estimator(spec, training.followed_by(guessed), None, checkpoints)
+        return replace(plain(), self_training=report)
+    taught = _with_params(spec, pinned).model_copy(
+        update={"features": self_training.features_of(spec)}
+    )
+    student = _fit_estimator(taught, training.followed_by(guessed), own_pool, checkpoints)
     return replace(student, self_training=report)
+
+
+def _chosen_without_labels(spec: Spec, training: Dataset, pool: Dataset) -> dict[str, Any]:
+    """A handful of labels would choose an encoder by luck, and another one in every round."""
+    choose = abilities(build_estimator(spec)).params_for_few_labels
+    is_few = len(training) < FEWEST_TO_CHOOSE
+    if not (
+        choose
+        and is_few
+        and (not training or self_training.starts_from_names(spec, training.corpus))
+    ):
+        return {}
+    chosen = choose(training.corpus.texts + pool.corpus.texts)
+    return {path: spec.chosen.params.get(path, value) for path, value in chosen.items()}
+
+
+def _with_params(spec: Spec, params: dict[str, Any]) -> Spec:
+    chosen = spec.chosen.model_copy(update={"params": spec.chosen.params | params})
+    return spec.model_copy(update={"chosen": chosen})

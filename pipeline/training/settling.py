@@ -33,7 +33,8 @@ def survey(settings: Settings, training: Corpus) -> Survey:
         times = training.times() if settings.split.by_time else None
         chosen = choose_tokenizer(given, texts, training.targets(), training.groups(), times)
     words = sum(len(text.split()) for text in texts)
-    return Survey(chosen, Shape(len(texts), 0, words, len(training.classes), training.multilabel))
+    classes = len(training.all_classes)
+    return Survey(chosen, Shape(len(texts), 0, words, classes, training.multilabel))
 
 
 def settle(settings: Settings, found: Survey) -> Spec:

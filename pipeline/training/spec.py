@@ -24,6 +24,7 @@ class Chosen(Checked):
     # Of self-training. None leaves the trust to be measured.
     pool_trust: float | None = None
     pool_read: int | None = None
+    pool_starts_from_names: bool | None = None
     # Of several labels. Thresholds per class would flatter these fits, so each finds its own.
     decision_rule: DecisionRule | None = None
     shared_threshold: float | None = None
@@ -51,10 +52,11 @@ class Spec(Settings):
         per_class = dict(zip(classifier.classes, params.pop("settled", ()), strict=False))
         rule, cuts = classifier.decision_rule, classifier.thresholds
         chosen = Chosen(
-            params=self.chosen.params | params,
+            params=self.chosen.params | (report.params if report else {}) | params,
             per_class=self.chosen.per_class | per_class,
             pool_trust=(report.trust if report.used else 0.0) if report else None,
             pool_read=report.read if report else None,
+            pool_starts_from_names=report.starts_from_names if report else None,
             decision_rule=cast(DecisionRule | None, rule),
             shared_threshold=float(cuts[0]) if rule == "shared" and cuts is not None else None,
             always_labelled=classifier.always_labelled if rule else None,

@@ -53,7 +53,8 @@ def choose_tokenizer(
 
     texts, targets = [texts[row] for row in rows], targets[np.ix_(rows, classes)]
     times = None if times is None else times[rows]
-    folds = divide(targets, groups[rows], runs_of_neighbours(FOLDS), len(texts), times)
+    rule = runs_of_neighbours(FOLDS)
+    folds = divide(targets, groups[rows], rule, len(texts), times) if len(classes) else []
     trials = [(key, value) for key, values in options.items() for value in values[1:]]
     if trials and sum(len(fold.test) for fold in folds) >= FEWEST_HELD_OUT:
         best = _merits(tokenizer, texts, targets, folds)

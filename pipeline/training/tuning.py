@@ -34,7 +34,7 @@ def tune(
     spec: Spec, training: Dataset, pool: Dataset | None = None
 ) -> tuple[dict[str, Any], list[Trial]]:
     """The best trial's settings, and every trial."""
-    folds = inner_folds(spec, training, Purpose.TUNING, pool)
+    folds = inner_folds(spec, training, Purpose.TUNING, pool) if training else []
     if not folds:
         raise PipelineError("There are too few training documents to tune on. Turn it off.")
     metric = find_metric(spec.metric or "micro_f1")

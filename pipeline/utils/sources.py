@@ -40,7 +40,7 @@ INERT = frozenset(
         "training.resources",
         # These only show a result.
         "classifier.explain training.describe text.erased",
-        "report.figures report.printing report.single_run",
+        "report.figures report.overview report.printing report.single_run",
     )
     for name in names.split()
 )

@@ -16,7 +16,7 @@ from pipeline.corpora.files.formats.header import MOST_TITLE_ROWS
 from pipeline.corpora.files.formats.nested import parse_printed_responses
 from pipeline.corpora.files.labels.columns import NoLabelsError, find_label_columns
 from pipeline.corpora.files.labels.judgements import JOINED, join_rows
-from pipeline.corpora.files.labels.rows import read_labels
+from pipeline.corpora.files.labels.rows import LabelStyle, read_labels
 from pipeline.corpora.files.layouts.label_file import join_labels
 from pipeline.corpora.files.layouts.sides import Location
 from pipeline.corpora.files.options import FileOptions
@@ -33,6 +33,7 @@ class Labelled:
     likely_groups: dict[str, list[str]]
     settings: FileOptions  # with all that was worked out, to read the other side in the same way
     label_separator: str | None
+    columns: list[str]
 
 
 def read_labelled(where: Location, side: Side, settings: FileOptions, notes: list[str]) -> Labelled:
@@ -46,22 +47,27 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
             raise PipelineError(f"read as {table.description}, it holds no documents.")
         notes.append(f"{path}: {table.description}")
 
+        asked, present = settings, list(profiles(table.sample))
+        if settings.one_of_several:
+            settings = _as_far_as_present(settings, present)
+        has_own_side = side != "test" and not (settings.for_model or asked.side)
+        if has_own_side and (own := own_side_column(table)):
+            settings = replace(settings, side=own)
         layout = find_layout(table, settings)
         if where.label_path:
             rows = join_labels(table, rows, layout, where.label_path, settings)
         if table.is_grid:
             parse_printed_responses(rows)
         columns = profiles(rows)
-        label_columns = find_label_columns(table, columns, layout, len(rows), settings)
+        label_columns, style = _find_labels(table, rows, columns, layout, where, settings)
         label_names = tuple(column.name for column in label_columns)
         unused = [one for name, one in columns.items() if name not in (*layout.taken, *label_names)]
+        unused = [one for one in unused if not layout.holds_answers(one.name)]
 
-        known = (names_in_card(where.root) if where.root else {}) | table.class_names
-        settings = replace(settings, class_names=known.get(label_names[0], settings.class_names))
-        style = read_labels(table, rows, label_columns, columns, settings)
         if table.is_grid and not table.has_names:
             _leave_out_titles(rows, layout)
-        sides = _sides_from_column(rows, layout) if layout.side else [side] * len(rows)
+        is_strict = bool(asked.side) and settings.known_labels is None
+        sides = _sides_from_column(rows, layout, is_strict) if layout.side else [side] * len(rows)
         if settings.label_separator != "none":
             join_rows(rows, layout)
         kept = [at for at, row in enumerate(rows) if row.is_labelled and row.remark != JOINED]
@@ -69,17 +75,19 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
         documents = [layout.document(rows[at], at + 1, sides[at]) for at in kept]
 
         if table.has_columns:
-            notes += _indented(_describe_columns(layout, label_names, unused, settings))
+            answers = list(filter(layout.holds_answers, columns))
+            notes += _indented(_describe_columns(layout, label_names, answers, unused, settings))
         notes += _indented(table.notes + _count_rows(table, rows, used, documents))
         if settings.for_model and table.has_columns:
             bodies = sum(bool(document.text) for document in documents)
             titles = sum(bool(document.title) for document in documents)
             notes += _indented(check_texts(layout, len(documents), bodies, titles))
-        _check_usable(documents, layout, label_names, settings)
-        if layout.group:
+        if documents or settings.known_labels is None:
+            _check_usable(documents, layout, label_names, settings)
+        if layout.group and documents:
             keys = [document.group for document in documents]
             notes.append(f"  groups: {len(set(keys) - {''}):,}{_lacking(keys.count(''))}")
-        if layout.time:
+        if layout.time and documents:
             times, order, dates = read_times(used, replace(settings, time=layout.time))
             documents = [replace(one, time=at) for one, at in zip(documents, times, strict=True)]
             settings = replace(settings, date_order=order or settings.date_order)
@@ -87,6 +95,7 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
 
     spoken_for = (*layout.text, layout.side, layout.group, layout.time, *label_names)
     others = [column for name, column in columns.items() if name not in spoken_for]
+    others = [column for column in others if not layout.holds_answers(column.name)]
     classes = len({label for document in documents for label in document.labels})
     likely = settings.likely_groups if settings.label_hint else likely_groups(others, classes)
     settings = replace(
@@ -97,9 +106,51 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
         unused_hint=tuple(column.name for column in unused),
         label_form=style.form,
         class_names=style.class_names,
+        side=asked.side,
     )
     groups = {name: [group_key(row, name) for row in used] for name in likely}
-    return Labelled(documents, pool_of(rows, layout, settings), groups, settings, style.separator)
+    pool = pool_of(rows, layout, settings)
+    return Labelled(documents, pool, groups, settings, style.separator, list(columns))
+
+
+def own_side_column(table: FileTable) -> str | None:
+    """One called `side` that says train or test, as in a file of `suggest`."""
+    columns = profiles(table.sample)
+    column = names.match("side", list(columns))
+    cells = columns[column].counts if column else ()
+    return column if cells and all(names.side_called(as_text(it)) for it in cells) else None
+
+
+def _as_far_as_present(settings: FileOptions, columns: list[str]) -> FileOptions:
+    def has(wanted: str) -> bool:
+        return any(names.match_or_number(part, columns) for part in (wanted, *wanted.split(",")))
+
+    lists = {role: () for role in ("text", "label") if not all(map(has, getattr(settings, role)))}
+    if settings.label == ("none",):
+        lists.pop("label", None)
+    roles = ("id", "side", "group", "time")
+    single = {role: None for role in roles if not has(getattr(settings, role) or "")}
+    return replace(settings, **lists, **single)  # type: ignore[arg-type]
+
+
+def _find_labels(
+    table: FileTable,
+    rows: list[Row],
+    columns: dict[str, Profile],
+    layout: Layout,
+    where: Location,
+    settings: FileOptions,
+) -> tuple[list[Profile], LabelStyle]:
+    """The columns that hold them, and each row's labels. There may be none, if that is allowed."""
+    try:
+        found = find_label_columns(table, columns, layout, len(rows), settings)
+    except NoLabelsError:
+        if settings.known_labels is None:
+            raise
+        return [], LabelStyle()
+    known = (names_in_card(where.root) if where.root else {}) | table.class_names
+    settings = replace(settings, class_names=known.get(found[0].name, settings.class_names))
+    return found, read_labels(table, rows, found, columns, settings)
 
 
 def _leave_out_titles(rows: list[Row], layout: Layout) -> None:
@@ -111,13 +162,16 @@ def _leave_out_titles(rows: list[Row], layout: Layout) -> None:
             row.fault = "a title above the table"
 
 
-def _sides_from_column(rows: list[Row], layout: Layout) -> list[Side]:
-    """Validation rows are the test side if no row says test, and else left out."""
-    cells = [row.text(layout.side) for row in rows]
+def _sides_from_column(rows: list[Row], layout: Layout, is_strict: bool) -> list[Side]:
+    """Validation rows are the test side if no row says test, and else left out.
+
+    Unless it `is_strict`, a side may be lacking, and a row that names none is for training.
+    """
+    cells = [row.text(layout.side) or ("" if is_strict else "train") for row in rows]
     sides = list(map(names.side_called, cells))
     labelled = {side for side, row in zip(sides, rows, strict=True) if row.is_labelled}
     tested = "test" if "test" in labelled else "validation"
-    if not {"train", tested} <= labelled:
+    if is_strict and not {"train", tested} <= labelled:
         raise PipelineError(
             f"column {layout.side} must say train or test, and some of each. It holds "
             f"{listing(map(repr, dict.fromkeys(cells)))}."
@@ -129,13 +183,18 @@ def _sides_from_column(rows: list[Row], layout: Layout) -> list[Side]:
 
 
 def _describe_columns(
-    layout: Layout, labels: Sequence[str], unused: list[Profile], settings: FileOptions
+    layout: Layout,
+    labels: Sequence[str],
+    answers: list[str],
+    unused: list[Profile],
+    settings: FileOptions,
 ) -> list[str]:
     roles = {
         "title": layout.title,
         "text": layout.body,
         "label": labels,
         **{role: [it] for role in ("id", "side", "group", "time") if (it := getattr(layout, role))},
+        "answers": answers,
         "not used": [column.name for column in unused],
     }
     lines = ["columns: " + "; ".join(f"{role} = {listing(it)}" for role, it in roles.items() if it)]

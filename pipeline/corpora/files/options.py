@@ -39,6 +39,11 @@ class FileOptions:
     group: str | None = None
     time: str | None = None
     date_order: str | None = None
+    answers: tuple[str, ...] = ()  # a file may lack these, and its answers are then missing
+    # Where labels may be lacking, a column is only taken for them if it holds some of these, or is
+    # named so. None means that the file must have labels.
+    known_labels: tuple[str, ...] | None = None
+    one_of_several: bool = False  # files, which need not all have the columns that were named
     # Columns that the training file used, preferred where they exist.
     text_hint: tuple[str, ...] = ()
     label_hint: tuple[str, ...] = ()
@@ -122,7 +127,7 @@ def _header(value: object) -> object:
 
 
 _PARSERS: dict[str, Callable[[object], object]] = {
-    **dict.fromkeys(("text", "label", "text_hint"), _names),
+    **dict.fromkeys(("text", "label", "text_hint", "answers"), _names),
     **dict.fromkeys(("id", "side", "group", "time", "sheet", "encoding"), str),
     **dict.fromkeys(("separator", "label_separator"), _separator),
     "format": lambda value: str(value).lower(),

@@ -1,24 +1,34 @@
 """Read labelled documents for training: one file or folder, and perhaps a test set."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.columns.layout import Side
-from pipeline.corpora.files.formats.detection import naming
-from pipeline.corpora.files.labelled import Labelled, read_labelled
+from pipeline.corpora.files.formats.detection import naming, open_table
+from pipeline.corpora.files.labelled import Labelled, own_side_column, read_labelled
 from pipeline.corpora.files.labels.columns import NoLabelsError
 from pipeline.corpora.files.labels.spelling import merge_spellings
 from pipeline.corpora.files.layouts.label_file import label_file_beside
 from pipeline.corpora.files.layouts.sides import Location, Sides, find_sides, refuse_several_sides
 from pipeline.corpora.files.options import Columns, FileOptions
-from pipeline.corpora.files.review import check_classes, examples, is_multilabel, warnings_about
+from pipeline.corpora.files.review import (
+    check_classes,
+    check_named_columns,
+    examples,
+    is_multilabel,
+    warnings_about,
+)
 from pipeline.corpora.files.table import listing
 from pipeline.corpora.files.unlabelled import read_pool, read_pools_beside
+from pipeline.corpora.naming import paths_in
+from pipeline.corpora.pool import completed_from
 from pipeline.errors import PipelineError
 from pipeline.utils.terminal import say
 
@@ -27,7 +37,7 @@ _LABEL_HINTS = ("label_hint", "unused_hint", "label_form", "class_names", "empty
 
 
 def read_files(
-    path: str | Path | None,
+    path: str | Path | Sequence[str | Path] | None,
     test_path: str | Path | None = None,
     text: Columns = None,
     label: Columns = None,
@@ -47,11 +57,14 @@ def read_files(
     time: str | int | None = None,
     date_order: str | None = None,
     unlabelled_path: str | Path | None = None,
+    answers: Columns = None,
+    classes: ClassList | None = None,
 ) -> Corpus:
-    """Read a file or folder of labelled documents, and an optional test set.
+    """Read a file or folder of labelled documents, or several, and an optional test set.
 
     Settings left as None are worked out, and `Corpus.notes` says how. Where a file can be read
-    in two ways, the error names the setting that decides.
+    in two ways, the error names the setting that decides. With `answers` or `classes`, there need
+    be no labels. The answers come back as they were written.
     """
     settings = FileOptions.parse(
         text=text,
@@ -68,28 +81,52 @@ def read_files(
         group=group,
         time=time,
         date_order=date_order,
+        answers=answers,
     )
-    if path is None or path == "":
+    paths = list(map(_path, paths_in(path)))
+    if not paths:
         raise PipelineError(f"Set {settings.key('path')} to a file or folder of your documents.")
+    if classes or settings.answers or len(paths) > 1:
+        known = tuple(classes.meanings) if classes else ()
+        settings = replace(settings, known_labels=known, one_of_several=len(paths) > 1)
     notes: list[str] = []
     try:
-        sides = _sides(_path(path), test_path, (label_path, test_label_path), settings)
-        parts = _read_sides(sides, settings, notes)
-        trained, unlabelled = parts[0].settings, parts[0].unlabelled
-        documents = _tidied([document for part in parts for document in part.documents], notes)
-        notes += examples(documents) + warnings_about(documents, trained)
-        with _offering_labels(sides.train, "train", settings), naming(_path(path), settings):
-            check_classes(documents, settings)
-        multilabel = is_multilabel(documents, settings)
+        sides = [
+            _sides(
+                one,
+                test_path if one is paths[-1] else None,
+                (label_path, test_label_path),
+                settings,
+            )
+            for one in paths
+        ]
+        parts = _read_every(sides, settings, notes)
+        trained = _settings_for_later(parts)
+        unlabelled = [document for part in parts for document in part.unlabelled]
         if unlabelled_path:
-            unlabelled += read_pool(_path(unlabelled_path), _path(path), trained, notes)
+            unlabelled += read_pool(_path(unlabelled_path), paths[0], trained, notes)
+        documents = _tidied([document for part in parts for document in part.documents], notes)
+        if len(paths) > 1:
+            documents = completed_from(unlabelled, documents)
+        check_named_columns([part.columns for part in parts], documents + unlabelled, settings)
+        if documents:
+            notes += examples(documents) + warnings_about(documents, trained)
+        if not classes and (documents or not settings.answers):
+            with _offering_labels(sides[0].train, "train", settings), naming(paths[0], settings):
+                check_classes(documents, settings)
+        multilabel = is_multilabel(documents, settings)
+        labelled = [part for part in parts if part.documents]
         likely = {
-            name: [key for part in parts for key in part.likely_groups[name]]
+            name: [key for part in labelled for key in part.likely_groups[name]]
             for name in trained.likely_groups
+            if all(name in part.likely_groups for part in labelled)
         }
         hints = {name: getattr(trained, name) for name in _LABEL_HINTS}
-        hints["label_separator"] = trained.label_separator or parts[0].label_separator
-        return Corpus(documents, multilabel, notes, [*trained.text_hint], likely, hints, unlabelled)
+        hints["label_separator"] = trained.label_separator or (labelled or parts)[0].label_separator
+        corpus = Corpus(
+            documents, multilabel, notes, [*trained.text_hint], likely, hints, unlabelled
+        )
+        return replace(corpus, answer_columns=list(settings.answers))
     except PipelineError:
         say(*notes)
         raise
@@ -113,13 +150,22 @@ def read_checking_file(
         say(*notes)
         raise
     multilabel = any(len(document.labels) != 1 for document in documents)
-    return Corpus(documents, multilabel, notes + examples(documents))
+    notes += examples(documents)
+    return Corpus(documents, multilabel, notes, answer_columns=list(options.answers))
 
 
-def brings_test_set(path: Path) -> bool:
-    """A file that can't be read does not, and reading it will say why."""
-    with suppress(PipelineError), naming(path, FileOptions()):
-        return find_sides(path, FileOptions()).test is not None
+def brings_test_set(path: Path, **settings: Any) -> bool:
+    """A file that can't be read does not, and reading it will say why.
+
+    `settings` are fields of FileOptions.
+    """
+    with suppress(PipelineError), naming(path, FileOptions()), ExitStack() as stack:
+        if find_sides(path, FileOptions()).test:
+            return True
+        options = FileOptions.parse(**settings, known_labels=(), one_of_several=True)
+        if path.is_file() and own_side_column(open_table(path, options, stack)):
+            read = read_labelled(Location([path]), None, options, [])
+            return any(document.side == "test" for document in read.documents)
     return False
 
 
@@ -147,6 +193,8 @@ def _sides(
         if sum(map(bool, (sides.test, test_path, settings.side))) > 1:
             key = settings.key("test_path" if test_path else "side")
             raise PipelineError(f"it has a test set of its own. Leave out {key}.")
+    if settings.one_of_several and label_paths[0]:
+        raise PipelineError(f"{settings.key('label_path')} needs a single file in data.path.")
     if test_path:
         sides.test = Location([_path(test_path)])
     if label_paths[1] and not sides.test:
@@ -157,18 +205,51 @@ def _sides(
     return sides
 
 
+def _read_every(sides: list[Sides], settings: FileOptions, notes: list[str]) -> list[Labelled]:
+    """Of several files, those whose labels are plain to see show what the others' look like."""
+    if len(sides) == 1 or settings.known_labels:
+        return [part for one in sides for part in _read_sides(one, settings, notes)]
+    told: list[list[str]] = [[] for _ in sides]
+    try:
+        read = [_read_sides(one, settings, own) for one, own in zip(sides, told, strict=True)]
+        documents = (document for parts in read for part in parts for document in part.documents)
+        known = tuple(sorted({label for document in documents for label in document.labels}))
+        for at, parts in enumerate(read):
+            if not parts[0].settings.label_hint and (known or not settings.answers):
+                told[at] = []
+                read[at] = _read_sides(
+                    sides[at], replace(settings, known_labels=known or None), told[at]
+                )
+                known = known or tuple({it for one in read[at][0].documents for it in one.labels})
+    finally:
+        notes += chain(*told)
+    return list(chain(*read))
+
+
+def _settings_for_later(parts: list[Labelled]) -> FileOptions:
+    """The first labelled file's. Every model takes a column `text`, so another name says more."""
+    trained = next((part for part in parts if part.documents), parts[0]).settings
+    hints = (part.settings.text_hint for part in parts if part.settings.one_of_several)
+    return replace(
+        trained, text_hint=next((it for it in hints if it != ("text",)), trained.text_hint)
+    )
+
+
 def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[Labelled]:
     train = _read(sides.train, "train" if sides.test else None, settings, notes)
     parts, unused = [train], sides.unused
     if sides.test:
+        # A test set needs labels, unless it is to show agreement with the answers.
+        is_optional = settings.answers and not train.documents
+        for_test = train.settings if is_optional else replace(train.settings, known_labels=None)
         try:
-            parts.append(_read(sides.test, "test", train.settings, notes))
+            parts.append(_read(sides.test, "test", for_test, notes))
             if validation := sides.validation:
                 unused.insert(0, validation.json_key or validation.paths[0].name)
         except NoLabelsError as error:
             if sides.validation:
                 notes.append("the test set has no labels, so the validation set takes its place")
-                parts.append(_read(sides.validation, "test", train.settings, notes))
+                parts.append(_read(sides.validation, "test", for_test, notes))
             elif sides.test.root:
                 key = settings.key("path", sides.train.paths[0])
                 raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error

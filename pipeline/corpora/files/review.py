@@ -20,6 +20,11 @@ def check_classes(documents: list[Document], settings: FileOptions) -> None:
     train = {frozenset(one.labels) for one in documents if one.side != "test"}
     known = {label for labels in train for label in labels}
     tested = {label for one in documents if one.side == "test" for label in one.labels}
+    if not documents:
+        raise PipelineError(
+            f"no row has a label. Add labels, set {settings.key('label')}, or list the classes in "
+            f"a file and set {settings.key('classes')}."
+        )
     if len(train) < 2:
         raise PipelineError(
             f"every document has the same label ({listing(sorted(known)) or 'none'}), so there is "
@@ -32,10 +37,25 @@ def check_classes(documents: list[Document], settings: FileOptions) -> None:
         )
 
 
+def check_named_columns(
+    files: list[list[str]], documents: list[Document], settings: FileOptions
+) -> None:
+    """A column that a file may lack must still be in one of them. `files` has each one's."""
+    every = list(dict.fromkeys(name for columns in files for name in columns))
+    for number, name in enumerate(settings.answers):
+        if not any(document.answers[number].text for document in documents):
+            names.resolve("answers", [name], every, settings)
+            raise PipelineError(f"column {name} holds no answers. Leave it out of data.answers.")
+    for role in ("text", "label", "id", "side", "group", "time") if settings.one_of_several else ():
+        if (wanted := getattr(settings, role)) and wanted != ("none",):
+            names.resolve(role, [wanted] if isinstance(wanted, str) else wanted, every, settings)
+
+
 def is_multilabel(documents: list[Document], settings: FileOptions) -> bool:
     """The training side decides, so that no test label changes what is known."""
     unusual = [document for document in documents if len(document.labels) != 1]
-    if unusual and all(document.side == "test" for document in unusual):
+    has_training = any(document.side != "test" for document in documents)
+    if unusual and has_training and all(document.side == "test" for document in unusual):
         first = unusual[0]
         remedy = (
             f"{settings.key('label_separator', 'none')} if its label only looks like several"

@@ -101,6 +101,7 @@ def read_pool(path: Path, training: Path, trained: FileOptions, notes: list[str]
         encoding=trained.encoding,
         text_hint=trained.text_hint,
         date_order=trained.date_order,
+        answers=trained.answers,
         streaming=True,
         takes_text_key=False,
     )

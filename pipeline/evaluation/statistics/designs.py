@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.errors import PipelineError
-from pipeline.evaluation.grouping import group_by, is_set, is_subsample, split_of
+from pipeline.evaluation.grouping import group_by, is_set, is_subsample, scored_set_of, split_of
 from pipeline.evaluation.metrics import OVERALL, find_metric, is_metric
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.statistics.bootstrap import Draws, bootstrap
@@ -76,6 +76,9 @@ class Analysis:
         first, second = (
             [run for run in runs if split_of(run) in shared] for runs in (first, second)
         )
+        if any(run.metrics.get("missing_answers") for run in (*first, *second)):
+            first, second = on_shared_documents(first, second)
+            return Analysis().test(first, second, metric)
         if not self._share_test_set(first):
             differences = _split_means(first, metric) - _split_means(second, metric)
             # Scores move in steps of a document, so a few splits can agree exactly by luck.
@@ -99,7 +102,7 @@ class Analysis:
         if run.id not in self._tallies:
             predictions = run.predictions()
             ids = hash(frozenset(predictions.ids))
-            if self._test_sets.setdefault(split_of(run), ids) != ids:
+            if self._test_sets.setdefault(scored_set_of(run), ids) != ids:
                 raise PipelineError(
                     f"Run {run.id} has other test documents than runs tagged with the same split, "
                     "so they can't be paired. Delete it or filter it out."
@@ -128,9 +131,9 @@ class Analysis:
         return all(self._test_set(run) == self._test_set(runs[0]) for run in runs)
 
     def _test_set(self, run: Run) -> int:
-        if split_of(run) not in self._test_sets:
+        if scored_set_of(run) not in self._test_sets:
             self.tally(run)
-        return self._test_sets[split_of(run)]
+        return self._test_sets[scored_set_of(run)]
 
     def _distinct_tallies(self, runs: Sequence[Run]) -> list[Tally]:
         """A model that ignores its seed was run once, however many seeds it was given."""
@@ -143,6 +146,21 @@ class Analysis:
         if key not in self._draws:
             self._draws[key] = bootstrap(self._distinct_tallies(runs), [metric])[metric]
         return self._draws[key]
+
+
+def on_shared_documents(first: Sequence[Run], second: Sequence[Run]) -> list[list[Run]]:
+    """Both, scored again on the documents of each split that all of them have an answer for."""
+    said = {run.id: run.predictions() for run in (*first, *second)}
+    shared = {
+        split: set.intersection(*({*said[run.id].ids} for run in runs))
+        for split, runs in group_by((*first, *second), split_of).items()
+    }
+
+    def scored(run: Run) -> Run:
+        is_shared = [name in shared[split_of(run)] for name in said[run.id].ids]
+        return run.scored_on(said[run.id].rows(np.flatnonzero(is_shared)))
+
+    return [[scored(run) for run in runs if shared[split_of(run)]] for runs in (first, second)]
 
 
 def _key(runs: Sequence[Run], metric: str) -> tuple[str, ...]:

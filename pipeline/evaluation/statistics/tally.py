@@ -15,7 +15,7 @@ from pipeline.evaluation.predictions import Predictions
 class Tally:
     classes: list[str]
     # One column per unit of resampling. The rows are every class's hits, then its support, then
-    # how often it was predicted, and last the exact matches and the test rows.
+    # how often it was predicted, and last the exact matches, the test rows and the invalid answers.
     counts: sparse.csr_array
 
     @classmethod
@@ -23,8 +23,9 @@ class Tally:
         """Rows of one unit are added up, so that they are resampled as one."""
         units = predictions.units() if units is None else units
         true, predicted = predictions.true, predictions.predicted
-        exact = (true == predicted).all(axis=1)
-        table = np.column_stack([true & predicted, true, predicted, exact, np.ones_like(exact)])
+        exact, invalid = predictions.right, predictions.invalid
+        last = exact, np.ones_like(exact), np.zeros_like(exact) if invalid is None else invalid
+        table = np.column_stack([true & predicted, true, predicted, *last])
         rows, kinds = np.nonzero(table)
         unit = units[np.unique(predictions.ids, return_inverse=True)[1]]
         cells = (kinds.astype(np.int32), unit[rows].astype(np.int32))
@@ -44,8 +45,8 @@ class Tally:
 
     def score(self, totals: np.ndarray, metric: str) -> np.ndarray:
         """The metric for each column of summed counts."""
-        hits, support, predicted = totals[:-2].reshape(3, len(self.classes), -1)
-        counts, scorer = Totals(hits, support, predicted, *totals[-2:]), find_metric(metric)
+        hits, support, predicted = totals[:-3].reshape(3, len(self.classes), -1)
+        counts, scorer = Totals(hits, support, predicted, *totals[-3:]), find_metric(metric)
         if not scorer.per_class:
             return scorer.score(counts)
         return scorer.score(counts.of_class(self._class_number(metric)))
@@ -58,11 +59,12 @@ class Tally:
         else:
             rows = np.array([self.counts[k * size : (k + 1) * size].sum(axis=0) for k in range(3)])
         hits, support, predicted = rows[:, None].astype(float)
-        return Totals(hits, support, predicted, *self._documents)
+        totals = Totals(hits, support, predicted, *self._documents)
+        return totals.of_class(0) if find_metric(metric).per_class else totals
 
     @cached_property
     def _documents(self) -> np.ndarray:
-        return self.counts[-2:].toarray().astype(float)
+        return self.counts[-3:].toarray().astype(float)
 
     def _class_number(self, metric: str) -> int:
         if metric not in self.class_of:

@@ -47,6 +47,8 @@ class Abilities:
     # Of unit length. These, and not words, then tell which texts are alike or out of scope.
     text_vectors: TextVectors | None = None
     affordable_texts: Callable[[list[str]], int] | None = None  # of a pool, for a slow encoder
+    # A value for each "auto" that few labels can't settle, given the texts with the pool's.
+    params_for_few_labels: Callable[[list[str]], dict[str, Any]] | None = None
 
     # How it is stored.
     save: Callable[[Path], None] | None = None

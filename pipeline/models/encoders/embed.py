@@ -9,7 +9,7 @@ from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import Allowed
 from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.encoders.head import KernelHead
-from pipeline.models.encoders.selection import affordable
+from pipeline.models.encoders.selection import affordable, encoder_for_texts
 from pipeline.models.encoders.view import EncoderView
 from pipeline.splitting.groups import equal_keys, text_key
 
@@ -74,6 +74,12 @@ class FrozenEncoder(LogitClassifier):
         if self.encoder != "auto":
             return len(texts)
         return affordable(self.chosen_["encoder"], texts, self.max_tokens * self.view_.windows_)
+
+    def params_for_few_labels(self, texts: list[str]) -> dict[str, Any]:
+        params: dict[str, Any] = {"windows": 1, "fade": False}
+        if self.encoder == "auto":
+            params["encoder"] = encoder_for_texts(texts, self.max_tokens)
+        return {name: value for name, value in params.items() if getattr(self, name) == "auto"}
 
     def _logits(self, X: list[str]) -> np.ndarray:
         return self.head_._logits(self.text_vectors(X))

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -64,6 +65,20 @@ def choose_encoder(
     tried = ", ".join(f"{name.partition('/')[2]} {loss:.3f}" for name, loss in losses.items())
     say(f"The encoder is {best}. Held-out log-loss on {len(sample):,} training texts: {tried}.")
     return best
+
+
+def encoder_for_texts(texts: list[str], max_tokens: int) -> str:
+    """With no labels to try them on: by the language, and else the best that is quick enough."""
+    lengths = np.array([min(len(text.split()), max_tokens) for text in texts])
+    sample = [texts[row] for row in _sample(texts, lengths)]
+    names = [MPNET, MINILM] if lengths.sum() <= MOST_WORDS_FOR_MPNET else [MINILM]
+    if _share_of_english(sample, frozen_encoder(MINILM, max_tokens)) < NOT_ENGLISH:
+        names = [MULTILINGUAL]
+    for name in names[:-1]:
+        with suppress(ValueError):  # an offline machine may hold only some of them
+            frozen_encoder(name, max_tokens)
+            return name
+    return names[-1]
 
 
 def choose_windows(

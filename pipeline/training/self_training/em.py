@@ -20,7 +20,13 @@ ALPHA = 0.02  # each term's pseudo-count, for rows of unit length
 SHRINKAGE = 0.5  # as in ThreeLayerBayes
 
 
-def refine(X: sparse.csr_array, examples: Examples, start: Guesses, seed: int) -> Guesses:
+def refine(
+    X: sparse.csr_array,
+    examples: Examples,
+    start: Guesses,
+    seed: int,
+    evidence: np.ndarray | None = None,
+) -> Guesses:
     """X holds tf-idf rows of unit length, so that long documents are no surer than short ones."""
     documents, classes = start.probabilities.shape
     most = max(1, min(MOST_NODES, NODES_IN_ALL // classes))
@@ -38,8 +44,9 @@ def refine(X: sparse.csr_array, examples: Examples, start: Guesses, seed: int) -
         probabilities[examples.rows] = np.eye(classes)[examples.classes]
         log_joint = log_joints(X, weights * probabilities[:, class_of] * within, class_of)
         within, log_likelihood = _within_classes(log_joint, class_of)
-        probabilities = with_shares(softmax(log_likelihood, axis=1), start.shares)
-    return Guesses(probabilities, start.shares)
+        logits = log_likelihood if evidence is None else log_likelihood + evidence
+        probabilities = with_shares(softmax(logits, axis=1), start.shares, min(start.push, 1))
+    return start._replace(probabilities=probabilities)
 
 
 def log_joints(

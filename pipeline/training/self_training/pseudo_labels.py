@@ -2,45 +2,63 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import regex
+from scipy import sparse
 
-from pipeline.config.settings import PoolSettings, Settings
+from pipeline.config.settings import PoolSettings
 from pipeline.corpora.document import Corpus, Document, label_matrix
+from pipeline.errors import PipelineError
 from pipeline.models.base.protocol import TextVectors
 from pipeline.text.features import Featurizer
-from pipeline.text.words import UNSPACED
+from pipeline.training.answer_evidence import Reliability
+from pipeline.training.class_names import class_texts, used_in
 from pipeline.training.dataset import Dataset
 from pipeline.training.self_training import em
+from pipeline.training.self_training.name_prior import likeness_to_names, name_prior
 from pipeline.training.self_training.space import Space
-from pipeline.training.self_training.teacher import Examples, Guesses, guess_classes, surest
+from pipeline.training.self_training.teacher import Examples, Guesses, Prior, guess_classes, surest
+from pipeline.training.spec import Spec
 
 MOST_LABELLED = 3000  # the teacher solves one equation for each
 MOST_COMBINATIONS = 500  # of several labels; the rarest are never guessed
 MOST_TERMS = 50_000
-MOST_SEARCHED = 3_000_000  # characters, for the words of class names
-_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|[\p{Lo}\p{M}]+")
+ENOUGH_PER_CLASS = 4  # labels, from which a bare name is just one more example
+# A system's mistakes repeat on similar texts, so a poor one's answers must count for less than
+# independent ones would. The teacher is too sure of itself, so a good one's must count for more.
+ANSWER_WEIGHT = 3.0  # times the square of its skill
+
+
+def starts_from_names(spec: Spec, training: Corpus) -> bool:
+    """Whether the classes' names give the first guesses, which the labels then correct."""
+    if spec.chosen.pool_starts_from_names is not None:
+        return spec.chosen.pool_starts_from_names
+    if not (spec.pool or PoolSettings()).class_names or (
+        training.multilabel and training.documents
+    ):
+        return False
+    fewest = training.targets(training.all_classes).sum(axis=0).min()
+    return bool(spec.data.get("classes") or fewest < ENOUGH_PER_CLASS)
 
 
 class PseudoLabeller:
     """The space holds labelled documents, then class names, then the pool."""
 
     def __init__(
-        self, settings: Settings, training: Dataset, pool: Dataset, vectors: TextVectors | None
+        self, spec: Spec, training: Dataset, pool: Dataset, vectors: TextVectors | None
     ) -> None:
-        self.options, self.seed = settings.pool or PoolSettings(), settings.seed
-        self.pool, self.classes = pool, training.corpus.classes
+        self.options, self.seed = spec.pool or PoolSettings(), spec.seed
+        self.pool, self.classes = pool, training.corpus.all_classes
         labels = [tuple(sorted(one.labels)) for one in training.corpus.documents]
-        most = MOST_COMBINATIONS if training.corpus.multilabel else None
-        self.combinations = sorted(each for each, _ in Counter(labels).most_common(most))
+        self.combinations = self._combinations(labels, training.corpus)
         number = {combination: at for at, combination in enumerate(self.combinations)}
         known = np.flatnonzero([each in number for each in labels])
         self.labelled = np.sort(np.random.default_rng(self.seed).permutation(known)[:MOST_LABELLED])
+        self.training = training.rows(self.labelled)
 
-        names = self._names(training) if self.options.class_names else []
+        has_prior = starts_from_names(spec, training.corpus)
+        names = self._names(training.corpus, is_any_word_known=bool(vectors) and has_prior)
         self.names = [name for name in names if name.labels in number]
         # These of `labelled` can't be held out: the teacher would still know them, as names.
         spellings, texts = {_folded(name.text) for name in self.names}, training.corpus.texts
@@ -48,10 +66,22 @@ class PseudoLabeller:
         y = [number[labels[row]] for row in self.labelled]
         y += [number[name.labels] for name in self.names]
         rows = np.arange(len(y))
-        self.examples = Examples(rows, np.array(y), rows < len(self.labelled))
-        named = Dataset.of(Corpus(self.names, False), settings.tokenizer)
-        self.space = self._placed(training.rows(self.labelled).followed_by(named), vectors)
-        self.guesses = self._guess(self.space, self.examples)
+        self.examples = Examples(rows, np.array(y, int), rows < len(self.labelled))
+
+        named = Dataset.of(Corpus(self.names, False), spec.tokenizer)
+        has_prior = has_prior and len(self.names) >= max(2, len(self.classes) / 2 * bool(labels))
+        self.space, self.prior = self._placed(self.training.followed_by(named), vectors, has_prior)
+        self.reliabilities = self._reliabilities(np.ones(len(self.labelled), bool))
+        evidence = self._evidence(self.reliabilities)
+        if not labels and not self.prior and evidence is None:
+            raise _nothing_to_go_by(spec, bool(vectors))
+        self.guesses = self._guess(self.space, self.examples, evidence)
+
+    @property
+    def has_head_start(self) -> bool:
+        """Whether it knows more than the labels that the plain model has."""
+        knows_answers = any(each.skill for each in self.reliabilities)
+        return bool(self.prior) or (knows_answers and not self.training.corpus.multilabel)
 
     def surest(self, part: float) -> Dataset:
         """That part of each class in the pool, with the guesses as its labels."""
@@ -63,8 +93,9 @@ class PseudoLabeller:
 
     def guess_from(self, rows: np.ndarray) -> np.ndarray:
         """What it would guess for each of `labelled`, given the labels of only these rows."""
-        hidden = np.flatnonzero(~np.isin(self.labelled, rows))
-        guesses = self._guess(self.space.first_shard(), self.examples.without(hidden))
+        is_known, space = np.isin(self.labelled, rows), self.space.first_shard()
+        evidence = self._evidence(self._reliabilities(is_known))
+        guesses = self._guess(space, self.examples.without(np.flatnonzero(~is_known)), evidence)
         best = guesses.probabilities[: len(self.labelled)].argmax(axis=1)
         return label_matrix(self.combinations, self.classes)[best]
 
@@ -73,43 +104,84 @@ class PseudoLabeller:
         y = self.examples.classes[self.examples.is_document]
         return self.guesses.shares[y] / np.bincount(y)[y]
 
-    def _names(self, training: Dataset) -> list[Document]:
-        phrases = names_as_texts(self.classes, training.corpus.texts + self.pool.corpus.texts)
-        return [Document("", phrase, (name,)) for name, phrase in phrases.items()]
+    def _combinations(self, labels: list[tuple[str, ...]], corpus: Corpus) -> list[tuple[str, ...]]:
+        if not corpus.multilabel:
+            return [(name,) for name in self.classes]
+        if not labels:
+            answers = (it.labels for one in self.pool.corpus.documents for it in one.answers)
+            labels = [it for it in answers if it is not None and {*it} <= {*self.classes}]
+        common = [each for each, _ in Counter(labels).most_common(MOST_COMBINATIONS)]
+        return sorted({*common, *((name,) for name in {*self.classes} - {*corpus.classes})})
 
-    def _placed(self, examples: Dataset, vectors: TextVectors | None) -> Space:
-        if vectors:
-            return Space.of_vectors(vectors(examples.corpus.texts + self.pool.corpus.texts))
-        counts = examples.counts.followed_by(self.pool.counts)
-        repeated = np.bincount(counts.matrix.indices).max(initial=0) > 1
-        words = Featurizer(max_features=MOST_TERMS, min_df=1 + int(repeated))
-        return Space.of_words(words.fit(counts, np.empty((0, 0))).transform(counts), self.seed)
+    def _names(self, corpus: Corpus, is_any_word_known: bool) -> list[Document]:
+        texts = class_texts(self.classes, corpus.class_list) if self.options.class_names else {}
+        if not is_any_word_known:
+            texts = used_in(corpus.texts + self.pool.corpus.texts, texts)
+        return [Document("", text, (name,)) for name, text in texts.items()]
 
-    def _guess(self, space: Space, examples: Examples) -> Guesses:
-        guesses = guess_classes(space, examples, len(self.combinations))
+    def _placed(
+        self, examples: Dataset, vectors_of: TextVectors | None, has_prior: bool
+    ) -> tuple[Space, Prior | None]:
+        every = examples.followed_by(self.pool)
+        vectors = vectors_of(every.corpus.texts) if vectors_of else None
+        if vectors is not None and not has_prior:
+            return Space.of_vectors(vectors), None
+        words = _tfidf(every)
+        space = Space.of_words(words, self.seed) if vectors is None else Space.of_vectors(vectors)
+        if not has_prior:
+            return space, None
+        names = self.examples.rows[~self.examples.is_document]
+        likeness = likeness_to_names(space, (words @ words[names].T).toarray(), vectors, names)
+        members = label_matrix(self.combinations, [name.labels[0] for name in self.names])
+        means = (members / np.maximum(members.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+        return space, name_prior(space, likeness @ means.T)
+
+    def _reliabilities(self, is_known: np.ndarray) -> list[Reliability]:
+        """Of each column of answers, by those of `labelled` that are known."""
+        corpus, found = self.training.corpus, []
+        true = corpus.targets(self.classes)[is_known]
+        for column in range(len(corpus.answer_columns)):
+            checked = corpus.subset(np.flatnonzero(is_known)).answers(column, self.classes)
+            others = self.pool.corpus.answers(column, self.classes)
+            found.append(Reliability.of(true, checked, others, corpus.multilabel))
+        return found
+
+    def _evidence(self, reliabilities: list[Reliability]) -> np.ndarray | None:
+        """What the answers add to the logits of each row of the space, if they are any good."""
+        if not any(each.skill for each in reliabilities):
+            return None
+        rows = np.r_[: len(self.labelled), len(self.examples.rows) : len(self.space)]
+        corpus = self.training.followed_by(self.pool).corpus
+        evidence = np.zeros((len(self.space), len(self.classes)), np.float32)
+        for column, each in enumerate(reliabilities):
+            odds = each.log_odds(corpus.answers(column, self.classes))
+            evidence[rows] += ANSWER_WEIGHT * each.skill**2 * odds
+        members = label_matrix(self.combinations, self.classes).astype(np.float32)
+        return evidence @ members.T if evidence.any() else None
+
+    def _guess(self, space: Space, examples: Examples, evidence: np.ndarray | None) -> Guesses:
+        prior = self.prior.first(len(space)) if self.prior else None
+        evidence = None if evidence is None else evidence[: len(space)]
+        guesses = guess_classes(space, examples, len(self.combinations), prior, evidence)
         if self.options.em and space.words is not None:
-            return em.refine(space.words, examples, guesses, self.seed)
+            return em.refine(space.words, examples, guesses, self.seed, evidence)
         return guesses
 
 
-def names_as_texts(classes: Sequence[str], texts: Sequence[str]) -> dict[str, str]:
-    """`card_arrival` and `CardArrival` become "card arrival". `3`, `LABEL_3` and `xq` are left out.
+def _tfidf(documents: Dataset) -> sparse.csr_array:
+    counts = documents.counts
+    repeated = np.bincount(counts.matrix.indices).max(initial=0) > 1
+    words = Featurizer(max_features=MOST_TERMS, min_df=1 + int(repeated))
+    return words.fit(counts, np.empty((0, 0))).transform(counts)
 
-    A name counts if it tells its class from the others, and the texts use one of its words.
-    """
-    phrases = {name: " ".join(_WORD.findall(name)).lower() for name in classes}
-    bearers = Counter(phrases.values())
-    written = " ".join(texts)[:MOST_SEARCHED].lower()
-    used = {word for word in _WORD.findall(written) if len(word) > 2}
 
-    def is_used(word: str) -> bool:
-        return word in used or bool(UNSPACED.match(word) and word in written)
-
-    return {
-        name: phrase
-        for name, phrase in phrases.items()
-        if bearers[phrase] == 1 and any(map(is_used, phrase.split()))
-    }
+def _nothing_to_go_by(spec: Spec, has_encoder: bool) -> PipelineError:
+    cause = "are not words" if has_encoder else "do not occur in the texts"
+    other = "" if has_encoder else ", use model=embed_semi"
+    return PipelineError(
+        f"model={spec.choices.model} has no labels to learn from, and the classes' names {cause}. "
+        f"Describe each class in data.classes{other}, or label some documents."
+    )
 
 
 def _folded(text: str) -> str:

@@ -61,6 +61,12 @@ class Space:
             values = (values + self.links @ values) / 2
         return values
 
+    def agreement(self, classes: np.ndarray) -> float:
+        """How often neighbours have the same class, from 0 by chance to 1 (Cohen's kappa)."""
+        links, shares = self.links.tocoo(), np.bincount(classes) / len(classes)
+        same = links.data @ (classes[links.row] == classes[links.col]) / len(classes)
+        return float((same - shares @ shares) / max(1 - shares @ shares, 1e-9))
+
 
 def _shards(points: np.ndarray) -> list[np.ndarray]:
     return np.array_split(points, max(round(len(points) / SHARD), 1))

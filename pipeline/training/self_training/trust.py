@@ -1,14 +1,14 @@
 """How far to trust the pseudo-labels: as far as they beat the plain model on held-out labels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.provenance import SelfTrainingReport
 from pipeline.config.settings import FeatureSettings
-from pipeline.models.base.protocol import abilities
+from pipeline.models.base.protocol import Abilities
 from pipeline.training.dataset import Dataset
 from pipeline.training.folds import Fold, HeldOut, Purpose, inner_folds
 from pipeline.training.self_training.pseudo_labels import PseudoLabeller
@@ -17,16 +17,20 @@ from pipeline.training.spec import Spec
 MOST_TAKEN = 0.9  # of the pool, at full trust
 LEAST_TRUST = 0.2  # fewer pseudo-labels than that would only add noise
 TRUST_IN_A_TIE = 0.5
+HEAD_START = 2.0  # standard errors, for a teacher that also has names or answers to go by
 ENOUGH_HELD_OUT = 1000
 
 Baseline = Callable[[Fold], HeldOut]  # the plain model's answers on a fold
 
 
 def trusted_pseudo_labels(
-    spec: Spec, training: Dataset, pool: Dataset, plain: Classifier, baseline: Baseline
+    spec: Spec, training: Dataset, pool: Dataset, able: Abilities, baseline: Baseline
 ) -> tuple[Dataset, SelfTrainingReport]:
-    """The surest part of the pool with its pseudo-labels, which may be none of it."""
-    able, offered = abilities(plain.estimator), len(pool)
+    """The surest part of the pool with its pseudo-labels, which may be none of it.
+
+    `able` is of the fitted plain model.
+    """
+    offered = len(pool)
     if able.affordable_texts:
         most = spec.chosen.pool_read or able.affordable_texts(pool.corpus.texts)
         pool = pool.rows(np.arange(min(most, len(pool))))
@@ -35,24 +39,34 @@ def trusted_pseudo_labels(
         gain, trust, held_out = 0.0, spec.chosen.pool_trust, 0
         if trust is None:
             gains, weights, is_fair = _held_out_gains(spec, training, labeller, baseline)
-            trust = weigh_evidence(gains, weights)[1]
+            trust = weigh_evidence(gains, weights, HEAD_START * labeller.has_head_start)[1]
             if labeller.is_name.any() and not len(gains):  # nothing speaks for or against them
-                trust = TRUST_IN_A_TIE
+                trust = max(trust, TRUST_IN_A_TIE)
             gain, held_out = weigh_evidence(gains[is_fair], weights[is_fair])[0], int(is_fair.sum())
         guessed = labeller.surest(MOST_TAKEN * trust)
-    return guessed, SelfTrainingReport(
-        offered, len(pool), len(guessed), trust, gain, held_out, len(labeller.names)
+    skills = (each.skill for each in labeller.reliabilities)
+    named = {name.labels[0] for name in labeller.names} | {*training.corpus.classes}
+    report = SelfTrainingReport(offered, len(pool), len(guessed), trust, gain, held_out)
+    return guessed, replace(
+        report,
+        class_names=len(labeller.names),
+        labels=len(training),
+        starts_from_names=bool(labeller.prior),
+        answers=dict(zip(training.corpus.answer_columns, skills, strict=True)),
+        unnamed=[] if training.corpus.answer_columns else sorted({*labeller.classes} - named),
     )
 
 
-def weigh_evidence(gains: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+def weigh_evidence(
+    gains: np.ndarray, weights: np.ndarray, head_start: float = 0.0
+) -> tuple[float, float]:
     """The mean gain, and the trust: a half at no gain, and 1 at one standard error above that."""
     if not len(gains):
-        return 0.0, 0.0
+        return 0.0, 1.0 if head_start else 0.0
     weights = weights / weights.sum()
     gain = weights @ gains
     error = np.sqrt(weights**2 @ (gains - gain) ** 2)
-    trust = min((gain / max(error, 1e-9) + 1) / 2, 1)
+    trust = min((gain / max(error, 1e-9) + head_start + 1) / 2, 1)
     return float(gain), float(trust) if trust >= LEAST_TRUST else 0.0
 
 
@@ -74,7 +88,7 @@ def _held_out_gains(
     """
     gains = np.full(len(labeller.labelled), np.nan)
     is_fair = np.ones(len(gains), dtype=bool)
-    for fold in inner_folds(spec, training, Purpose.SELF_TRAINING):
+    for fold in inner_folds(spec, training, Purpose.SELF_TRAINING) if training else ():
         places = np.flatnonzero(np.isin(labeller.labelled, fold.rows) & ~labeller.is_name)
         if not len(places) or np.isfinite(gains).sum() >= ENOUGH_HELD_OUT:
             continue
@@ -82,7 +96,8 @@ def _held_out_gains(
         plain = baseline(fold._replace(rows=rows, test=training.rows(rows)))
         guesses = labeller.guess_from(fold.train_rows)[places]
         gains[places] = _overlap(guesses, plain.true) - _overlap(plain.chosen, plain.true)
-        is_fair[places] = ~(plain.true & np.isnan(plain.scores)).any(axis=1)
+        is_seen = fold.train.corpus.targets(labeller.classes).any(axis=0)
+        is_fair[places] = ~(plain.true & ~is_seen).any(axis=1)
     is_checked = np.isfinite(gains)
     return gains[is_checked], labeller.weights()[is_checked], is_fair[is_checked]
 

@@ -3,12 +3,13 @@
 Only the table's sample is consulted, so training and prediction agree on the same file.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pipeline.corpora.document import Document
+from pipeline.corpora.document import Answer, Document
 from pipeline.corpora.files import names
 from pipeline.corpora.files.columns.groups import group_key
 from pipeline.corpora.files.columns.text import guess_text
@@ -31,6 +32,7 @@ class Layout:
     group: str | None = None
     time: str | None = None
     usual_text: tuple[str, ...] = ()  # for a record that has `text`, and not the trained column
+    answers: tuple[str, ...] = ()
 
     @property
     def title(self) -> tuple[str, ...]:
@@ -44,6 +46,10 @@ class Layout:
     def taken(self) -> tuple[str | None, ...]:
         return (*self.text, self.id, self.side, self.group, self.time)
 
+    def holds_answers(self, column: str) -> bool:
+        """An answer that is an object has a column for each of its keys."""
+        return any(f"{column}.".startswith(f"{name}.") for name in self.answers)
+
     def document(self, row: Row, number: int, side: Side = None) -> Document:
         """Without its time, since a date is read by the light of its whole column."""
         columns = self.text
@@ -54,7 +60,8 @@ class Layout:
         text = "\n".join(filter(None, parts))
         group = group_key(row, self.group) if self.group else ""
         name = row.text(self.id) or str(number)
-        return Document(name, text, row.labels or (), title, side=side, group=group)
+        said = tuple(_answer(row, column) for column in self.answers) if self.answers else ()
+        return Document(name, text, row.labels or (), title, (), side, group, None, said)
 
 
 def find_layout(table: FileTable, settings: FileOptions) -> Layout:
@@ -63,8 +70,11 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
         for role in ("side", "group", "time"):
             if getattr(settings, role):
                 raise PipelineError(f"it has no columns. Leave out {settings.key(role)}.")
-        return Layout(("text",), "id")
+        return Layout(("text",), "id", answers=("",) * len(settings.answers))
     columns = profiles(table.sample)
+    answers = Layout(
+        (), None, answers=tuple(_answer_column(it, columns) for it in settings.answers)
+    )
 
     def given(role: str, name: str | None) -> str | None:
         return names.resolve(role, [name], list(columns), settings)[0] if name else None
@@ -73,6 +83,7 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     group, time = given("group", settings.group), given("time", settings.time)
     labels = [names.match(name, list(columns)) for name in settings.label]
     free = [column for name, column in columns.items() if name not in (given_id, side, *labels)]
+    free = [column for column in free if not answers.holds_answers(column.name)]
     open_to_text = [column for column in free if column.name not in (group, time)]
 
     usual: list[str] = []
@@ -84,7 +95,29 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
         text = _title_first(_guessed_text(table, open_to_text, settings))
     others = [column for column in free if column.name not in text]
     id_column = given_id or _guess_id(others, table.has_names)
-    return Layout(tuple(text), id_column, side, group, time, tuple(usual))
+    if both := [name for name in (*text, *labels) if name and answers.holds_answers(name)]:
+        raise PipelineError(
+            f"column {both[0]} holds another system's answers, so it can't be the text or the "
+            f"label too. Leave it out of one of the settings."
+        )
+    return Layout(tuple(text), id_column, side, group, time, tuple(usual), answers.answers)
+
+
+def _answer_column(wanted: str, columns: dict[str, Profile]) -> str:
+    """As it was typed if the first rows lack it, since later records may have it."""
+    objects = [name.rpartition(".")[0] for name in columns if "." in name]
+    found = names.match_or_number(wanted, list(columns))
+    return found or names.match(wanted, list(dict.fromkeys(objects))) or wanted
+
+
+def _answer(row: Row, column: str) -> Answer:
+    cell: object = row.cells.get(column)
+    if cell is None:
+        start = f"{column}."
+        cell = {key[len(start) :]: it for key, it in row.cells.items() if key.startswith(start)}
+        if not any(it != "" for it in cell.values()):
+            return Answer()
+    return Answer(cell.strip() if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False))
 
 
 def check_texts(layout: Layout, documents: int, bodies: int, titles: int) -> list[str]:

@@ -1,10 +1,12 @@
 """Which columns hold the labels. All rows are consulted, since files are often sorted by class."""
 
 import re
+from collections.abc import Sequence
 
 from pipeline.corpora.files import names
 from pipeline.corpora.files.columns.layout import Layout
 from pipeline.corpora.files.formats.annotations import printed_object
+from pipeline.corpora.files.labels.answer_text import AnswerReader
 from pipeline.corpora.files.labels.cells import split_list
 from pipeline.corpora.files.labels.judgements import is_prodigy
 from pipeline.corpora.files.options import FileOptions
@@ -23,10 +25,12 @@ def find_label_columns(
     if not (table.has_columns or settings.labels_apart):
         if "label" in columns:
             return [columns["label"]]
-        raise PipelineError(
+        raise NoLabelsError(
             "its lines have no labels: no separator and no __label__ was found. "
             f"If it has columns, set {settings.key('separator')}."
         )
+    if settings.label == ("none",) and not names.match("none", list(columns)):
+        raise NoLabelsError(f"{settings.key('label', 'none')} needs data.classes or data.answers.")
     hinted = [names.match(name, list(columns)) for name in settings.label_hint]
     if settings.label:
         if hinted and not any(hinted) and not any(map(str.isdecimal, columns)):
@@ -39,6 +43,10 @@ def find_label_columns(
         # What was no label in the training file is none in the test file.
         taken = [*layout.taken, *(name for name in settings.unused_hint if not name.isdecimal())]
         free = [one for name, one in columns.items() if name not in taken]
+        free = [one for one in free if not layout.holds_answers(one.name)]
+        if settings.known_labels is not None:
+            answers = [one for name, one in columns.items() if layout.holds_answers(name)]
+            free = _with_known_labels(free, settings.known_labels, answers)
         later = [other for one in free for other in _continuations(one, columns)]
         found = _guess([one for one in free if one not in later], rows, settings)
     if not any(map(str.isdecimal, settings.label)):
@@ -63,6 +71,39 @@ def find_label_columns(
                 f"Export a list of names, or set {settings.key('label')} to another column."
             )
     return found
+
+
+def _with_known_labels(
+    columns: list[Profile], known: Sequence[str], answers: list[Profile]
+) -> list[Profile]:
+    """Documents with no labels have other columns, such as a channel, that would pass for them."""
+    reader = AnswerReader({label: label for label in known}, multilabel=True)
+    said = [example for column in answers for example in column.examples]
+
+    def is_known(column: Profile) -> bool:
+        own = [column.name] if column.is_flag else []
+        if known:
+            return 2 * sum(map(bool, map(reader.listed_in, column.examples))) > len(
+                column.examples
+            ) or any(map(reader.listed_in, own))
+        own += [
+            part for it in column.counts for part in split_list(it) or re.split("[|;,]", str(it))
+        ]
+        if column.is_varied and len(column.values) > 50:
+            return False
+        by_own = AnswerReader({label: label for label in own}, multilabel=True)
+        return sum(bool(by_own.read(text).labels) for text in said) > len(said) / 20
+
+    def is_named(column: Profile) -> bool:
+        is_like = names.is_called if known else names.mentions
+        return is_like(column.name, names.LABEL) or column.name.startswith(names.ANNOTATED)
+
+    guesses = ("predicted", "guess_2", "guess_3")  # as `suggest` writes them
+    found = [one for one in columns if one.name not in guesses and is_known(one)]
+    plain = [one for one in columns if names.is_called(one.name, {"label", "labels"})]
+    if any(one.is_flag for one in found):
+        found += [one for one in columns if one.is_flag and one not in found]
+    return [one for one in columns if one in plain + found] or list(filter(is_named, columns))
 
 
 def _guess(columns: list[Profile], rows: int, settings: FileOptions) -> list[Profile]:

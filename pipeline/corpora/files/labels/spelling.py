@@ -13,13 +13,13 @@ def merge_spellings(
     labels: Iterable[str], classes: Sequence[str], notes: list[str]
 ) -> dict[str, str]:
     """Each label's spelling: the one in a model's `classes`, or else the commonest."""
-    known = {_key(name): name for name in classes}
+    known = {label_key(name): name for name in classes}
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for label, _ in Counter(labels).most_common():
-        groups[_key(label)].append(label)
+        groups[label_key(label)].append(label)
     spelling: dict[str, str] = {}
     for key, group in groups.items():
-        kept = _tidy(group[0], "NFC")
+        kept = tidy(group[0])
         spelling |= dict.fromkeys(group, known.get(key, kept))
         if len(group) > 1:
             others = listing(repr(label) for label in group if label != kept)
@@ -30,10 +30,10 @@ def merge_spellings(
     return spelling
 
 
-def _key(label: str) -> str:
-    return " ".join(_tidy(label, "NFKC").casefold().split())
+def label_key(label: str) -> str:
+    return " ".join(tidy(label, "NFKC").casefold().split())
 
 
-def _tidy(label: str, form: Literal["NFC", "NFKC"]) -> str:
+def tidy(label: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
     """Without outer spaces, or the invisible padding of fixed-width exports and web pages."""
     return unicodedata.normalize(form, label).strip("\0\u200b\ufeff ").strip() or label
