@@ -27,13 +27,8 @@ from pipeline.utils.sources import CONF
 
 PROJECT_MARK = ".topicbench"  # in a conf/ that `init` wrote; any other belongs to another program
 GROUPS = ("model", "data", "split", "tokenizer", "features", "recipe", "experiment")
-_SET_IN_MAIN_FILE: tuple[str, ...] = (
-    "data.name",
-    "data.classes",
-    "split.train_size",
-    "split.per_class",
-)
-_SET_IN_MAIN_FILE += ("split.validation",)
+_SET_IN_MAIN_FILE = {"data.name", "data.classes"}
+_SET_IN_MAIN_FILE |= {"split.train_size", "split.per_class", "split.validation"}
 # What `auto` stands for. `dvc exp run -S` resolves a file alone, and fails on such interpolations.
 _AUTOMATIC = {
     "split.seed": "${seed}",

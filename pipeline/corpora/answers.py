@@ -164,7 +164,7 @@ def _labelled_by_answers(corpus: Corpus) -> Corpus:
     return replace(
         corpus,
         documents=documents,
-        unlabelled=[one for one, labels in given if labels is None],
+        unlabelled=[one for one, labels in given if labels is None and one.side != "test"],
         labelled_by=column,
         notes=[*corpus.notes, note],
     )

@@ -91,7 +91,7 @@ def _from_held_out(
         true=held.true,
         predicted=held.chosen,
         scores=probabilities,
-        texts=[],
+        texts=[""] * len(held.rows),
         multilabel=multilabel,
         probabilities=True,
         groups=(groups := units(training)[held.rows]),

@@ -27,7 +27,7 @@ USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
 USUAL_SAVINGS = (0.25, 0.5, 0.75, 0.9, 1.0)
 UNMEASURED = (
     "No score is claimed: it has too few labels to be measured. Label a random sample, which "
-    "`suggest random=100` draws, and check it with evaluate."
+    "suggest draws with random=100, and check it with evaluate."
 )
 MOST_CLASSES = 200
 

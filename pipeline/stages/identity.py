@@ -13,6 +13,11 @@ from pipeline.training.building import build_estimator, reads_pool
 from pipeline.utils.digests import digest, files_digest
 from pipeline.utils.sources import library_versions, source_digest
 
+_FOR_CLASSES_AND_ANSWERS = {
+    "download": ("corpora.answers", "corpora.files.class_file"),
+    "evaluate": ("evaluation.drift",),  # the parents' intervals
+}
+
 
 class Identity(NamedTuple):
     fit: str  # equal for the very same fit, which resume=true does not repeat
@@ -46,6 +51,8 @@ def stage_code(stage: str, settings: Settings) -> dict[str, Any]:
     """A digest of the source that the stage runs, ours and the user's, and its libraries."""
     target = _target(stage, settings)
     modules = {f"pipeline.stages.{stage}", *modules_used(target)}
+    if settings.data.get("classes") or settings.answer_columns:
+        modules |= {f"pipeline.{name}" for name in _FOR_CLASSES_AND_ANSWERS.get(stage, ())}
     libraries = library_versions(modules)
     source = [source_digest(modules), plugin_digest(target)]
     if stage == "train":

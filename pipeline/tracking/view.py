@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from mlflow.exceptions import MlflowException
 
-from pipeline.evaluation.metrics import METRICS, OVERALL
+from pipeline.evaluation.metrics import METRICS, OVERALL, as_agreement
 from pipeline.tracking.address import STORE_FILE, sqlite_file, sqlite_uri
 from pipeline.tracking.database import VIEW_TAG, VIEWS
 from pipeline.utils.terminal import masked
@@ -45,11 +45,13 @@ def save_sweep_view(client: Any, experiment_id: str, sweep: str, metric: str | N
 
 
 def _view(name: str, search: str, metric: str | None) -> str:
-    columns = [f"metrics.`{name}`" for name in (*OVERALL, "fit_seconds")]
+    scores = dict.fromkeys(OVERALL, 0.0)
+    shown = as_agreement(scores) if metric and metric.startswith("agreement") else scores
+    columns = [f"metrics.`{name}`" for name in (*shown, "fit_seconds")]
     state = {
         "searchFilter": search,
         "orderByKey": f"metrics.`{metric}`" if metric else "attributes.start_time",
-        "orderByAsc": bool(metric and not METRICS[metric].higher_is_better),
+        "orderByAsc": metric in METRICS and not METRICS[metric].higher_is_better,
         "selectedColumns": columns,
     }
     return json.dumps(

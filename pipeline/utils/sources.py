@@ -29,7 +29,9 @@ INERT = frozenset(
         "config.hydra_internals config.settings config.targets corpora.fetch",
         "config.recipe corpora.naming models.base.parameters",
         # A run reads its documents in the download stage, and never through a model.
-        "corpora.in_memory",
+        "corpora.in_memory corpora.files.reading",
+        # These count only for the runs that use them; see `stages.identity`.
+        "corpora.answers corpora.files.class_file evaluation.drift",
         # This only finds a class by its name, and the class's own module counts.
         "models",
         # A model comes back from the disk as it went in.

@@ -123,7 +123,9 @@ def test_per_class_keeps_that_many_distinct_texts(seed):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        (["split.per_class=0"], "split.per_class=0 is not allowed"),
+        (["split.per_class=-1"], "split.per_class=-1 is not allowed"),
+        (["split.train_size=1"], "Keep two labels or more, or 0"),
+        (["split.per_class=0", "split.train_size=0"], "Set one"),
         (["split.per_class=5", "split.train_size=50"], "Set one"),
         (["model=drn_semi", "model.learn_from_pool.em=7"], "model.learn_from_pool.em=7 is not"),
         (["model=svm", "+model.learn_from_pool=often"], "model.learn_from_pool=often is not"),

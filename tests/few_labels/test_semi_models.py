@@ -107,7 +107,7 @@ NAMES = [("billing", "billing"), ("Log-in!", "login"), ("ＳＨＩＰＰＩＮ�
 
 def test_a_class_name_in_any_spelling_is_never_held_out():
     report = taught_with_names(NAMES)
-    assert (report.class_names, report.held_out, report.gain, report.trust) == (3, 0, 0, 0.5)
+    assert (report.class_names, report.held_out, report.gain, report.trust) == (3, 0, 0, 1)
     assert "points" not in report.in_words()
     real = [(text, labels[0]) for text, labels in wordy_tickets(20, seed=1)]
     assert taught_with_names(NAMES + real).held_out == len(real)

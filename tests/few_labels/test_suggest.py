@@ -11,6 +11,7 @@ import pytest
 import pipeline
 from tests.support import command, tickets, write_tickets
 
+COLUMNS = ["id", "text", "predicted", "guess_2", "guess_3", "label"]
 UNCLEAR = ["invoice password", "parcel invoice", "=password parcel"]
 
 
@@ -35,7 +36,7 @@ def inbox(trained, monkeypatch):
 
 def test_the_least_sure_come_first_and_nothing_twice_or_already_labelled(inbox):
     chosen = pipeline.suggest(inbox, count=1000)
-    assert list(chosen) == ["id", "text", "predicted"]
+    assert list(chosen) == COLUMNS
     assert sorted(chosen.text) == sorted({*UNCLEAR, *(text for text, _ in tickets(50, seed=1))})
     assert chosen.text[0] in UNCLEAR
     assert set(pipeline.suggest(inbox, count=15).text) > set(UNCLEAR)
@@ -56,8 +57,8 @@ def test_its_file_is_trained_on_once_labelled(inbox, tmp_path, new_project, monk
     assert "'=password parcel" in [row[1] for row in rows]
     monkeypatch.chdir(new_project())
     with Path("next.csv").open("w", newline="") as file:
-        labelled = ([*row, "late" if "parcel" in row[1] else "other"] for row in rows)
-        csv.writer(file).writerows([[*header, "label"], *labelled])
+        labelled = ([*row[:-1], "late" if "parcel" in row[1] else "other"] for row in rows)
+        csv.writer(file).writerows([header, *labelled])
     pipeline.run("data.path=next.csv", data="files", model="svm")
     assert pipeline.load_model().classes == ["late", "other"]
     assert set(pipeline.suggest(inbox, 1000).id).isdisjoint(row[0] for row in rows)
@@ -65,9 +66,7 @@ def test_its_file_is_trained_on_once_labelled(inbox, tmp_path, new_project, monk
 
 def test_json_lines_and_bad_input(inbox):
     said = command("suggest", "input=inbox.csv", "count=2", "output_format=jsonl").stdout
-    assert [list(json.loads(line)) for line in said.splitlines()] == [
-        ["id", "text", "predicted"]
-    ] * 2
+    assert [list(json.loads(line)) for line in said.splitlines()] == [COLUMNS] * 2
     failed = command("suggest", "input=inbox.csv", "output=inbox.csv", check=False)
     assert (failed.returncode, "Name another file" in failed.stderr) == (1, True)
     with pytest.raises(pipeline.PipelineError, match="nothing new"):

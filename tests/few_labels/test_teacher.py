@@ -7,9 +7,10 @@ from scipy.special import softmax
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.naive_bayes import MultinomialNB
 
+from pipeline.corpora.class_list import ClassList
 from pipeline.text.counts import count_terms
+from pipeline.training.class_names import class_texts, used_in
 from pipeline.training.self_training import em, space, teacher
-from pipeline.training.self_training.pseudo_labels import names_as_texts
 from pipeline.training.self_training.shares import with_shares
 from pipeline.training.self_training.space import Space
 from pipeline.training.self_training.teacher import Examples, guess_classes, surest
@@ -119,7 +120,7 @@ def test_trust_follows_the_held_out_evidence(gains, weights, expected):
 def test_only_names_made_of_the_texts_words_are_evidence():
     classes = ["card_arrival", "LostPIN", "sci.space", "3", "LABEL_0", "LABEL_1", "xq", "退款"]
     texts = ["My card is lost in space", "label xq 3", "我要退款了"]
-    assert names_as_texts(classes, texts) == {
+    assert used_in(texts, class_texts(classes, ClassList())) == {
         "card_arrival": "card arrival",
         "LostPIN": "lost pin",
         "sci.space": "sci space",

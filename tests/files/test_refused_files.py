@@ -58,7 +58,7 @@ def test_wrong_settings(write, name, value):
 
 def test_the_config_lists_every_setting():
     config = yaml.safe_load((Path(__file__).parents[2] / "conf/data/files.yaml").read_text())
-    assert set(config) == {"_target_", *inspect.signature(read_files).parameters}
+    assert {*config, "classes"} == {"_target_", *inspect.signature(read_files).parameters}
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])

@@ -109,7 +109,7 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
         side=asked.side,
     )
     groups = {name: [group_key(row, name) for row in used] for name in likely}
-    pool = pool_of(rows, layout, settings)
+    pool = pool_of(rows, layout, settings, side)
     return Labelled(documents, pool, groups, settings, style.separator, list(columns))
 
 

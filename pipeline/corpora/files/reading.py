@@ -91,15 +91,9 @@ def read_files(
         settings = replace(settings, known_labels=known, one_of_several=len(paths) > 1)
     notes: list[str] = []
     try:
-        sides = [
-            _sides(
-                one,
-                test_path if one is paths[-1] else None,
-                (label_path, test_label_path),
-                settings,
-            )
-            for one in paths
-        ]
+        label_paths = label_path, test_label_path
+        sides = [_sides(one, None, label_paths, settings) for one in paths[:-1]]
+        sides.append(_sides(paths[-1], test_path, label_paths, settings))
         parts = _read_every(sides, settings, notes)
         trained = _settings_for_later(parts)
         unlabelled = [document for part in parts for document in part.unlabelled]
@@ -114,19 +108,21 @@ def read_files(
         if not classes and (documents or not settings.answers):
             with _offering_labels(sides[0].train, "train", settings), naming(paths[0], settings):
                 check_classes(documents, settings)
-        multilabel = is_multilabel(documents, settings)
-        labelled = [part for part in parts if part.documents]
-        likely = {
-            name: [key for part in labelled for key in part.likely_groups[name]]
-            for name in trained.likely_groups
-            if all(name in part.likely_groups for part in labelled)
-        }
-        hints = {name: getattr(trained, name) for name in _LABEL_HINTS}
-        hints["label_separator"] = trained.label_separator or (labelled or parts)[0].label_separator
-        corpus = Corpus(
-            documents, multilabel, notes, [*trained.text_hint], likely, hints, unlabelled
+
+        # With no labels, the answers will stand in for them, in a test set too.
+        stand_in = bool(settings.answers) and not documents
+        if not (stand_in and (settings.side or any(one.test for one in sides))):
+            unlabelled = [document for document in unlabelled if document.side != "test"]
+        return Corpus(
+            documents,
+            is_multilabel(documents, settings),
+            notes,
+            [*trained.text_hint],
+            _likely_groups(parts, trained),
+            _label_hints(parts, trained),
+            _tidied(unlabelled, notes) if stand_in else unlabelled,
+            answer_columns=list(settings.answers),
         )
-        return replace(corpus, answer_columns=list(settings.answers))
     except PipelineError:
         say(*notes)
         raise
@@ -233,6 +229,21 @@ def _settings_for_later(parts: list[Labelled]) -> FileOptions:
     return replace(
         trained, text_hint=next((it for it in hints if it != ("text",)), trained.text_hint)
     )
+
+
+def _likely_groups(parts: list[Labelled], trained: FileOptions) -> dict[str, list[str]]:
+    labelled = [part for part in parts if part.documents]
+    return {
+        name: [key for part in labelled for key in part.likely_groups[name]]
+        for name in trained.likely_groups
+        if all(name in part.likely_groups for part in labelled)
+    }
+
+
+def _label_hints(parts: list[Labelled], trained: FileOptions) -> dict[str, Any]:
+    first = next((part for part in parts if part.documents), parts[0])
+    hints = {name: getattr(trained, name) for name in _LABEL_HINTS}
+    return hints | {"label_separator": trained.label_separator or first.label_separator}
 
 
 def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[Labelled]:

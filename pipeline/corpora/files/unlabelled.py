@@ -12,7 +12,7 @@ from typing import Any
 from pipeline.corpora.document import Document
 from pipeline.corpora.files import names
 from pipeline.corpora.files.columns.dates import readable_times
-from pipeline.corpora.files.columns.layout import Layout, check_texts, find_layout
+from pipeline.corpora.files.columns.layout import Layout, Side, check_texts, find_layout
 from pipeline.corpora.files.formats.detection import (
     check_mostly_sound,
     load_table,
@@ -144,14 +144,17 @@ def read_pools_beside(sides: Sides, trained: FileOptions, notes: list[str]) -> l
     return documents
 
 
-def pool_of(rows: list[Row], layout: Layout, settings: FileOptions) -> list[Document]:
-    """The rows with a text and no label, apart from those that a side column keeps for testing."""
+def pool_of(
+    rows: list[Row], layout: Layout, settings: FileOptions, side: Side = None
+) -> list[Document]:
+    """The rows with a text and no label. Those that are kept for testing say so."""
     used, documents = [], []
     for number, row in enumerate(rows, 1):
         if row.fault or row.is_labelled:
             continue
-        document = layout.document(row, number)
-        if document.full_text and names.side_called(row.text(layout.side)) in ("train", None):
+        own = names.side_called(row.text(layout.side)) or side
+        document = layout.document(row, number, "test" if own == "test" else None)
+        if document.full_text and own != "validation":
             used.append(row)
             documents.append(document)
     if not layout.time:
