@@ -11,7 +11,16 @@ from pipeline.utils.processes import collect_garbage_rarely
 collect_garbage_rarely()
 # By default an idle thread spins, on a core that another test is waiting for.
 os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
-WHOLE_RUNS = {"config", "few_labels", "files", "production", "releases", "report", "runs"}
+WHOLE_RUNS = {
+    "answers",
+    "config",
+    "few_labels",
+    "files",
+    "production",
+    "releases",
+    "report",
+    "runs",
+}
 DRAWING = {"files", "report", "evaluation"}
 # A test that uses one of these makes a whole run, starts a process or needs a real corpus.
 SLOW_FIXTURES = {"new_project", "mirror", "browser"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from pipeline.config.compose import Composer
-from pipeline.corpora.document import Corpus, Document
+from pipeline.corpora.document import Answer, Corpus, Document
 from pipeline.text.counts import count_terms
 from pipeline.training.dataset import Dataset
 from pipeline.training.fit import fit
@@ -14,6 +14,7 @@ from pipeline.training.settling import settle, survey
 CLASSES = ["billing", "login", "shipping"]
 _WORDS = ["".join(letters) for letters in product("bdgklmpst", "aeiou", "nrx", "aeo")]
 _COMMON, _OWN = _WORDS[:165], {name: _WORDS[165 + k :: 3] for k, name in enumerate(CLASSES)}
+SYSTEMS = ["gpt", "rules"]  # the columns of answers
 STOCK_PHRASE = "where is my parcel"
 _SMALL = {
     "drn": ["model.hidden=[16,16]", "model.max_epochs=4"],
@@ -45,6 +46,33 @@ def with_stock_phrase(documents, every=7):
     return [it if k % every else replace(it, **phrase) for k, it in enumerate(documents)]
 
 
+def answered(documents, *skills, seed=0):
+    """With a column for each system, which knows that share of the labels and guesses the rest."""
+    draw, multilabel = random.Random(seed), any(len(one.labels) > 1 for one in documents)
+
+    def answer(document, skill):
+        labels = document.labels if draw.random() < skill else _labels(draw, multilabel)
+        return Answer(", ".join(labels), labels)
+
+    return [replace(one, answers=tuple(answer(one, it) for it in skills)) for one in documents]
+
+
+def naming_their_class(documents, share=0.3, seed=0):
+    draw = random.Random(seed)
+    return [
+        replace(one, text=f"{one.labels[0]} {one.text}") if draw.random() < share else one
+        for one in documents
+    ]
+
+
+def plainest_class(text):
+    return max(CLASSES, key=lambda name: sum(word in _OWN[name] for word in text.split()))
+
+
+def unlabelled(documents):
+    return [replace(one, labels=()) for one in documents]
+
+
 def _labels(draw, multilabel):
     return tuple(sorted(draw.sample(CLASSES, draw.choice([1, 1, 2]) if multilabel else 1)))
 
@@ -60,7 +88,10 @@ def table_of(documents):
     from pandas import DataFrame
 
     rows = [(it.id, it.text, "|".join(it.labels), it.group, int(it.time)) for it in documents]
-    return DataFrame(rows, columns=["id", "text", "label", "customer", "day"])
+    table = DataFrame(rows, columns=["id", "text", "label", "customer", "day"])
+    for number, name in enumerate(SYSTEMS[: len(documents[0].answers)]):
+        table[name] = [one.answers[number].text for one in documents]
+    return table
 
 
 def spec_for(model, corpus, *overrides):
@@ -70,10 +101,12 @@ def spec_for(model, corpus, *overrides):
     return settle(settings, survey(settings, corpus))
 
 
-def fit_documents(model, documents, *overrides, multilabel=False, pool=None):
-    corpus = Corpus(documents, multilabel)
-    spec = spec_for(model, corpus, *overrides)
-    pool = None if pool is None else Dataset.of(Corpus(pool, multilabel), spec.tokenizer)
+def fit_documents(model, documents, *overrides, multilabel=False, pool=None, **about):
+    """`about` holds more fields of the corpus."""
+    columns = SYSTEMS[: len((documents or pool)[0].answers)]
+    corpus = Corpus(documents, multilabel, answer_columns=columns, **about)
+    spec = spec_for(model, corpus if documents else replace(corpus, documents=pool), *overrides)
+    pool = None if pool is None else Dataset.of(replace(corpus, documents=pool), spec.tokenizer)
     return fit(spec, Dataset.of(corpus, spec.tokenizer), pool)
 
 

@@ -106,6 +106,14 @@ def tracked(folder=".", kind="fit", uri=None):
     return sorted(runs, key=lambda run: run.info.start_time)
 
 
+def read_data(*overrides):
+    """The corpus that a run with these settings would have, from files in the current folder."""
+    from pipeline.config.compose import Composer
+    from pipeline.stages.download import _read
+
+    return _read(Composer().settings(["data=files", *overrides]))
+
+
 def artifacts(run):
     return Path(run.info.artifact_uri.removeprefix("file://"))
 

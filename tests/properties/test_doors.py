@@ -17,6 +17,7 @@ from mlflow.pyfunc import scoring_server
 
 import pipeline
 from pipeline.__main__ import main
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.files import read_checking_file, stream_documents
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.tracking.model import write_mlflow_model
@@ -39,6 +40,13 @@ def embed_with_fading_windows(folder):
     )
 
 
+def deferring_with_parents(_):
+    model = load_classifier(TESTS / "production/saved/v2/several")
+    listed = ClassList(model.classes, parents={"billing": "=orders", "shipping": "=orders"})
+    abstention = replace(model.abstention, precision=None, defer_to="comment")
+    return replace(model, class_list=listed, abstention=abstention)
+
+
 TESTS = Path(__file__).parents[1]
 MODELS = {
     "svm": ("classifier/saved/v2/svm", ["Subject", "Body"]),
@@ -49,6 +57,7 @@ MODELS = {
     "bayes of 0.1.0": ("classifier/saved/v1/bayes", ["message"]),
     "abstaining": ("production/saved/v2/single", ["title", "text"]),
     "abstaining, several labels": ("production/saved/v2/several", ["Body"]),
+    "deferring, with parents": (deferring_with_parents, ["Body"]),
 }
 ODD_CELLS = [None, "", "  ", 404, 1.5, "NA", "007", "null", ' a "parcel", late\n', "\n=invoice"]
 CSV = {"Content-Type": "text/csv"}
@@ -154,6 +163,7 @@ def made_up(columns, seed, count=40):
 
 def assert_answers(found, expected, door):
     assert list(found.labels) == expected.labels, door
+    assert (list(found.parents) if "parents" in found else None) == expected.parents, door
     np.testing.assert_allclose(found.filter(like="score/"), expected.scores, 1e-5, err_msg=door)
     for name, values in expected.verdicts.items():
         np.testing.assert_allclose(found[name], values, 1e-5, err_msg=door)

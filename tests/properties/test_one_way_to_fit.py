@@ -9,12 +9,15 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from pipeline.config.compose import Composer
 from pipeline.config.settings import with_output_dir
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus, Document
 from pipeline.models.base.protocol import best_params
 from pipeline.production.calibrating import calibrate
 from pipeline.splitting.folds import Split
 from pipeline.stages.restore import for_all_documents
+from pipeline.stages.runner import run_stages
 from pipeline.stages.split import make_sides
+from pipeline.stages.train import read_classifier
 from pipeline.training import fit as fitting
 from pipeline.training.dataset import Dataset
 from pipeline.training.fit import cross_val_predict, fit
@@ -22,18 +25,32 @@ from pipeline.training.folds import Purpose, inner_folds
 from pipeline.training.spec import FILE, Spec, read_spec
 from pipeline.training.tuning import tune
 from tests.classifier.families import ENCODERS, MODELS
-from tests.documents import noisy_tickets, spec_for, with_stock_phrase
+from tests.documents import (
+    CLASSES,
+    SYSTEMS,
+    answered,
+    naming_their_class,
+    noisy_tickets,
+    spec_for,
+    table_of,
+    unlabelled,
+    with_stock_phrase,
+)
 from tests.encoders.tiny import settings_for, write_encoder
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SPLITS = ["holdout", "kfold", "official", "time", "own_time"]
 RULES = ["tuning.thresholds=true", "recipe=fitted", "recipe=paper", "recipe=fitted metric=macro_f1"]
 # Every model meets every kind of data. The splits and the decision rules take turns.
+HELPED = [("bayes_semi", it) for it in ("names", "answers", "names and answers")]
+HELPED += [("svm", "names and answers"), ("embed_semi", "names and answers")]
 CASES = [
     pytest.param(
-        model, multilabel, SPLITS[(2 * number + multilabel) % 5], RULES[number % 4], marks=it
+        model, aid, multilabel, SPLITS[(2 * number + multilabel) % 5], RULES[number % 4], marks=it
     )
-    for number, model in enumerate([*MODELS, "bayes_semi", "drn_semi", *ENCODERS])
+    for number, (model, aid) in enumerate(
+        [*((name, "") for name in [*MODELS, "bayes_semi", "drn_semi", *ENCODERS]), *HELPED]
+    )
     for multilabel in (False, True)
     for it in [[] if model in ("svm", "naive_bayes", "majority") else pytest.mark.slow]
 ]
@@ -45,18 +62,22 @@ def last_quarter(corpus, test_size):
     return Split(*np.split(order, [3 * len(order) // 4]))
 
 
-def prepared(model, multilabel, split, *overrides, count=150, seed=0):
+def prepared(model, multilabel, split, *overrides, count=150, seed=0, helped_by=""):
     """A run's spec, training side and pool, from shuffled rows in which customers recur.
 
     Many of them share a stock phrase.
     """
     documents = with_stock_phrase(noisy_tickets(count + 60, multilabel, seed, customers=count))
+    about = {}
+    if "names" in helped_by:
+        documents = naming_their_class(documents)
+        about["class_list"] = ClassList(sorted([*CLASSES, "refund"]))
+        overrides += ("data.classes=listed.csv",)
+    if "answers" in helped_by:
+        documents, about["answer_columns"] = answered(documents, 0.8, 0.4), SYSTEMS
     random.Random(seed).shuffle(documents)
     documents = [replace(it, side="test") if k % 4 == 0 else it for k, it in enumerate(documents)]
-    corpus, waiting = (
-        Corpus(documents[60:], multilabel),
-        [replace(it, labels=()) for it in documents[:60]],
-    )
+    corpus, waiting = Corpus(documents[60:], multilabel, **about), unlabelled(documents[:60])
     chosen = {
         "kfold": ["split=kfold", "split.fold=1"],
         "own_time": ["split=time", f"split._target_={__name__}.last_quarter"],
@@ -66,7 +87,7 @@ def prepared(model, multilabel, split, *overrides, count=150, seed=0):
     assert sides.by_time == split.endswith("time")
     training = corpus.subset(sides.train)
     spec = spec_for(model, training, *chosen, f"+split.by_time={sides.by_time}", *overrides)
-    pool = Corpus([waiting[row] for row in sides.pool], multilabel)
+    pool = replace(training, documents=[waiting[row] for row in sides.pool])
     return spec, Dataset.of(training, spec.tokenizer), Dataset.of(pool, spec.tokenizer)
 
 
@@ -75,7 +96,7 @@ def encoder_settings(tmp_path_factory):
     """For a model with an encoder, a tiny one that needs two windows for the longer tickets."""
 
     def settings(model):
-        if model not in ENCODERS:
+        if model not in (*ENCODERS, "embed_semi"):
             return []
         pytest.importorskip("sentence_transformers")
         words = sorted({word for one in noisy_tickets(300) for word in one.text.split()})
@@ -117,13 +138,14 @@ def value_at(estimator, path):
     return estimator.get_params()[path]
 
 
-@pytest.mark.parametrize(("model", "multilabel", "split", "rule"), CASES)
+@pytest.mark.parametrize(("model", "aid", "multilabel", "split", "rule"), CASES)
 def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_split(
-    model, multilabel, split, rule, judged, tmp_path, encoder_settings
+    model, aid, multilabel, split, rule, judged, tmp_path, encoder_settings
 ):
     terms = {"holdout": "both", "time": "characters"}.get(split, "words")
     overrides = [f"tokenizer.terms={terms}", *(rule.split() if multilabel else [])]
-    spec, training, pool = prepared(model, multilabel, split, *overrides, *encoder_settings(model))
+    overrides += encoder_settings(model)
+    spec, training, pool = prepared(model, multilabel, split, *overrides, helped_by=aid)
     spec.save(tmp_path)
     spec = for_all_documents(Spec.model_validate(read_spec(tmp_path / FILE) | {"plugin_dirs": ()}))
     whole = fit(spec, training, pool)
@@ -139,6 +161,7 @@ def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_sp
     assert (shipped.decision_rule is not None) == has_rule
     for classifier in measuring:
         assert classifier.tokenizer == shipped.tokenizer
+        assert classifier.class_list == shipped.class_list == training.corpus.class_list
         assert classifier.decision_rule == shipped.decision_rule
         assert classifier.always_labelled == shipped.always_labelled == (has_rule and not is_tuned)
         assert (classifier.thresholds is None) == (shipped.decision_rule in (None, "own"))
@@ -147,7 +170,8 @@ def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_sp
         assert best_params(classifier.estimator) == {}
         assert {path: value_at(classifier.estimator, path) for path in chosen} == chosen
         if whole.self_training and whole.self_training.used:
-            assert classifier.self_training.trust == whole.self_training.trust
+            for name in ("trust", "starts_from_names"):
+                assert getattr(classifier.self_training, name) == getattr(whole.self_training, name)
     for _, fold, _ in judged:
         assert_obeys(fold, spec.split.by_time)
 
@@ -157,7 +181,7 @@ def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_sp
             for it, fold in zip(measuring, folds, strict=True)
         ]
     )
-    true = training.corpus.targets()[np.concatenate([fold.rows for fold in folds])]
+    true = training.corpus.targets(shipped.classes)[np.concatenate([fold.rows for fold in folds])]
     expected = shipped.provenance.expected["scores"]
     assert expected["accuracy"][0] == pytest.approx(accuracy_score(true, said))
     assert expected["micro_f1"][0] == pytest.approx(f1_score(true, said, average="micro"))
@@ -249,6 +273,25 @@ def test_the_order_of_the_rows_matters_no_more_than_chance(
     means, lows, highs = np.transpose(expected)
     assert np.ptp(means) < (highs - lows).min() / 2
     assert np.ptp(scores) < 0.03
+
+
+@pytest.mark.parametrize("aid", ["names", "answers"])
+def test_with_no_labels_the_order_of_the_rows_changes_nothing(aid, tmp_path):
+    documents = answered(naming_their_class(noisy_tickets(200)), 0.8)
+    (tmp_path / "classes.csv").write_text("\n".join(CLASSES))
+    given = f"data.classes={tmp_path / 'classes.csv'}" if aid == "names" else "data.answers=gpt"
+    scores = []
+    for name, order in list(ORDERS.items())[::3]:
+        table_of(sorted(documents, key=order))[["text", "gpt"][: 1 + (aid == "answers")]].to_csv(
+            tmp_path / name
+        )
+        files = ["data=files", f"data.path={tmp_path / name}", f"output_dir={tmp_path}"]
+        settings = Composer().settings([*files, given, "tokenizer=words", "model=bayes_semi"])
+        settings = settings.model_copy(update={"split": settings.split.for_refit(False)})
+        model = read_classifier(settings, run_stages("train", settings))
+        assert model.self_training.used > 150
+        scores.append(model.answer([one.text for one in noisy_tickets(50, seed=1)]).scores)
+    np.testing.assert_array_equal(*scores)
 
 
 @pytest.mark.parametrize("value", ["1", 1, 1.0, float("inf"), None, "null", True, [8, 8], {0: 2.5}])

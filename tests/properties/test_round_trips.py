@@ -14,10 +14,14 @@ import pytest
 import pipeline
 from pipeline.__main__ import main
 from pipeline.commands.output import write_table
+from pipeline.corpora.answers import with_answers
+from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Document, label_matrix
 from pipeline.corpora.files import read_checking_file, read_files, stream_documents
 from pipeline.corpora.frames import save_frame
 from pipeline.evaluation.predictions import Predictions
+from pipeline.labelling import suggest
+from pipeline.labelling.active_learning import Candidate
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.utils.csv_cells import guarded, labels_cell, unguarded
 from tests.support import FILLER, KEYWORD
@@ -156,12 +160,46 @@ def test_the_files_of_audit_and_suggest(project):
 
 
 @KINDS
+@pytest.mark.parametrize(
+    "classes", [it for it in CLASSES if {"a|b", "[]"}.isdisjoint(it)], ids=repr
+)
+def test_our_own_labels_as_another_systems_answers(tmp_path, classes, several):
+    """Such as last year's model, whose column `labels` is joined to the file.
+
+    An answer that is a class's very name means that class, so none may be `a|b` or `[]`.
+    """
+    documents = made_up(classes, several)
+    cells = [labels_cell(one.labels) or "[]" for one in documents]
+    table = {
+        "text": [one.text for one in documents],
+        "label": list(map(json.dumps, (one.labels for one in documents))),
+        "old": cells,
+    }
+    write_table(table, str(tmp_path / "a.csv"), "csv")
+    corpus = with_answers(read_files(tmp_path / "a.csv", answers="old", empty_labels="no_class"))
+    assert [one.answers[0].labels for one in corpus.documents] == [it.labels for it in documents]
+
+
+@EVERY_CLASSES
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_batch_of_suggest_with_its_labels_filled_in(tmp_path, classes, suffix):
+    documents, path = made_up(classes, several=False), tmp_path / f"next.{suffix}"
+    table = suggest._table([Candidate(0, one, classes[:1], classes[1:]) for one in documents], [])
+    table |= {"label": [labels_cell(one.labels) for one in documents]}
+    write_table(table | {"side": ["train"] * 30 + ["test"] * 15}, str(path), suffix)
+    found = read_files(path, classes=ClassList(classes)).documents
+    assert triples(found) == triples(documents)
+    assert [one.side for one in found] == ["train"] * 30 + ["test"] * 15
+
+
+@KINDS
 @EVERY_CLASSES
 def test_a_runs_predictions(tmp_path, classes, several):
     documents = made_up(classes, several)
     ids, texts, labels = map(list, zip(*triples(documents), strict=True))
     true, scores = label_matrix(labels, classes), np.random.default_rng(0).random((len(ids), 3))
     saved = Predictions(ids, classes, true, true[::-1], scores, texts, several, True)
+    saved = replace(saved, invalid=scores[:, 0] < 0.2, parents={classes[0]: classes[1]})
     saved.save(tmp_path / "predictions.parquet")
     np.testing.assert_equal(vars(Predictions.load(tmp_path / "predictions.parquet")), vars(saved))
 

@@ -29,7 +29,7 @@ _HEADERS = tuple(name for spellings in COLUMNS.values() for name in spellings)
 
 def read_class_file(path: str | Path) -> ClassList:
     path = Path(str(path)).expanduser()
-    settings = FileOptions(text_hint=_HEADERS, streaming=True, prefix="")
+    settings = FileOptions(text_hint=_HEADERS, has_known_header=True, streaming=True, prefix="")
     with naming(path, settings):
         if path.is_dir():
             raise PipelineError("it is a folder. Give data.classes a file with a row per class.")
@@ -92,7 +92,7 @@ def _entries(rows: list[Row]) -> Iterator[Mapping[str, Sequence[str]]]:
     present = list(dict.fromkeys(name for row in rows for name in row.cells))
     if len(present) == 1 and not names.is_called(present[0], {*COLUMNS["class"]}):
         # A bare list of names, which may have a heading.
-        has_heading = names.is_called(rows[0].text(present[0]), {*COLUMNS["class"][:4]})
+        has_heading = names.is_called(rows[0].text(present[0]), {*COLUMNS["class"]})
         yield from ({"class": [row.text(present[0])]} for row in rows[has_heading:])
         return
     columns = {

@@ -219,8 +219,12 @@ def _count_rows(
         if not document.full_text:
             remarks["empty texts, kept"].append(row.place)
     unused = sum(map(len, left_out.values()))
+    total = f"{len(rows):,} rows read = {unused:,} left out + {len(rows) - unused:,} used"
+    if not used:
+        total = f"{len(rows):,} rows read, and none has a label"
+        left_out.pop("left out, without a label", None)
     return [
-        f"{len(rows):,} rows read = {unused:,} left out + {len(rows) - unused:,} used",
+        total,
         *(f"{what}: {len(at):,} ({table.where(at)})" for what, at in (left_out | remarks).items()),
     ]
 

@@ -43,6 +43,7 @@ class FileOptions:
     # Where labels may be lacking, a column is only taken for them if it holds some of these, or is
     # named so. None means that the file must have labels.
     known_labels: tuple[str, ...] | None = None
+    has_known_header: bool = False  # or none: only a row with one of `text_hint` can be it
     one_of_several: bool = False  # files, which need not all have the columns that were named
     # Columns that the training file used, preferred where they exist.
     text_hint: tuple[str, ...] = ()

@@ -236,7 +236,7 @@ def _likely_groups(parts: list[Labelled], trained: FileOptions) -> dict[str, lis
     return {
         name: [key for part in labelled for key in part.likely_groups[name]]
         for name in trained.likely_groups
-        if all(name in part.likely_groups for part in labelled)
+        if labelled and all(name in part.likely_groups for part in labelled)
     }
 
 

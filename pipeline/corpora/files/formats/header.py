@@ -70,7 +70,7 @@ def find_header(rows: Sequence[Cells], settings: FileOptions) -> int | None:
             or (width == 1 and any(filled[:index]))
         ):
             continue
-        verdict = is_named or _is_header(cells, below, settings)
+        verdict = is_named or (not settings.has_known_header and _is_header(cells, below, settings))
         undecided |= verdict is None
         if verdict:
             candidates.append((known, filled[index], index))

@@ -87,6 +87,8 @@ class AnswerReader:
         for label in (text.strip("\"'`*“”„‘’«». "), text.strip("\"'`")):
             if label in self.meanings:
                 return Reading(How.RESPELLED, (self.meanings[label],))
+        if all(part in self.meanings for part in text.split("|")):
+            return self._decided(How.PROSE, [{self.meanings[part]} for part in text.split("|")])
         if (values := json_values(text)) is not None:
             return self._from_values(values)
         if found := self._by_words.get(words_of(text)):

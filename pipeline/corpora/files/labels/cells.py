@@ -3,10 +3,11 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from pipeline.corpora.files import names
 from pipeline.corpora.files.formats.annotations import names_in, printed_object
+from pipeline.corpora.files.labels.spelling import label_key
 from pipeline.corpora.files.options import SEPARATOR_NAMES, FileOptions
 from pipeline.corpora.files.table import Cell, join_surrogates
 from pipeline.errors import PipelineError
@@ -36,14 +37,17 @@ def split_list(cell: Cell) -> tuple[str, ...] | None:
 
 
 def split_cells(
-    cells: Iterable[Cell], column: str, settings: FileOptions, notes: list[str]
+    cells: Collection[Cell], column: str, settings: FileOptions, notes: list[str]
 ) -> tuple[dict[Cell, tuple[str, ...]], str | None]:
     """The labels in each distinct cell, and what parts them if that shows."""
-    lists = {cell: split_list(cell) for cell in cells}
+    known = set(map(label_key, settings.known_labels or ()))
+    whole = {cell for cell in cells if isinstance(cell, str) and label_key(cell) in known}
+    lists = {cell: (cell,) if cell in whole else split_list(cell) for cell in cells}
     plain = {cell: str(cell) for cell, items in lists.items() if items is None}
     separator = settings.label_separator
     if all(map(BARE_LIST.fullmatch, plain.values())) and "," in "".join(plain.values()):
         plain, separator = {cell: text[1:-1] for cell, text in plain.items()}, separator or ","
+    separator = separator or _between_known(plain.values(), known)
     separator = separator or _find_separator(list(plain.values()), column, settings)
 
     labels = {cell: items or () for cell, items in lists.items()}
@@ -58,7 +62,14 @@ def split_cells(
         key = settings.key("label_separator", SEPARATOR_NAMES[mark])
         notes.append(f"{doubtful[0]!r} is taken as one label; {key} would part it")
         return labels, "none"
-    return labels, separator
+    return labels, "none" if any(re.search("[,;|#]", cell) for cell in whole) else separator
+
+
+def _between_known(cells: Collection[str], known: set[str]) -> str | None:
+    def is_list(cell: str, separator: str) -> bool:
+        return separator in cell and known.issuperset(map(label_key, _parts(cell, separator)))
+
+    return next((it for it in "|;,#\n" if known and any(is_list(one, it) for one in cells)), None)
 
 
 def _unquote(item: str) -> str:
