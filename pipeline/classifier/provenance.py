@@ -34,15 +34,11 @@ class Provenance:
         """A text that only had another system's answer is still new to a person who labels it."""
         sizes = dict(Counter(label for document in corpus.documents for label in document.labels))
         labelled = corpus if corpus.has_labels else corpus.subset([])
-        answers = {}
+        answers, true = {}, labelled.targets(corpus.all_classes)
         for number, column in enumerate(corpus.answer_columns):
             said = labelled.answers(number, corpus.all_classes)
-            right = said.is_valid & (said.chosen == labelled.targets(corpus.all_classes)).all(
-                axis=1
-            )
-            answers[column] = (
-                float(right.sum() / said.is_given.sum()) if said.is_given.any() else None
-            )
+            right = said.is_valid & (said.chosen == true).all(axis=1)
+            answers[column] = float(right[said.is_given].mean()) if said.is_given.any() else None
         return cls(
             model,
             len(corpus.documents),

@@ -183,19 +183,16 @@ class Settings(Checked):
     @property
     def answer_columns(self) -> list[str]:
         given = self.data.get("answers")
-        return (
-            [] if given is None else list(map(str, given if isinstance(given, list) else [given]))
-        )
+        if given is None:
+            return []
+        return list(map(str, given if isinstance(given, list) else [given]))
 
     @property
     def compared_answers(self) -> str | None:
         """The column, if this job scores another system's answers and trains nothing."""
-        model = self.choices.model
-        return (
-            model.removeprefix(ANSWERS)
-            if "_target_" not in self.model and model.startswith(ANSWERS)
-            else None
-        )
+        if "_target_" in self.model or not self.choices.model.startswith(ANSWERS):
+            return None
+        return self.choices.model.removeprefix(ANSWERS)
 
     @property
     def data_name(self) -> str:

@@ -184,10 +184,8 @@ def overall_scores(
 def compute_metrics(predictions: Predictions) -> dict[str, float]:
     """Every metric under its logged name, and each class's number of test documents."""
     true, predicted = predictions.true, predictions.predicted
-    scores, totals = (
-        overall_scores(true, predicted, predictions.invalid),
-        Totals.of(true, predicted),
-    )
+    scores = overall_scores(true, predicted, predictions.invalid)
+    totals = Totals.of(true, predicted)
     for number, name in enumerate(map(metric_name, predictions.classes)):
         for kind in PER_CLASS:
             scores[f"{kind}/{name}"] = float(METRICS[kind].score(totals.of_class(number)))

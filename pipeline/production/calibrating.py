@@ -24,6 +24,7 @@ from pipeline.models.encoders.view import EncoderView
 from pipeline.persistence.sub_estimators import held_objects
 from pipeline.production.deferring import Deferral, PairCheck, check_pair, measure_deferral
 from pipeline.production.drift_report import answers_on
+from pipeline.report.wording import metric_title
 from pipeline.training.dataset import Dataset
 from pipeline.training.folds import HeldOut, units
 
@@ -33,6 +34,7 @@ ENOUGH_TO_CALIBRATE, ENOUGH_FOR_PRECISION = 2500, 10_000
 
 class Calibrated(NamedTuple):
     classifier: Classifier
+    metric: str
     held_out: Predictions | None  # None for a model with too few labels to hold any out
     tested: Predictions | None  # the model's own answers on a test set that was set apart
     accepted: np.ndarray | None  # of those
@@ -40,6 +42,10 @@ class Calibrated(NamedTuple):
     point: OperatingPoint | None  # what it abstains by; None without a target, or out of its reach
     deferral: Deferral | None = None
     pair: PairCheck | None = None  # on the test set
+
+    def title(self, metric: str | None = None) -> str:
+        provenance = self.classifier.provenance
+        return metric_title(metric or self.metric, bool(provenance and provenance.labelled_by))
 
 
 def calibrate(
@@ -55,7 +61,7 @@ def calibrate(
 
     The new texts of a `test` set give the expected scores, and decide nothing.
     """
-    found = Calibrated(fitted, None, None, None, [], None)
+    found = Calibrated(fitted, metric, None, None, None, [], None)
     if held:
         found = _from_held_out(fitted, training, held, metric, precision, defer_to)
     classifier = replace(found.classifier, estimator=_for_production(fitted.estimator))
@@ -119,7 +125,7 @@ def _from_held_out(
         threshold = 0.0 if point.coverage == 1 and not precision else point.threshold
         abstention = Abstention(precision, threshold, scorer, quantiles, defer_to)
     classifier = replace(fitted, calibration=calibration, abstention=abstention)
-    return Calibrated(classifier, said, None, None, points, point, deferral)
+    return Calibrated(classifier, metric, said, None, None, points, point, deferral)
 
 
 def _for_production(estimator: object) -> object:

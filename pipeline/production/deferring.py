@@ -86,6 +86,5 @@ def _their_answers(
 ) -> tuple[Predictions, np.ndarray]:
     """And the rows that have one."""
     given = documents.answers(documents.answer_columns.index(column), said.classes)
-    return replace(said, predicted=given.chosen, invalid=~given.is_valid), np.flatnonzero(
-        given.is_given
-    )
+    theirs = replace(said, predicted=given.chosen, invalid=~given.is_valid)
+    return theirs, np.flatnonzero(given.is_given)

@@ -1,6 +1,5 @@
 """What `ship` says about a model: on the terminal, and in the model's card."""
 
-from math import floor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,23 +7,19 @@ import numpy as np
 
 from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry
-from pipeline.evaluation.coverage import widest_point
-from pipeline.evaluation.deferring import PairPoint
 from pipeline.evaluation.drift import Bounded, bounded_scores, is_large_fall
 from pipeline.evaluation.metrics import metric_name
 from pipeline.persistence.contents import what_it_holds
 from pipeline.production.calibrating import Calibrated
-from pipeline.production.deferring import Deferral
+from pipeline.production.promises import abstaining, accepted_in_test, confidence_tables
 from pipeline.report import exports, tables, wording
-from pipeline.report.layout import Bold, Section, Table
+from pipeline.report.layout import Section, Table
 from pipeline.report.verdict import leak_warning, verdict
 from pipeline.report.wording import percent
 from pipeline.stages.download import data_digest
 from pipeline.stages.restore import Refit, has_changed, set_apart, spec_of
 from pipeline.tracking.choosing import Candidate
 
-USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
-USUAL_SAVINGS = (0.25, 0.5, 0.75, 0.9, 1.0)
 UNMEASURED = (
     "No score is claimed: it has too few labels to be measured. Label a random sample, which "
     "suggest draws with random=100, and check it with evaluate."
@@ -37,9 +32,6 @@ class Shipment(NamedTuple):
     refit: Refit
     calibrated: Calibrated
     source: Candidate
-
-    def title(self, metric: str) -> str:
-        return wording.metric_title(metric, bool(self.refit.training.corpus.labelled_by))
 
 
 def model_card(shipment: Shipment) -> str:
@@ -69,7 +61,7 @@ def expectation(shipment: Shipment) -> list[str]:
     if calibrated.tested:
         where = f"the {len(said.ids):,} new documents of the test set"
     sentence = (
-        f"On new documents, expect {shipment.title(metric)} {percent(score[0])} (95% "
+        f"On new documents, expect {calibrated.title(metric)} {percent(score[0])} (95% "
         f"interval {_interval(score)}), as measured on {where}."
     )
     if entry and _is_comparable(shipment):
@@ -77,7 +69,7 @@ def expectation(shipment: Shipment) -> list[str]:
         sentence += f" In the comparison, the model scored {percent(compared.mean)}."
         if is_large_fall((compared.mean, compared.low, compared.high), score):
             sentence += " That is a large fall, so check the documents and their labels."
-    return [sentence, *_on_agreement(shipment), *_accepted_in_test(shipment)]
+    return [sentence, *_on_agreement(shipment), *accepted_in_test(calibrated)]
 
 
 def _is_comparable(shipment: Shipment) -> bool:
@@ -92,109 +84,6 @@ def _on_agreement(shipment: Shipment) -> list[str]:
         f"No person gave a label, so every figure is agreement with {column}, and a probability "
         "is that of agreeing. How often the model is right is not known."
     ]
-
-
-def _accepted_in_test(shipment: Shipment) -> list[str]:
-    calibrated = shipment.calibrated
-    said, accepted = calibrated.tested, calibrated.accepted
-    if not said or accepted is None or not accepted.any():
-        return []
-    right = said.right[accepted].mean()
-    lines = [
-        f"Of the test set it accepts {accepted.mean():.1%}, and {right:.1%} of those are right."
-    ]
-    if calibrated.pair and calibrated.deferral:
-        lines.append(calibrated.pair.sentence(calibrated.deferral.column, shipment.source.metric))
-    return lines
-
-
-def confidence_tables(shipment: Shipment, precision: float | None) -> list[Table]:
-    calibrated, tables = shipment.calibrated, []
-    has_labels = calibrated.held_out and shipment.refit.training.corpus.has_labels
-    if has_labels and (precision or not calibrated.deferral):
-        tables.append(coverage_table(calibrated, precision))
-    if calibrated.deferral:
-        tables.append(_deferring_table(shipment, calibrated.deferral))
-    return tables
-
-
-def _deferring_table(shipment: Shipment, deferral: Deferral) -> Table:
-    chosen = _chosen_pair(shipment.calibrated)
-    nearest = [min(deferral.points, key=lambda it: abs(it.coverage - at)) for at in USUAL_SAVINGS]
-    rows = [["0.0", percent(deferral.alone), wording.GAP, wording.GAP]]
-    for point in sorted({*nearest, *filter(None, [chosen])}, key=lambda it: it.coverage):
-        cells = [percent(point.coverage, 1), percent(point.score), wording.points(point.gain)]
-        cells.append("yes" if point in deferral.safe_points else "no")
-        rows.append(list(map(Bold if point is chosen else str, cells)))
-    score = f"{shipment.title(shipment.source.metric)} of the pair, %"
-    header = ["answered locally, %", score, f"against {deferral.column} alone", "safe"]
-    title = f"Deferring to {deferral.column}, on {deferral.documents:,} held-out documents"
-    return Table(title, header, rows, words=())
-
-
-def _chosen_pair(calibrated: Calibrated) -> PairPoint | None:
-    if not (calibrated.deferral and calibrated.point):
-        return None
-    return next(
-        it for it in calibrated.deferral.points if it.threshold == calibrated.point.threshold
-    )
-
-
-def coverage_table(calibrated: Calibrated, asked: float | None) -> Table:
-    rows, said = [], calibrated.held_out
-    assert said
-    for target in sorted({*USUAL_TARGETS, *filter(None, [asked])}):
-        cells = [f"{target:g}", "can't be reached", "–", "–"]
-        if point := widest_point(calibrated.points, target):
-            shares = percent(point.coverage, 1), percent(point.precision, 1)
-            cells[1:] = *shares, f"{point.threshold:.3f}"
-        rows.append(list(map(Bold if target == asked else str, cells)))
-    title = f"Coverage against precision, on {len(said.ids):,} held-out documents"
-    if said.multilabel:
-        title += ". An answer is right if all its labels are"
-    return Table(title, ["precision=", "accepted, %", "of those right, %", "threshold"], rows)
-
-
-def abstaining(shipment: Shipment) -> list[str]:
-    calibrated = shipment.calibrated
-    abstention, point = calibrated.classifier.abstention, calibrated.point
-    if not (abstention and point):
-        can = calibrated.held_out and shipment.refit.training.corpus.has_labels
-        hint = " To let it abstain, ship it with precision=." if can else ""
-        return [f"This model answers every document.{hint}"]
-    aim = f"For a precision of {abstention.precision:g}, it" if abstention.precision else "It"
-    lines = [
-        f"{aim} accepts an answer whose confidence is at least {abstention.threshold:.3f}. Expect "
-        f"that of about {point.coverage:.0%} of new documents."
-    ]
-    if (pair := _chosen_pair(calibrated)) and (deferral := calibrated.deferral):
-        lines.append(
-            f"Send the answers that it does not accept to {deferral.column}. That saves about "
-            f"{point.coverage:.0%} of the calls. The pair's "
-            f"{shipment.title(shipment.source.metric)} was {percent(pair.score)}, against "
-            f"{percent(deferral.alone)} for {deferral.column} alone."
-        )
-    return lines
-
-
-def out_of_reach(precision: float | None, calibrated: Calibrated) -> str:
-    deferral = calibrated.deferral
-    if deferral and (not precision or widest_point(calibrated.points, precision)):
-        return (
-            f"Nothing was shipped: on {deferral.documents:,} held-out documents, no share of local "
-            f"answers is sure to stay within half a point of {deferral.column} alone. Label more "
-            "documents, or try a stronger model."
-        )
-    assert precision and calibrated.held_out
-    points, documents = calibrated.points, len(calibrated.held_out.ids)
-    best = floor(1000 * max((point.assured for point in points), default=0)) / 1000
-    is_too_few = any(point.precision >= precision and point.coverage >= 0.2 for point in points)
-    cause = "are too few to assure it" if is_too_few else "hold too many confident mistakes"
-    lower = f"Ask for precision={best:g} or less, or label" if best else "Label"
-    return (
-        f"precision={precision:g} can't be reached, so nothing was shipped: the {documents:,} "
-        f"held-out predictions {cause}. {lower} more documents."
-    )
 
 
 def _about(shipment: Shipment) -> Section:
@@ -241,7 +130,7 @@ def _expected(shipment: Shipment) -> Section:
     scores, header, rows = _expected_scores(shipment), ["metric", "expected", "95% interval"], []
     metrics = tables.ranking_metrics(said.multilabel, shipment.source.metric)
     for name in metrics:
-        rows.append([shipment.title(name), percent(scores[name][0]), _interval(scores[name])])
+        rows.append([calibrated.title(name), percent(scores[name][0]), _interval(scores[name])])
     how = (
         f"measured on {len(said.ids):,} of this model's own documents, each predicted by a fit "
         "with the same settings that had not seen it"
@@ -287,13 +176,13 @@ def _confidence(shipment: Shipment) -> Section:
         "Its scores are probabilities, calibrated on documents that were held out of a fit."
         if calibrated.held_out
         else "Its scores are not calibrated, since that takes labels, and are likely too sure.",
-        *abstaining(shipment),
-        *_accepted_in_test(shipment),
+        *abstaining(calibrated),
+        *accepted_in_test(calibrated),
     ]
     if abstention and abstention.ood_scorer:
         notes.append("A text that is unlike all the training texts gets a low confidence.")
     precision = abstention.precision if abstention else None
-    return Section("Confidence", [], [], confidence_tables(shipment, precision), notes)
+    return Section("Confidence", [], [], confidence_tables(calibrated, precision), notes)
 
 
 def _classes(shipment: Shipment) -> Section:

@@ -9,6 +9,7 @@ from pipeline.corpora.document import Corpus
 from pipeline.errors import PipelineError
 from pipeline.persistence.storage import save_classifier
 from pipeline.production import model_card as card
+from pipeline.production import promises
 from pipeline.production.calibrating import (
     ENOUGH_FOR_PRECISION,
     ENOUGH_TO_CALIBRATE,
@@ -113,14 +114,13 @@ def _measure(
     test = None if refit.spec.split.is_untested else read_side(refit.folders, "test")
     fitted, metric = refit.classifier, source.metric
     calibrated = calibrate(fitted, refit.training, held, metric, precision, test, defer_to)
-    shipment = card.Shipment(name, refit, calibrated, source)
-    for table in card.confidence_tables(shipment, precision):
+    for table in promises.confidence_tables(calibrated, precision):
         print_table(table)
     if (precision or defer_to) and not calibrated.point:
-        raise PipelineError(card.out_of_reach(precision, calibrated))
-    for sentence in card.abstaining(shipment):
+        raise PipelineError(promises.out_of_reach(precision, calibrated))
+    for sentence in promises.abstaining(calibrated):
         print_text(sentence)
-    return shipment
+    return card.Shipment(name, refit, calibrated, source)
 
 
 def _write(store: Store, shipment: card.Shipment, record: Record, folder: Path) -> Any:

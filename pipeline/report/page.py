@@ -109,10 +109,8 @@ def _summary(comparison: Comparison) -> dict[str, Any]:
 
 def _details(comparison: Comparison) -> dict[str, Any]:
     model = comparison.best_model or comparison.leader
-    first, best = (
-        model.runs[0],
-        list(dict.fromkeys([model, *comparison.entries]))[:MODELS_WITH_CURVES],
-    )
+    first = model.runs[0]
+    best = list(dict.fromkeys([model, *comparison.entries]))[:MODELS_WITH_CURVES]
     shown = {entry.label: _on_split_of(first, entry) for entry in best}
     predictions = {label: run.predictions() for label, run in shown.items() if not run.answers}
     sizes = {name: size for name, size in tables.class_sizes(comparison).items() if size}

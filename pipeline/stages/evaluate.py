@@ -92,10 +92,8 @@ def _evaluate_model(
     if not corpus.documents:
         return metrics
 
-    X, (groups, straddling) = (
-        _test_input(classifier, corpus, folders),
-        read_test_groups(folders.tfidf),
-    )
+    X = _test_input(classifier, corpus, folders)
+    groups, straddling = read_test_groups(folders.tfidf)
     predictions = _predict(classifier, corpus, X, groups)
     metrics |= _score(predictions, straddling, fit["history"], settings, out)
     if corpus.numeric and X.shape[1] == 2:

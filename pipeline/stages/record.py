@@ -30,10 +30,8 @@ def make_record(
     job: Job, folders: Folders, identity: Identity, sweep: str, timing_file: Path | None = None
 ) -> Record:
     settings, sides = job.settings, read_sides(folders.split)
-    corpus, metrics = (
-        read_json(it)
-        for it in (folders.download / "corpus.json", folders.evaluate / "metrics.json")
-    )
+    corpus = read_json(folders.download / "corpus.json")
+    metrics = read_json(folders.evaluate / "metrics.json")
     fit: dict[str, Any] = {"history": {}, "trials": []}
     chosen, started = {}, time.time()
     if not settings.compared_answers:

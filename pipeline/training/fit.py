@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from functools import cache
 from math import ceil
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -31,7 +30,6 @@ from pipeline.utils.progress import watched
 
 # Held-out labels. One threshold needs few of them, and one for each class many.
 ENOUGH_FOR_ONE, ENOUGH_FOR_EACH = 150, 1000
-FEWEST_TO_CHOOSE = 500  # labels, where the classes' names give the first guesses
 MOST_SELF_TRAINED_FOLDS = 2  # each takes as long as the whole fit
 
 
@@ -239,8 +237,8 @@ def _self_train(
     own_pool = None if spec.pool else pool  # for an estimator that asks for it
     if pool:
         pool = pool.rows(new_texts(pool.corpus.documents, training.corpus.documents))
-    pinned = _chosen_without_labels(spec, training, pool) if pool else {}
-    spec = _with_params(spec, pinned)
+    pinned = self_training.chosen_without_labels(spec, training, pool) if pool else {}
+    spec = spec.with_chosen(pinned)
 
     @cache
     def plain() -> Classifier:
@@ -274,27 +272,8 @@ def _self_train(
     report = replace(report, params=pinned)
     if not guessed:
         return replace(plain(), self_training=report)
-    taught = _with_params(spec, pinned).model_copy(
+    taught = spec.with_chosen(pinned).model_copy(
         update={"features": self_training.features_of(spec)}
     )
     student = _fit_estimator(taught, training.followed_by(guessed), own_pool, checkpoints)
     return replace(student, self_training=report)
-
-
-def _chosen_without_labels(spec: Spec, training: Dataset, pool: Dataset) -> dict[str, Any]:
-    """A handful of labels would choose an encoder by luck, and another one in every round."""
-    choose = abilities(build_estimator(spec)).params_for_few_labels
-    is_few = len(training) < FEWEST_TO_CHOOSE
-    if not (
-        choose
-        and is_few
-        and (not training or self_training.starts_from_names(spec, training.corpus))
-    ):
-        return {}
-    chosen = choose(training.corpus.texts + pool.corpus.texts)
-    return {path: spec.chosen.params.get(path, value) for path, value in chosen.items()}
-
-
-def _with_params(spec: Spec, params: dict[str, Any]) -> Spec:
-    chosen = spec.chosen.model_copy(update={"params": spec.chosen.params | params})
-    return spec.model_copy(update={"chosen": chosen})

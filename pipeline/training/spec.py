@@ -46,6 +46,10 @@ class Spec(Settings):
     def with_tuned(self, values: dict[str, Any]) -> Self:
         return self.model_copy(update={"model": self.model | values, "tuned": values})
 
+    def with_chosen(self, params: dict[str, Any]) -> Self:
+        chosen = self.chosen.model_copy(update={"params": self.chosen.params | params})
+        return self.model_copy(update={"chosen": chosen})
+
     def as_fitted(self, classifier: Classifier) -> Self:
         """With what the classifier chose when it was fitted to this spec."""
         report, params = classifier.self_training, best_params(classifier.estimator)

@@ -158,6 +158,13 @@ def test_a_files_own_side_column_is_obeyed_beside_files_without_one():
         assert job.settings.choices.split == split
 
 
+def test_a_slip_in_the_side_column_costs_only_its_row():
+    table().assign(side=["train"] * 20 + ["tset"] + ["test"] * 9).to_csv("a.csv", index=False)
+    corpus = read_data("data.path=a.csv")
+    assert [one.side for one in corpus.documents] == ["train"] * 20 + ["test"] * 9
+    assert "  left out, neither train nor test: 1 (line 22)" in corpus.notes
+
+
 def test_a_column_that_no_file_has_is_an_error():
     table().to_csv("a.csv", index=False)
     table(seed=1).to_csv("b.csv", index=False)

@@ -117,8 +117,9 @@ def own_side_column(table: FileTable) -> str | None:
     """One called `side` that says train or test, as in a file of `suggest`."""
     columns = profiles(table.sample)
     column = names.match("side", list(columns))
-    cells = columns[column].counts if column else ()
-    return column if cells and all(names.side_called(as_text(it)) for it in cells) else None
+    cells = columns[column].counts if column else {}
+    named = sum(count for cell, count in cells.items() if names.side_called(as_text(cell)))
+    return column if 2 * named > sum(cells.values()) else None
 
 
 def _as_far_as_present(settings: FileOptions, columns: list[str]) -> FileOptions:

@@ -1,23 +1,29 @@
 """Read labelled documents for training: one file or folder, and perhaps a test set."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus, Document
 from pipeline.corpora.files import limits
-from pipeline.corpora.files.columns.layout import Side
 from pipeline.corpora.files.formats.detection import naming, open_table
-from pipeline.corpora.files.labelled import Labelled, own_side_column, read_labelled
-from pipeline.corpora.files.labels.columns import NoLabelsError
+from pipeline.corpora.files.labelled import own_side_column, read_labelled
 from pipeline.corpora.files.labels.spelling import merge_spellings
-from pipeline.corpora.files.layouts.label_file import label_file_beside
-from pipeline.corpora.files.layouts.sides import Location, Sides, find_sides, refuse_several_sides
+from pipeline.corpora.files.layouts.sides import Location, find_sides, refuse_several_sides
 from pipeline.corpora.files.options import Columns, FileOptions
+from pipeline.corpora.files.parts import (
+    as_path,
+    joined_groups,
+    label_hints,
+    offering_labels,
+    read_part,
+    read_parts,
+    settings_for_later,
+    sides_of,
+)
 from pipeline.corpora.files.review import (
     check_classes,
     check_named_columns,
@@ -26,14 +32,11 @@ from pipeline.corpora.files.review import (
     warnings_about,
 )
 from pipeline.corpora.files.table import listing
-from pipeline.corpora.files.unlabelled import read_pool, read_pools_beside
+from pipeline.corpora.files.unlabelled import read_pool
 from pipeline.corpora.naming import paths_in
 from pipeline.corpora.pool import completed_from
 from pipeline.errors import PipelineError
 from pipeline.utils.terminal import say
-
-# Saved with a model, so that `evaluate` reads a later file's labels in the same way.
-_LABEL_HINTS = ("label_hint", "unused_hint", "label_form", "class_names", "empty_labels")
 
 
 def read_files(
@@ -83,7 +86,7 @@ def read_files(
         date_order=date_order,
         answers=answers,
     )
-    paths = list(map(_path, paths_in(path)))
+    paths = list(map(as_path, paths_in(path)))
     if not paths:
         raise PipelineError(f"Set {settings.key('path')} to a file or folder of your documents.")
     if classes or settings.answers or len(paths) > 1:
@@ -92,13 +95,13 @@ def read_files(
     notes: list[str] = []
     try:
         label_paths = label_path, test_label_path
-        sides = [_sides(one, None, label_paths, settings) for one in paths[:-1]]
-        sides.append(_sides(paths[-1], test_path, label_paths, settings))
-        parts = _read_every(sides, settings, notes)
-        trained = _settings_for_later(parts)
+        sides = [sides_of(one, None, label_paths, settings) for one in paths[:-1]]
+        sides.append(sides_of(paths[-1], test_path, label_paths, settings))
+        parts = read_parts(sides, settings, notes)
+        trained = settings_for_later(parts)
         unlabelled = [document for part in parts for document in part.unlabelled]
         if unlabelled_path:
-            unlabelled += read_pool(_path(unlabelled_path), paths[0], trained, notes)
+            unlabelled += read_pool(as_path(unlabelled_path), paths[0], trained, notes)
         documents = _tidied([document for part in parts for document in part.documents], notes)
         if len(paths) > 1:
             documents = completed_from(unlabelled, documents)
@@ -106,7 +109,7 @@ def read_files(
         if documents:
             notes += examples(documents) + warnings_about(documents, trained)
         if not classes and (documents or not settings.answers):
-            with _offering_labels(sides[0].train, "train", settings), naming(paths[0], settings):
+            with offering_labels(sides[0].train, "train", settings), naming(paths[0], settings):
                 check_classes(documents, settings)
 
         # With no labels, the answers will stand in for them, in a test set too.
@@ -118,8 +121,8 @@ def read_files(
             is_multilabel(documents, settings),
             notes,
             [*trained.text_hint],
-            _likely_groups(parts, trained),
-            _label_hints(parts, trained),
+            joined_groups(parts, trained),
+            label_hints(parts, trained),
             _tidied(unlabelled, notes) if stand_in else unlabelled,
             answer_columns=list(settings.answers),
         )
@@ -135,13 +138,13 @@ def read_checking_file(
 
     Unlike a training file, this may hold a single class. `settings` are fields of FileOptions.
     """
-    options, path = FileOptions.parse(prefix="", for_model=True, **settings), _path(path)
+    options, path = FileOptions.parse(prefix="", for_model=True, **settings), as_path(path)
     notes: list[str] = []
     try:
         with naming(path, options):
             refuse_several_sides(path, options)
-        where = Location([path], label_path=_path(label_path) if label_path else None)
-        documents = _tidied(_read(where, None, options, notes).documents, notes, classes)
+        where = Location([path], label_path=as_path(label_path) if label_path else None)
+        documents = _tidied(read_part(where, None, options, notes).documents, notes, classes)
     except PipelineError:
         say(*notes)
         raise
@@ -172,120 +175,6 @@ def check_files(paths: Sequence[Path]) -> None:
             if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts):
                 with naming(file, FileOptions()):
                     limits.check_size(file.stat().st_size)
-
-
-def _path(path: str | Path) -> Path:
-    return Path(str(path)).expanduser()
-
-
-def _sides(
-    path: Path,
-    test_path: str | Path | None,
-    label_paths: tuple[str | Path | None, str | Path | None],
-    settings: FileOptions,
-) -> Sides:
-    with naming(path, settings):
-        sides = find_sides(path, settings)
-        if sum(map(bool, (sides.test, test_path, settings.side))) > 1:
-            key = settings.key("test_path" if test_path else "side")
-            raise PipelineError(f"it has a test set of its own. Leave out {key}.")
-    if settings.one_of_several and label_paths[0]:
-        raise PipelineError(f"{settings.key('label_path')} needs a single file in data.path.")
-    if test_path:
-        sides.test = Location([_path(test_path)])
-    if label_paths[1] and not sides.test:
-        raise PipelineError(f"{settings.key('test_label_path')} needs {settings.key('test_path')}.")
-    for where, labels in zip((sides.train, sides.test), label_paths, strict=True):
-        if where and labels:
-            where.label_path = _path(labels)
-    return sides
-
-
-def _read_every(sides: list[Sides], settings: FileOptions, notes: list[str]) -> list[Labelled]:
-    """Of several files, those whose labels are plain to see show what the others' look like."""
-    if len(sides) == 1 or settings.known_labels:
-        return [part for one in sides for part in _read_sides(one, settings, notes)]
-    told: list[list[str]] = [[] for _ in sides]
-    try:
-        read = [_read_sides(one, settings, own) for one, own in zip(sides, told, strict=True)]
-        documents = (document for parts in read for part in parts for document in part.documents)
-        known = tuple(sorted({label for document in documents for label in document.labels}))
-        for at, parts in enumerate(read):
-            if not parts[0].settings.label_hint and (known or not settings.answers):
-                told[at] = []
-                read[at] = _read_sides(
-                    sides[at], replace(settings, known_labels=known or None), told[at]
-                )
-                known = known or tuple({it for one in read[at][0].documents for it in one.labels})
-    finally:
-        notes += chain(*told)
-    return list(chain(*read))
-
-
-def _settings_for_later(parts: list[Labelled]) -> FileOptions:
-    """The first labelled file's. Every model takes a column `text`, so another name says more."""
-    trained = next((part for part in parts if part.documents), parts[0]).settings
-    hints = (part.settings.text_hint for part in parts if part.settings.one_of_several)
-    return replace(
-        trained, text_hint=next((it for it in hints if it != ("text",)), trained.text_hint)
-    )
-
-
-def _likely_groups(parts: list[Labelled], trained: FileOptions) -> dict[str, list[str]]:
-    labelled = [part for part in parts if part.documents]
-    return {
-        name: [key for part in labelled for key in part.likely_groups[name]]
-        for name in trained.likely_groups
-        if labelled and all(name in part.likely_groups for part in labelled)
-    }
-
-
-def _label_hints(parts: list[Labelled], trained: FileOptions) -> dict[str, Any]:
-    first = next((part for part in parts if part.documents), parts[0])
-    hints = {name: getattr(trained, name) for name in _LABEL_HINTS}
-    return hints | {"label_separator": trained.label_separator or first.label_separator}
-
-
-def _read_sides(sides: Sides, settings: FileOptions, notes: list[str]) -> list[Labelled]:
-    train = _read(sides.train, "train" if sides.test else None, settings, notes)
-    parts, unused = [train], sides.unused
-    if sides.test:
-        # A test set needs labels, unless it is to show agreement with the answers.
-        is_optional = settings.answers and not train.documents
-        for_test = train.settings if is_optional else replace(train.settings, known_labels=None)
-        try:
-            parts.append(_read(sides.test, "test", for_test, notes))
-            if validation := sides.validation:
-                unused.insert(0, validation.json_key or validation.paths[0].name)
-        except NoLabelsError as error:
-            if sides.validation:
-                notes.append("the test set has no labels, so the validation set takes its place")
-                parts.append(_read(sides.validation, "test", for_test, notes))
-            elif sides.test.root:
-                key = settings.key("path", sides.train.paths[0])
-                raise PipelineError(f"{sides.test.paths[0]} has no labels. Set {key}.") from error
-            else:
-                raise
-    train.unlabelled += read_pools_beside(sides, train.settings, notes)
-    if unused:
-        notes.append(f"not used in {sides.train.root or sides.train.paths[0]}: {listing(unused)}")
-    return parts
-
-
-def _read(where: Location, side: Side, settings: FileOptions, notes: list[str]) -> Labelled:
-    with _offering_labels(where, side, settings):
-        return read_labelled(where, side, settings, notes)
-
-
-@contextmanager
-def _offering_labels(where: Location, side: Side, settings: FileOptions) -> Iterator[None]:
-    try:
-        yield
-    except PipelineError as error:
-        if where.label_path or not (labels := label_file_beside(where.paths[0])):
-            raise
-        key = settings.key("test_label_path" if side == "test" else "label_path", labels)
-        raise type(error)(f"{error} If {labels.name} holds its labels, set {key}.") from error
 
 
 def _tidied(

@@ -6,7 +6,7 @@ guesses their classes, with few labels from a `name_prior`, and `em` refines the
 how many of the guesses to use.
 """
 
-from pipeline.training.self_training.pseudo_labels import starts_from_names
+from pipeline.training.self_training.pseudo_labels import chosen_without_labels
 from pipeline.training.self_training.trust import features_of, trusted_pseudo_labels
 
-__all__ = ["features_of", "starts_from_names", "trusted_pseudo_labels"]
+__all__ = ["chosen_without_labels", "features_of", "trusted_pseudo_labels"]

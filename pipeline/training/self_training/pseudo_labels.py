@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +11,10 @@ from scipy import sparse
 from pipeline.config.settings import PoolSettings
 from pipeline.corpora.document import Corpus, Document, label_matrix
 from pipeline.errors import PipelineError
-from pipeline.models.base.protocol import TextVectors
+from pipeline.models.base.protocol import TextVectors, abilities
 from pipeline.text.features import Featurizer
 from pipeline.training.answer_evidence import Reliability
+from pipeline.training.building import build_estimator
 from pipeline.training.class_names import class_texts, used_in
 from pipeline.training.dataset import Dataset
 from pipeline.training.self_training import em
@@ -25,6 +27,7 @@ MOST_LABELLED = 3000  # the teacher solves one equation for each
 MOST_COMBINATIONS = 500  # of several labels; the rarest are never guessed
 MOST_TERMS = 50_000
 ENOUGH_PER_CLASS = 4  # labels, from which a bare name is just one more example
+FEWEST_TO_CHOOSE = 500  # labels, to choose an encoder where the names give the first guesses
 # A system's mistakes repeat on similar texts, so a poor one's answers must count for less than
 # independent ones would. The teacher is too sure of itself, so a good one's must count for more.
 ANSWER_WEIGHT = 3.0  # times the square of its skill
@@ -34,12 +37,21 @@ def starts_from_names(spec: Spec, training: Corpus) -> bool:
     """Whether the classes' names give the first guesses, which the labels then correct."""
     if spec.chosen.pool_starts_from_names is not None:
         return spec.chosen.pool_starts_from_names
-    if not (spec.pool or PoolSettings()).class_names or (
-        training.multilabel and training.documents
-    ):
+    has_combinations = training.multilabel and training.documents
+    if has_combinations or not (spec.pool or PoolSettings()).class_names:
         return False
     fewest = training.targets(training.all_classes).sum(axis=0).min()
     return bool(spec.data.get("classes") or fewest < ENOUGH_PER_CLASS)
+
+
+def chosen_without_labels(spec: Spec, training: Dataset, pool: Dataset) -> dict[str, Any]:
+    """A handful of labels would choose an encoder by luck, and another one in every round."""
+    choose = abilities(build_estimator(spec)).params_for_few_labels
+    is_few = len(training) < FEWEST_TO_CHOOSE and starts_from_names(spec, training.corpus)
+    if not choose or (training and not is_few):
+        return {}
+    chosen = choose(training.corpus.texts + pool.corpus.texts)
+    return {path: spec.chosen.params.get(path, value) for path, value in chosen.items()}
 
 
 class PseudoLabeller:

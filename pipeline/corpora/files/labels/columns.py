@@ -83,12 +83,10 @@ def _with_known_labels(
     def is_known(column: Profile) -> bool:
         own = [column.name] if column.is_flag else []
         if known:
-            return 2 * sum(map(bool, map(reader.listed_in, column.examples))) > len(
-                column.examples
-            ) or any(map(reader.listed_in, own))
-        own += [
-            part for it in column.counts for part in split_list(it) or re.split("[|;,]", str(it))
-        ]
+            listed = sum(bool(reader.listed_in(example)) for example in column.examples)
+            return 2 * listed > len(column.examples) or any(map(reader.listed_in, own))
+        for cell in column.counts:
+            own += split_list(cell) or re.split("[|;,]", str(cell))
         if column.is_varied and len(column.values) > 50:
             return False
         by_own = AnswerReader({label: label for label in own}, multilabel=True)
