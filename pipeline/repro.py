@@ -18,6 +18,7 @@ from pipeline.config.dvc_jobs import dvc_jobs, dvc_settings
 from pipeline.config.plan import Job, answer_jobs
 from pipeline.config.settings import FITTED, Settings
 from pipeline.config.targets import targets_in
+from pipeline.corpora.naming import paths_in
 from pipeline.errors import PipelineError
 from pipeline.evaluation.metrics import OVERALL, as_agreement, metric_name
 from pipeline.stages import Folders
@@ -45,8 +46,8 @@ def main(arguments: list[str]) -> None:
         case ["settings"]:
             write_settings()
         case ["watch", key]:
-            path = Path(dvc_settings(Composer()).files[key]).expanduser()
-            write_json(SETTINGS / "files" / f"{key}.json", files_digest([path]))
+            paths = [Path(it).expanduser() for it in paths_in(dvc_settings(Composer()).files[key])]
+            write_json(SETTINGS / "files" / f"{key}.json", files_digest(paths))
         case ["download" | "tokenize" as stage]:
             run(stage, _for_shared_stages())
         case ["tfidf" | "train" | "evaluate" as stage, model]:

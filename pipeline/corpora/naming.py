@@ -1,6 +1,8 @@
 """What runs, tables and figures call a data set."""
 
 import re
+from ast import literal_eval
+from contextlib import suppress
 from pathlib import PurePath
 
 # The settings under `data`.
@@ -9,7 +11,10 @@ _SAYS_NOTHING = re.compile(r"(?i)(train(ing)?|data(set)?|all)([-_ ]?(set|data|te
 
 
 def paths_in(value: object) -> list[str]:
-    """Those that a setting names: none, one or a list."""
+    """Those that a setting names: none, one or a list, which MLflow's params hold as text."""
+    if isinstance(value, str) and value.startswith(("['", '["')):
+        with suppress(ValueError, SyntaxError):
+            value = literal_eval(value)
     return [str(it) for it in (value if isinstance(value, list | tuple) else [value]) if it]
 
 

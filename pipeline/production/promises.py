@@ -99,7 +99,7 @@ def out_of_reach(precision: float | None, calibrated: Calibrated) -> str:
     if deferral and (not precision or widest_point(calibrated.points, precision)):
         return (
             f"Nothing was shipped: on {deferral.documents:,} held-out documents, no share of local "
-            f"answers is sure to stay within half a point of {deferral.column} alone. Label more "
+            f"answers is sure to stay within half a point of {deferral.column} alone. Add more "
             "documents, or try a stronger model."
         )
     assert precision and calibrated.held_out

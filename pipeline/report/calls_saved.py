@@ -22,7 +22,9 @@ def calls_saved(comparison: Comparison) -> bytes | None:
             alone = 100 * (points[0].score - points[0].gain)
             saved = [*(100 * point.coverage for point in points), 0]
             scores = [*(100 * point.score for point in points), alone]
-            [legend[f"with {column}"]] = axes.plot(saved, scores, color=colour, linestyle=dashes)
+            [legend[f"the pair with {column}"]] = axes.plot(
+                saved, scores, color=colour, linestyle=dashes
+            )
             legend[f"{column} alone"] = axes.axhline(
                 alone, color=colour, linestyle=":", linewidth=1
             )

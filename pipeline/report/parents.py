@@ -35,8 +35,8 @@ def crossings(label: str, said: Predictions) -> tuple[str, Table] | None:
         return None
     crossing = said.rows(np.flatnonzero(~said.by_parent().right))
     sentence = (
-        f"Of the {wrong:,} documents that {label} gets wrong, {len(crossing.ids):,} get the wrong "
-        f"parent too. The other {wrong - len(crossing.ids):,} stay within theirs."
+        f"{label} is wrong about {wording.counted(wrong, 'document')}. The parent is wrong too for "
+        f"{len(crossing.ids):,}, and right for {wrong - len(crossing.ids):,}."
     )
 
     def named(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pipeline.corpora.naming import paths_in
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.grouping import is_multilabel
 from pipeline.evaluation.metrics import RANKING, SCORE_METRICS, metric_name
@@ -147,7 +148,7 @@ def run_table(comparison: Comparison) -> Table:
 def data_source(comparison: Comparison) -> str:
     run = comparison.leader.runs[0]
     train, test = (run.params.get(f"data.{key}", "None") for key in ("path", "test_path"))
-    source = run.data_name if train == "None" else train
+    source = run.data_name if train == "None" else wording.listed(paths_in(train))
     tested = "" if test == "None" else f", tested on {test}"
     return f"Data: {source}{tested} (digest {run.tags['data_digest'][:8]})."
 

@@ -115,7 +115,7 @@ def _what_ships(comparison: Comparison) -> list[str]:
     leader, model = comparison.leader, comparison.best_model
     if not (leader.answers and model):
         return []
-    return [f"A column of answers can't be shipped, so `best` is {model.label}, our best model."]
+    return [f"Answers can't be shipped, so run=best means {model.label}, our best model."]
 
 
 def single_run_warning(pairs: Iterable[Pair]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from pipeline.corpora.naming import paths_in
 from pipeline.errors import PipelineError
 from pipeline.evaluation import grouping
 from pipeline.evaluation.comparison import Comparison, Entry, compare
@@ -38,7 +39,7 @@ def find_model(store: Store, name: str) -> Run:
             f"{run.name} ({run.id}) kept no model, as seeds and folds do not. Fit it on all its "
             f"documents with `python -m pipeline ship run={name}`, or train with keep_model=true."
         )
-    source = run.params.get("data.path") if run.tags["kind"] == "fit" else None
+    source = ", ".join(paths_in(run.params.get("data.path"))) if run.tags["kind"] == "fit" else None
     say(f"Using {run.name}{f' on {source}' if source else ''} ({run.id}).")
     if name == "latest" and next(store.search(*FITS, limit=1)).data.tags["has_model"] != "True":
         say("Later runs kept no model: seeds and folds keep one only with keep_model=true.")

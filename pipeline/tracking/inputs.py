@@ -1,12 +1,11 @@
 """The files that tracked runs read, which no command may overwrite."""
 
 import json
-from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline.corpora.naming import FILE_KEYS
+from pipeline.corpora.naming import FILE_KEYS, paths_in
 from pipeline.errors import PipelineError
 from pipeline.tracking.address import STORE_FILE, sqlite_file, tracking_uri
 from pipeline.tracking.database import logged_values
@@ -54,9 +53,6 @@ def _on_server() -> set[tuple[str, str]]:
 def _paths(logged: Iterable[tuple[str, str]], folders: list[Path]) -> Iterator[Path]:
     """The tag holds absolute paths. The params, as typed, still hold after a project has moved."""
     for key, value in logged:
-        with suppress(ValueError, SyntaxError, RuntimeError):
-            is_list = key == "data.path" and value.startswith("['")
-            for name in (
-                json.loads(value) if key == _TAG else literal_eval(value) if is_list else [value]
-            ):
+        with suppress(ValueError, RuntimeError):
+            for name in json.loads(value) if key == _TAG else paths_in(value):
                 yield from (folder / Path(name).expanduser() for folder in folders if name)

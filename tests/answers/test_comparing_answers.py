@@ -57,7 +57,7 @@ def test_a_column_can_lead_but_the_best_model_is_ours(swept, monkeypatch):
     folder, _, said = swept
     monkeypatch.chdir(folder)
     assert "Verdict: answers/gpt leads" in said
-    assert "can't be shipped, so `best` is naive_bayes" in said
+    assert "can't be shipped, so run=best means naive_bayes" in said
     assert "name no class, and count as wrong: 'refund' (30)" in said
     assert pipeline.ship().provenance.model == "naive_bayes"
     one = next(run for run in tracked() if run.data.params["model"] == "answers/gpt")

@@ -164,6 +164,12 @@ def test_a_plain_model_is_refused_and_auto_takes_one_that_reads_names(truth, mon
     ]
 
 
+def test_a_frame_of_texts_will_do(truth):
+    found = pipeline.run("data.classes=classes.csv", data=truth[["text"]], model="bayes_semi")
+    assert "accuracy" not in found
+    assert pipeline.load_model(found.run_id[0]).classes == CLASSES
+
+
 def test_hiding_every_label_hides_them(project):
     table = table_of(tickets(300)).assign(side=["train"] * 200 + ["test"] * 100)
     for labels in (table.label[:200], table.label[:200].sample(frac=1, random_state=0)):
@@ -190,4 +196,4 @@ def test_parents_are_scored_and_the_report_names_the_mistakes_that_cross_them(pr
     for suffix in ("html", "md"):
         main(["report", f"output=report.{suffix}"])
         text = " ".join(Path(f"report.{suffix}").read_text().split())
-        assert f"{wrong} documents that naive_bayes gets wrong, {crossing} get the wrong" in text
+        assert f"about {wrong} documents. The parent is wrong too for {crossing}, and" in text

@@ -15,6 +15,7 @@ from pipeline.config.dvc_jobs import dvc_jobs
 from pipeline.stages import record
 from pipeline.utils.digests import files_digest
 from pipeline.utils.disk import checksums
+from tests.documents import CLASSES, answered, naming_their_class, noisy_tickets, table_of
 from tests.support import shell, tickets, tracked, write_tickets
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -87,6 +88,29 @@ def test_a_setting_that_would_do_nothing_is_refused(initialised, values, remedy)
     with pytest.raises(pipeline.PipelineError) as refusal:
         dvc_jobs(Composer())
     assert remedy in str(refusal.value)
+
+
+def test_the_stages_start_from_class_names_and_score_a_column_of_answers(project, capsys):
+    def reproduce(path, *overrides):
+        files = {"path": path, "classes": "classes.csv"}
+        configure(dvc=dvc(["bayes_semi"], files, ["tokenizer=words", *overrides]))
+        for step in ("settings", "watch path", "watch classes", "download", "tokenize"):
+            repro.main(step.split())
+        for step in ("tfidf", "train", "evaluate"):
+            repro.main([step, "bayes_semi"])
+        repro.main(["table"])
+        repro._jobs.cache_clear()
+        return " ".join(capsys.readouterr().out.split())
+
+    pipeline.init()
+    table = table_of(answered(naming_their_class(noisy_tickets(200)), 0.8))
+    Path("classes.csv").write_text("\n".join(CLASSES))
+    table[["text"]].to_csv("inbox.csv")
+    table[:90].to_csv("round 1.csv")
+    assert "no score is claimed" in reproduce("inbox.csv")
+    assert "answers/gpt" in reproduce(["inbox.csv", "round 1.csv"], "data.answers=gpt")
+    models = [run.data.params["model"] for run in tracked()]
+    assert models == ["bayes_semi", "bayes_semi", "answers/gpt"]
 
 
 def test_settings_that_take_effect_are_taken(initialised):

@@ -34,6 +34,10 @@ _HEADING = r"(?:final |correct |predicted )?(?:answer|labels?|class(?:es)?|categ
 _HEADED = regex.compile(rf"(?im)(?:^|[.!?] )[ *#>-]*{_HEADING}[ *]*[:=][ *]*(\S.*)")
 _BULLET = regex.compile(r"(?m)^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(?=\S)")
 _ASIDE = regex.compile(r"[.!?。](?:\s|$)|[:(]| [-–—] |,? (?:as|because|since) ")
+# As in "Billing: no", where an answer goes through every class.
+_DENIED = regex.compile(
+    r"(?i)[:–—-] *(?:no|false|n/a)[.,]|\bnot (?:\w+ )?(?:relevant|applicable|apply)\b"
+)
 _CLAUSE_END = regex.compile(r"[,;:.!?\n，。]")
 
 
@@ -131,7 +135,7 @@ class AnswerReader:
             scans = (self._scan(part) for part in (line, _ASIDE.split(line, maxsplit=1)[0]))
             if (scan := next(filter(_is_list, scans), None)) is None:
                 return
-            yield scan
+            yield _Scan([], []) if _DENIED.search(line.partition(". ")[0] + ".") else scan
 
     def _from_scans(self, scans: list[_Scan]) -> Reading:
         mentions = [found for scan in scans for found in scan.mentions]
