@@ -11,6 +11,10 @@ from pipeline.corpora.document import Said
 USUAL_SKILL, WORTH_OF_BELIEF = 0.7, 2
 FEWEST_TO_DISMISS = 20  # labels, to find that a column is no better than chance
 POOLING = 5  # a class's own rates count as far as it has more documents than this
+# A system's mistakes repeat on similar texts, so a poor one's answers must count for less than
+# independent ones would. The teacher is too sure of itself, so a good one's must count for more.
+# Both are multiplied by the square of the skill: logits for one label, and a factor for several.
+BONUS, WEIGHT_OF_SEVERAL = 10.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,15 @@ class Reliability:
     def log_odds(self, said: Said) -> np.ndarray:
         """What each document's answer adds to each class's log-odds. An invalid one adds none."""
         return np.where(said.chosen, self.for_class, self.against_class) * said.is_valid[:, None]
+
+    def evidence(self, said: Said, multilabel: bool) -> np.ndarray:
+        """What the answers add to the teacher's logits.
+
+        Log-odds favour rare classes, which only suits a teacher that knows the classes' shares.
+        """
+        if multilabel:
+            return WEIGHT_OF_SEVERAL * self.skill**2 * self.log_odds(said)
+        return BONUS * self.skill**2 * said.chosen
 
 
 def _skill(hits: float, by_chance: float, trials: int) -> float:

@@ -28,9 +28,6 @@ MOST_COMBINATIONS = 500  # of several labels; the rarest are never guessed
 MOST_TERMS = 50_000
 ENOUGH_PER_CLASS = 4  # labels, from which a bare name is just one more example
 FEWEST_TO_CHOOSE = 500  # labels, to choose an encoder where the names give the first guesses
-# A system's mistakes repeat on similar texts, so a poor one's answers must count for less than
-# independent ones would. The teacher is too sure of itself, so a good one's must count for more.
-ANSWER_WEIGHT = 3.0  # times the square of its skill
 
 
 def starts_from_names(spec: Spec, training: Corpus) -> bool:
@@ -41,7 +38,7 @@ def starts_from_names(spec: Spec, training: Corpus) -> bool:
     if has_combinations or not (spec.pool or PoolSettings()).class_names:
         return False
     fewest = training.targets(training.all_classes).sum(axis=0).min()
-    return bool(spec.data.get("classes") or fewest < ENOUGH_PER_CLASS)
+    return bool(spec.data.get("classes") or training.answer_columns or fewest < ENOUGH_PER_CLASS)
 
 
 def chosen_without_labels(spec: Spec, training: Dataset, pool: Dataset) -> dict[str, Any]:
@@ -166,8 +163,7 @@ class PseudoLabeller:
         corpus = self.training.followed_by(self.pool).corpus
         evidence = np.zeros((len(self.space), len(self.classes)), np.float32)
         for column, each in enumerate(reliabilities):
-            odds = each.log_odds(corpus.answers(column, self.classes))
-            evidence[rows] += ANSWER_WEIGHT * each.skill**2 * odds
+            evidence[rows] += each.evidence(corpus.answers(column, self.classes), corpus.multilabel)
         members = label_matrix(self.combinations, self.classes).astype(np.float32)
         return evidence @ members.T if evidence.any() else None
 

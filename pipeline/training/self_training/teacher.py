@@ -84,7 +84,7 @@ def guess_classes(
         return Guesses(refine_in_rounds(space, examples, first, shares, anchor, push), shares)
 
     labels = sizes.sum()
-    anchor, push = ANCHOR_FOR_FEW * (1 + 2 * labels / (labels + 2 * classes)), 0.0
+    anchor = ANCHOR_FOR_FEW * (1 + 2 * labels / (labels + 2 * classes))
     if prior:
         evenness = prior.evenness * _may_be_even(sizes)
         shares = (labels * shares + classes * prior.probabilities.mean(axis=0)) / (labels + classes)
