@@ -65,11 +65,14 @@ def ship(
     register: str | bool = False,
     with_test: bool = False,
     defer_to: str | None = None,
+    recall: float | None = None,
+    of_class: object = None,
 ) -> "Classifier":
     """Refit a run's settings on all its labelled documents, write the model, and return it."""
-    from pipeline.production.ship import ship
+    from pipeline.production.ship import Promises, ship
 
-    ship(run, Path(output), precision, register, with_test, defer_to)
+    asked = Promises(precision, defer_to, recall, None if of_class is None else str(of_class))
+    ship(run, Path(output), asked, register, with_test)
     return load_model(Path(output))
 
 

@@ -5,6 +5,8 @@ test_path: null
 label_path: null       # labels in a file of their own, line for line
 test_label_path: null
 unlabelled_path: null  # more documents with no labels, for drn_semi, bayes_semi and embed_semi
+columns: null          # a list of columns of numbers or categories, to learn from beside the text
+ignore: null           # columns that must not be taken for the text, the label or the id
 answers: null          # a column, or a list, of another system's answers
 side: null             # a column that says train or test
 group: null            # a column, such as a customer, whose documents must stay together

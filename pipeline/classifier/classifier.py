@@ -1,6 +1,6 @@
 """The object that is trained, evaluated, saved and served."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -10,16 +10,19 @@ import numpy as np
 from pipeline.classifier.abstention import Abstention, confidence_of
 from pipeline.classifier.answers import Answers
 from pipeline.classifier.calibration import Calibration
-from pipeline.classifier.explain import weightiest_terms, without_each_term
+from pipeline.classifier.explain import weightiest_terms, without_each_cell, without_each_term
 from pipeline.classifier.provenance import Provenance, SelfTrainingReport
+from pipeline.classifier.recall import RecallTarget
 from pipeline.corpora.class_list import ClassList
-from pipeline.corpora.document import label_lists
+from pipeline.corpora.document import Record, label_lists
 from pipeline.corpora.in_memory import index_of, read_given, read_one
 from pipeline.errors import PipelineError
 from pipeline.evaluation.thresholds import labels_above
+from pipeline.models.base.columns import with_columns
 from pipeline.models.base.linear_scores import LinearScores, linear_form_of
 from pipeline.models.base.protocol import abilities, count_rows
 from pipeline.models.base.scores import margins_of, scores_and_labels
+from pipeline.text.columns import Cells, ColumnEncoder
 from pipeline.text.features import Factored, Featurizer
 from pipeline.text.known_terms import factors_of
 from pipeline.text.tokenizer import Tokenizer
@@ -47,9 +50,16 @@ class Classifier:
     provenance: Provenance | None = None
     self_training: SelfTrainingReport | None = None
     class_list: ClassList = field(default_factory=ClassList)
+    column_encoder: ColumnEncoder | None = None  # of the columns beside the text
     # Only a shipped model has these.
     calibration: Calibration | None = None
     abstention: Abstention | None = None
+    recall: RecallTarget | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it needs beside the text."""
+        return self.column_encoder.names if self.column_encoder else []
 
     def predict(self, texts: Iterable[Any]) -> list[list[str]]:
         """Each text's labels: one, or any number if multi-label. Empty where it abstains."""
@@ -74,10 +84,13 @@ class Classifier:
         """For each predicted label, the terms whose removal lowers its score most, and by what."""
         if self.tokenizer is None:
             raise PipelineError("This model reads numbers, so it has no terms to explain.")
-        text = read_one(text, self.text_columns)
+        text = read_one(text, self.text_columns, self.columns)
         if not (labels := self.answer([text]).labels[0]):
             return {}
         tried, X = without_each_term(text, self.tokenizer, self.featurizer)
+        if isinstance(text, Record):
+            tried, X, rows = without_each_cell(tried, X, self.columns, text.cells)
+            X = self.with_cells(X, rows)
         margins, column = margins_of(self.estimator, X), self.classes.index
         return {
             label: weightiest_terms(tried, margins, column(label), self.multilabel, terms)
@@ -96,10 +109,16 @@ class Classifier:
 
     def encode(self, inputs: Any) -> Any:
         """The estimator's input, for a list of strings or an array of numbers."""
-        if self.tokenizer is None or self.featurizer is None:
-            return inputs
-        factors = factors_of(inputs, self.tokenizer, self.featurizer)
-        return factors if len(self.featurizer.ngrams_) and _linear_form(self) else factors.matrix()
+        X = inputs
+        if self.tokenizer and self.featurizer:
+            X = factors_of(inputs, self.tokenizer, self.featurizer)
+            if self.columns or not (len(self.featurizer.ngrams_) and _linear_form(self)):
+                X = X.matrix()
+        return self.with_cells(X, [record.cells for record in inputs]) if self.columns else X
+
+    def with_cells(self, X: Any, rows: Sequence[Cells]) -> Any:
+        """The estimator's input, from that for the texts alone."""
+        return with_columns(X, self.column_encoder.transform(rows)) if self.column_encoder else X
 
     def decide(self, X: Any, classes: list[str] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Scores and chosen classes for encoded input, both of shape (documents, classes).
@@ -116,6 +135,8 @@ class Classifier:
             own, given = scores_and_labels(estimator, X, self.multilabel)
             chosen[:, known] = self.by_thresholds(own, given)
             scores[:, known] = self.calibration.probabilities(own) if self.calibration else own
+        if self.recall:
+            chosen = self.recall.applied(scores, chosen, classes, self.multilabel)
         return scores, chosen
 
     def by_thresholds(self, scores: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -129,7 +150,7 @@ class Classifier:
         """Whatever a caller gives as a list of strings or an array of numbers, and its ids."""
         if self.tokenizer is None:
             return np.array(texts, dtype=np.float64, ndmin=2), None
-        return read_given(texts, self.text_columns)
+        return read_given(texts, self.text_columns, self.columns)
 
     def _with_confidence(self, texts: Any, abstention: Abstention) -> tuple[np.ndarray, ...]:
         scores, chosen = self.decide(self.encode(texts))

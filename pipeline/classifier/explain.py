@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.text.columns import Cells
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
@@ -34,6 +35,17 @@ def without_each_term(
     spelled = {normalise(word, tokenizer.fold): word for word in reversed(written_words(text))}
     shown = [" ".join(spelled.get(word, word) for word in term.split(" ")) for term in terms]
     return shown, featurizer.transform(count_terms(variants))
+
+
+def without_each_cell(
+    terms: list[str], X: Any, columns: list[str], cells: tuple[str, ...]
+) -> tuple[list[str], Any, list[Cells]]:
+    """Adds to `without_each_term` the whole text without each column. Each row gets its cells."""
+    rows = [*range(len(terms) + 1), *[0] * len(cells)]
+    X = [X[row] for row in rows] if isinstance(X, list) else X[rows]
+    lacking: list[Cells] = [[*cells[:at], None, *cells[at + 1 :]] for at in range(len(cells))]
+    named = [f"{column}={cell}" for column, cell in zip(columns, cells, strict=True)]
+    return terms + named, X, [*[cells] * (len(terms) + 1), *lacking]
 
 
 def weightiest_terms(

@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> None:
     classifier = load_model(options.run)
     if classifier.tokenizer is None:
         raise PipelineError("This model reads numbers, not text. Use pipeline.load_model for it.")
-    reading = options.reading()
+    reading = options.reading() | {"columns": classifier.columns}
     documents = stream_documents(options.input, text_hint=classifier.text_columns, **reading)
 
     typed = options.input == "-" and sys.stdin.isatty()  # a person wants each answer at once
@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> None:
         if output_format == "csv":
             out.write_csv_header()
         for batch in parts if is_stream else _read_ahead(parts):
-            write(batch, answers := classifier.answer([document.full_text for document in batch]))
+            write(batch, answers := classifier.answer([document.record for document in batch]))
             file.flush()
             count += len(batch)
             accepted += 0 if answers.accepted is None else int(answers.accepted.sum())

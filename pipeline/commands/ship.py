@@ -19,6 +19,8 @@ class Ship(Options):
     defer_to: str | None = Field(
         None, description="a column of data.answers: accept what is safe, if it answers the rest"
     )
+    recall: float | None = Field(None, description="such as 0.9: find this share of one class")
+    of_class: str | None = Field(None, description="that class")
     with_test: bool = Field(False, description="true also trains on a test set that was set apart")
     # Pydantic's models have a method called `register`.
     registered_as: str | None = Field(
@@ -29,18 +31,12 @@ class Ship(Options):
 def main(arguments: list[str]) -> None:
     options = parse_options(Ship, arguments)
 
-    from pipeline.production.ship import ship
+    from pipeline.production.ship import Promises, ship
 
     name = options.registered_as or "false"
     register = {"true": True, "false": False}.get(name.lower(), name)
-    ship(
-        options.run,
-        options.output,
-        options.precision,
-        register,
-        options.with_test,
-        options.defer_to,
-    )
+    asked = Promises(options.precision, options.defer_to, options.recall, options.of_class)
+    ship(options.run, options.output, asked, register, options.with_test)
     run = shlex.quote(f"run={options.output}")
     print(f"To label new documents: python -m pipeline predict {run} input=FILE output=FILE")
     print(f"To check it on newly labelled ones: python -m pipeline evaluate {run} input=FILE")

@@ -20,6 +20,7 @@ Grid = dict[str, list[str]]  # each key's values, as they would be typed
 _PATH_KEYS = (*(f"data.{key}" for key in FILE_KEYS), "output_dir")
 _NAME_KEYS: tuple[str, ...] = ("data.text", "data.label", "data.id", "data.side", "data.sheet")
 _NAME_KEYS += ("data.group", "data.time", "data.name", "data.answers")
+_NAME_KEYS += ("data.columns", "data.ignore")
 
 
 def parse_grid(arguments: Sequence[str]) -> Grid:

@@ -23,7 +23,7 @@ from pipeline.utils.digests import digest
 
 _PLAIN_KEYS = ("model", "data", "split", "seed", "split.seed", "split.fold", "data.name")
 _READING_KEYS = ["text", "label", "answers", "format", "encoding", "separator", "header", "sheet"]
-_READING_KEYS += ["label_separator", "empty_labels"]
+_READING_KEYS += ["label_separator", "empty_labels", "columns", "ignore"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Job:
     settings: Settings
     overrides: tuple[str, ...]
     swept: tuple[str, ...] = ()  # the overrides, beyond plain choices, that other jobs lack
+    is_twin: bool = False  # a leader without its columns, run only to show what they add
 
     @property
     def name(self) -> str:
@@ -86,6 +87,15 @@ def make_plan(composer: Composer, arguments: Sequence[str]) -> Plan:
     return Plan(jobs + answer_jobs(jobs), experiments[0], list(hydras), compose.hydra_changes)
 
 
+def text_only_twin(job: Job) -> Job:
+    """It reads the file as the job does, so the columns are ignored and not just left out."""
+    data = job.settings.data
+    ignored = [name for key in ("ignore", "columns") for name in paths_in(data.get(key))]
+    changes = {"data": data | {"columns": None, "ignore": ignored}, "keep_model": False}
+    swept = tuple(it for it in job.swept if not it.startswith("data.columns"))
+    return Job(job.settings.model_copy(update=changes), job.overrides, (*swept, "text only"), True)
+
+
 def answer_jobs(jobs: list[Job]) -> list[Job]:
     """A job for each column of answers on each split. It trains nothing."""
     found: dict[str, Job] = {}
@@ -93,10 +103,10 @@ def answer_jobs(jobs: list[Job]) -> list[Job]:
         settings = job.settings
         for column in settings.answer_columns:
             own = _for_answers(settings, column)
-            data = {key: it for key, it in own.data.items() if key != "answers"}
+            data = {key: it for key, it in own.data.items() if key not in ("answers", "columns")}
             key = digest(column, data, own.split, own.sample_seed)
             swept = tuple(it for it in job.swept if it.startswith(("split.", "data.")))
-            swept = tuple(it for it in swept if not it.startswith("data.answers"))
+            swept = tuple(it for it in swept if not it.startswith(("data.answers", "data.columns")))
             found.setdefault(key, Job(own, job.overrides, swept))
     return list(found.values())
 

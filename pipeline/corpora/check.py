@@ -111,9 +111,20 @@ def data_warnings(check: dict[str, Any]) -> list[str]:
             f"{size:,} documents are tied together by their groups or equal texts. They stay on "
             "one side, so the split may be uneven and the intervals wide."
         )
+    lines += column_leaks(check.get("leaks", []))
     if share := check["test_rows_in_train"]:
         return [*lines, f"This split leaks: {share:.1%} of the test rows are also training rows."]
     return lines + overlap_warnings(check)
+
+
+def column_leaks(leaks: list[dict[str, Any]]) -> list[str]:
+    return [
+        f"The column {it['column']} may leak the label: by itself it predicts it better than the "
+        f"text does ({'accuracy' if it['metric'] == 'accuracy' else 'micro-F1'} {it['alone']:.1%} "
+        f"against {it['text']:.1%}). If it is filled in after the label, leave it out, or the "
+        "scores will not hold."
+        for it in {leak["column"]: leak for leak in reversed(leaks)}.values()
+    ]
 
 
 def overlap_warnings(check: dict[str, Any], least: float = 0.0) -> list[str]:

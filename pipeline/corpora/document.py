@@ -1,6 +1,6 @@
 """The one record that every source of documents produces."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +19,12 @@ class Answer(NamedTuple):
     labels: tuple[str, ...] | None = None  # None if it is missing, names no class or is ambiguous
 
 
+class Record(str):
+    """A document's text, for a model that also reads the `cells` of `data.columns`."""
+
+    cells: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     id: str
@@ -30,10 +36,20 @@ class Document:
     group: str = ""  # such as a customer, whose documents must stay together
     time: float | None = None  # when it was written; only the order matters
     answers: tuple[Answer, ...] = ()  # one for each of the corpus's `answer_columns`
+    cells: tuple[str, ...] = ()  # one for each of the corpus's `columns`
 
     @property
     def full_text(self) -> str:
         return f"{self.title}\n{self.text}" if self.title else self.text
+
+    @property
+    def record(self) -> str:
+        """What a classifier takes."""
+        if not self.cells:
+            return self.full_text
+        record = Record(self.full_text)
+        record.cells = self.cells
+        return record
 
 
 @dataclass
@@ -50,6 +66,7 @@ class Corpus:
     unlabelled: list[Document] = field(default_factory=list, compare=False)
     class_list: ClassList = field(default_factory=ClassList)
     answer_columns: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # of numbers or categories, beside the text
     labelled_by: str = ""  # the column whose answers stand in, where no person gave a label
 
     @property
@@ -77,7 +94,14 @@ class Corpus:
     @property
     def inputs(self) -> list[str] | np.ndarray:
         """What a classifier takes: the texts, or the numbers."""
-        return np.array([one.features for one in self.documents]) if self.numeric else self.texts
+        if self.numeric:
+            return np.array([one.features for one in self.documents])
+        return [document.record for document in self.documents]
+
+    @property
+    def cells(self) -> list[Sequence[str | None]]:
+        """None for a document that stands in for a class, and so has no columns."""
+        return [one.cells or [None] * len(self.columns) for one in self.documents]
 
     @property
     def contents(self) -> list[str]:
@@ -128,6 +152,16 @@ class Said(NamedTuple):
     chosen: np.ndarray  # bool, (documents, classes)
     is_given: np.ndarray
     is_valid: np.ndarray
+
+
+def column_cells(
+    columns: Sequence[str], documents: Sequence[Document], taken: Container[str]
+) -> dict[str, list[str]]:
+    """For a table that already has the columns `taken`. A reader takes `a.b` for the column `b`."""
+    return {
+        f"column.{name}" if name in taken else name: [one.cells[at] for one in documents]
+        for at, name in enumerate(columns)
+    }
 
 
 def label_matrix(label_lists: Sequence[Iterable[str]], classes: Sequence[str]) -> np.ndarray:

@@ -28,19 +28,22 @@ class Given(NamedTuple):
     ids: list[Any] | None = None  # as they were sent, if a column holds them
 
 
-def read_given(given: Any, text_columns: Sequence[str]) -> Given:
+def read_given(given: Any, text_columns: Sequence[str], beside: Sequence[str] = ()) -> Given:
     """`given` is a text, a DataFrame, a dict of columns, or a list of texts, records or rows.
 
-    `text_columns` are those that the model was trained on.
+    The model was trained on `text_columns`, and on the columns `beside` them.
     """
     # A DataFrame's first rows show which of its columns are needed.
     items = _items(given.head(limits.SAMPLE_ROWS) if is_frame(given) else given)
-    if set(map(type, items)) <= {str}:
+    if set(map(type, items)) <= {str} and not (beside and items):
         return Given(list(map(str.strip, items)))
     if all(isinstance(item, Document) for item in items):
-        return Given([document.full_text for document in items])
+        return Given([document.record for document in items])
 
-    settings = FileOptions(text_hint=tuple(text_columns), for_model=True, takes_text_key=False)
+    settings = FileOptions(
+        text_hint=tuple(text_columns), columns=tuple(beside), for_model=True, takes_text_key=False
+    )
+    text_columns = [*text_columns, *beside]  # the names of a row that has none
     has_columns = any(
         _has_names(item) or (_is_several(item) and length_hint(item) > 1) for item in items
     )
@@ -49,11 +52,11 @@ def read_given(given: Any, text_columns: Sequence[str]) -> Given:
         layout = find_layout(table, settings)
         columns = _flat_columns(given, layout) if is_frame(given) else {}
         if columns:
-            table.rows = _flat_rows(columns, layout.text)
+            table.rows = _flat_rows(columns, layout.text + layout.columns)
         elif is_frame(given):
             items = _items(given)
             table.rows = _rows(items, text_columns)
-        texts = [document.full_text for document in documents_to_label(table, layout, _warn)]
+        texts = [document.record for document in documents_to_label(table, layout, _warn)]
     except PipelineError as error:
         raise PipelineError(f"The input: {error}") from None
     if not (has_columns and layout.id):
@@ -61,9 +64,9 @@ def read_given(given: Any, text_columns: Sequence[str]) -> Given:
     return Given(texts, columns[layout.id] if columns else [_id(item, layout.id) for item in items])
 
 
-def read_one(given: Any, text_columns: Sequence[str]) -> str:
+def read_one(given: Any, text_columns: Sequence[str], beside: Sequence[str] = ()) -> str:
     """The text of one document: a string, a record, a row, or a table of one row."""
-    texts = read_given(given if hasattr(given, "columns") else [given], text_columns).texts
+    texts = read_given(given if hasattr(given, "columns") else [given], text_columns, beside).texts
     if len(texts) != 1:
         raise PipelineError(f"The table has {len(texts):,} rows. Give one document.")
     return texts[0]
@@ -90,7 +93,7 @@ def columns_of(frame: "DataFrame") -> dict[str, list[Any]]:
 def _flat_columns(frame: "DataFrame", layout: Layout) -> dict[str, list[Any]]:
     """The layout's columns alone, which are quick to read. Nothing if they need flattening."""
     present = {name: column for name, column in frame.items() if isinstance(name, str)}
-    used = [*layout.text, layout.id] if layout.id else layout.text
+    used = [*layout.text, *layout.columns, *filter(None, [layout.id])]
     if not present.keys() >= set(used):
         return {}
     columns = {name: _cells(present[name]) for name in used}

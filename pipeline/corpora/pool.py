@@ -49,6 +49,9 @@ def completed_from(unlabelled: Sequence[Document], labelled: Sequence[Document])
                 group=one.group or source.group,
                 time=source.time if one.time is None else one.time,
                 answers=tuple(own if own.text else other for own, other in answers),
+                cells=tuple(
+                    own or other for own, other in zip(one.cells, source.cells, strict=True)
+                ),
             )
         )
     return completed

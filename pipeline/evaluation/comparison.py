@@ -37,6 +37,15 @@ class Entry:
         return self.runs[0].answers
 
     @property
+    def is_yardstick(self) -> bool:
+        return self.runs[0].is_yardstick
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it reads beside the text."""
+        return grouping.columns_of(self.runs[0])
+
+    @property
     def lacks_answers(self) -> bool:
         return any(run.metrics.get("missing_answers") for run in self.runs)
 
@@ -102,7 +111,24 @@ class Comparison:
     @property
     def best_model(self) -> Entry | None:
         """The best that can be shipped."""
-        return next((entry for entry in self.entries if not entry.answers), None)
+        return next((entry for entry in self.entries if not entry.is_yardstick), None)
+
+    @property
+    def best_with_columns(self) -> Entry | None:
+        return next((entry for entry in self.entries if entry.columns), None)
+
+    def twin_of(self, entry: Entry) -> Entry | None:
+        """The same model without its columns."""
+        wanted = grouping.apart_from_columns(entry.runs[0])
+        plain = (other for other in self.entries if not other.columns)
+        return next((it for it in plain if grouping.apart_from_columns(it.runs[0]) == wanted), None)
+
+    @cached_property
+    def against_twin(self) -> Pair | None:
+        """Of the best model that reads columns. It is one question, so it needs no correction."""
+        if not ((best := self.best_with_columns) and (twin := self.twin_of(best))):
+            return None
+        return next(iter(paired_tests(self.analysis, [(best, twin, self.metric)])), None)
 
     @property
     def agreement_with(self) -> str | None:
@@ -170,7 +196,7 @@ def _compare(title: str, runs: list[Run], asked: str | None) -> Comparison:
             return whole.metrics[metric].mean + gap[1].difference
         return entry.metrics[metric].mean
 
-    entries.sort(key=lambda entry: (-merit(like_for_like(entry)), bool(entry.answers)))
+    entries.sort(key=lambda entry: (-merit(like_for_like(entry)), entry.is_yardstick))
 
     if len(entries) <= ALL_PAIRS_UP_TO:
         pairs = paired_tests(analysis, [(a, b, metric) for a, b in combinations(entries, 2)])

@@ -34,10 +34,13 @@ def point_at(
     threshold: float, confidence: np.ndarray, right: np.ndarray, units: np.ndarray
 ) -> OperatingPoint:
     accepted = confidence >= threshold
-    precision = float(right[accepted].mean())
-    evidence = Evidence.of_share(right[accepted], units[accepted])
-    assured, _ = score_bounds(precision, evidence, level=2 * RISK)
-    return OperatingPoint(threshold, float(accepted.mean()), precision, assured)
+    assured = assured_share(right[accepted], units[accepted])
+    return OperatingPoint(threshold, float(accepted.mean()), float(right[accepted].mean()), assured)
+
+
+def assured_share(right: np.ndarray, units: np.ndarray) -> float:
+    """What can be promised of new documents like these."""
+    return score_bounds(float(right.mean()), Evidence.of_share(right, units), level=2 * RISK)[0]
 
 
 def widest_point(points: list[OperatingPoint], target: float) -> OperatingPoint | None:

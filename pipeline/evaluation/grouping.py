@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import PurePath
 from typing import TypeVar
 
+from pipeline.corpora.naming import paths_in
 from pipeline.evaluation.run import Run
 
 Key = TypeVar("Key", bound=Hashable)
@@ -13,7 +14,7 @@ Item = TypeVar("Item")
 REPEAT_KEYS = {"seed", "split.seed", "split.fold", "model.random_state"}
 NO_EFFECT_KEYS = {"n_jobs", "model.n_jobs", "output_dir", "resume", "keep_model", "metric"}
 NO_EFFECT_KEYS |= {"data.name"}
-_LEARNED_FROM = ("data.unlabelled_path", "data.answers", "data.classes")
+_LEARNED_FROM = ("data.unlabelled_path", "data.answers", "data.classes", "data.columns")
 SAMPLE_KEYS = ("split.train_size", "split.per_class")
 
 
@@ -83,10 +84,25 @@ def is_subsample(run: Run) -> bool:
     return any(is_set(run, key) for key in SAMPLE_KEYS)
 
 
+def columns_of(run: Run) -> list[str]:
+    has_columns = is_set(run, "data.columns") and run.params["data.columns"] != "[]"
+    return paths_in(run.params["data.columns"]) if has_columns and not run.answers else []
+
+
+def apart_from_columns(run: Run) -> dict[str, str]:
+    return {key: value for key, value in method_settings(run).items() if key != "data.columns"}
+
+
 def model_labels(runs: Sequence[Run]) -> list[str]:
     """For one run of each variant: the model, and the settings that tell it from its namesakes."""
     chosen = [method_settings(run) for run in runs]
-    labels = tell_apart([run.params["model"] for run in runs], chosen)
+    with_columns = {run.params["model"] for run in runs if columns_of(run)}
+    names = [
+        f"{model} text only" if model in with_columns and not columns_of(run) else model
+        for run in runs
+        for model in [run.params["model"]]
+    ]
+    labels = tell_apart(names, chosen)
     # Equal settings and still two variants: the code changed between them.
     commits = [{"commit": run.tags.get("commit", "")[:7]} for run in runs]
     return _numbered(tell_apart(labels, commits))

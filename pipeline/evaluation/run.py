@@ -50,6 +50,11 @@ class Run:
         return self.tags.get("answers")
 
     @property
+    def is_yardstick(self) -> bool:
+        """It is there to be compared with, and is never the best model."""
+        return bool(self.answers or self.tags.get("text_only"))
+
+    @property
     def agreement_with(self) -> str | None:
         """The column whose answers stood in for the labels, if no person gave any."""
         return self.tags.get("agreement_with")

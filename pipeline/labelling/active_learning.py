@@ -43,7 +43,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(classifier: Classifier, batch: list[Document]) -> list[Candidate]:
-    scores, chosen = classifier.decide(classifier.encode([one.full_text for one in batch]))
+    scores, chosen = classifier.decide(classifier.encode([one.record for one in batch]))
     predicted, names = label_lists(chosen, classifier.classes), classifier.classes
     doubt = margins(classifier, scores, chosen) * _discounts(classifier, batch, predicted)
     others = np.argsort(np.where(chosen, np.inf, -scores), axis=1, kind="stable")[:, :RUNNERS_UP]

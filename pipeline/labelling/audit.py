@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.classifier.calibration import Calibration
 from pipeline.corpora.answers import answer_cells
-from pipeline.corpora.document import Corpus, label_lists
+from pipeline.corpora.document import Corpus, column_cells, label_lists
 from pipeline.errors import PipelineError
 from pipeline.labelling.label_quality import chance_of_error, with_answers
 from pipeline.models.base.scores import gives_probabilities
@@ -62,4 +62,5 @@ def suspects(refit: Refit) -> dict[str, list[Any]]:
         "score": scores[order].tolist(),
         "text": [one.full_text for one in documents],
     }
+    table |= column_cells(corpus.columns, documents, taken=table)
     return table | answer_cells(corpus.answer_columns, documents, taken=table)

@@ -13,7 +13,7 @@ import numpy as np
 from pipeline.classifier.classifier import Classifier
 from pipeline.classifier.provenance import Provenance, text_hashes
 from pipeline.corpora.answers import answer_cells, meanings_for, read_answers
-from pipeline.corpora.document import Document, batches
+from pipeline.corpora.document import Document, batches, column_cells
 from pipeline.corpora.files import stream_documents
 from pipeline.corpora.files.labels.answer_text import AnswerReader
 from pipeline.errors import PipelineError
@@ -45,7 +45,11 @@ def suggest(
         raise PipelineError("This model reads numbers, not text, so it can't suggest documents.")
     sieve, columns = _Sieve(classifier.provenance), list(classifier.provenance.answers)
     documents = stream_documents(
-        path, text_hint=classifier.text_columns, answers=columns, **reading
+        path,
+        text_hint=classifier.text_columns,
+        answers=columns,
+        columns=classifier.columns,
+        **reading,
     )
     if columns:
         meanings = meanings_for(classifier.class_list, classifier.classes)
@@ -63,11 +67,13 @@ def suggest(
     drawn = [one for batch in batches(sample.documents) for one in candidates(classifier, batch)]
     if not (chosen or drawn):
         raise PipelineError("There is nothing new to label. Give input= other documents.")
-    table = _table(chosen + drawn, columns)
+    table = _table(chosen + drawn, columns, classifier.columns)
     return table | ({"side": ["train"] * len(chosen) + ["test"] * len(drawn)} if random else {})
 
 
-def _table(chosen: list[Candidate], answer_columns: list[str]) -> dict[str, list[Any]]:
+def _table(
+    chosen: list[Candidate], answer_columns: list[str], columns: list[str]
+) -> dict[str, list[Any]]:
     documents = [candidate.document for candidate in chosen]
     table = {
         "id": [document.id for document in documents],
@@ -76,6 +82,7 @@ def _table(chosen: list[Candidate], answer_columns: list[str]) -> dict[str, list
         "guess_2": [labels_cell(candidate.runners_up[:1]) for candidate in chosen],
         "guess_3": [labels_cell(candidate.runners_up[1:]) for candidate in chosen],
     }
+    table |= column_cells(columns, documents, taken={*table, "label", "side"})
     answers = answer_cells(answer_columns, documents, taken={*table, "label", "side"})
     table |= {name: cells for name, cells in answers.items() if any(cells)}
     return table | {"label": [""] * len(chosen)}

@@ -15,6 +15,7 @@ class Majority(BaseClassifier):
     Its probabilities are the classes' shares of the training documents.
     """
 
+    takes_columns = True
     # Class by class it would answer "no" everywhere, and score zero.
     fits_label_matrix = True
     _fits_one_class = True

@@ -32,6 +32,11 @@ def what_it_holds(classifier: Classifier) -> list[str]:
             "together a rare word. Of anything with a digit or an @, it holds only the runs that "
             "three unrelated documents share, or that a plain word has too."
         )
+    if classifier.column_encoder:
+        lines.append(
+            "It holds those categories of its columns that three unrelated training documents "
+            "share, and rounded boundaries between their numbers."
+        )
     if classifier.provenance and classifier.tokenizer:
         lines.append(
             "It holds a hash and a min-hash fingerprint of each labelled training text. They tell "

@@ -24,6 +24,7 @@ from pipeline.models.encoders.view import EncoderView
 from pipeline.persistence.sub_estimators import held_objects
 from pipeline.production.deferring import Deferral, PairCheck, check_pair, measure_deferral
 from pipeline.production.drift_report import answers_on
+from pipeline.production.recall import TradeOff
 from pipeline.report.wording import metric_title
 from pipeline.training.dataset import Dataset
 from pipeline.training.folds import HeldOut, units
@@ -42,6 +43,7 @@ class Calibrated(NamedTuple):
     point: OperatingPoint | None  # what it abstains by; None without a target, or out of its reach
     deferral: Deferral | None = None
     pair: PairCheck | None = None  # on the test set
+    trade_off: TradeOff | None = None
 
     def title(self, metric: str | None = None) -> str:
         provenance = self.classifier.provenance
@@ -56,14 +58,18 @@ def calibrate(
     precision: float | None,
     test: Corpus | None = None,
     defer_to: str | None = None,
+    recall: tuple[str, float] | None = None,
 ) -> Calibrated:
     """`held` comes from fits with the very spec of `fitted`, each to a part of `training`.
 
-    The new texts of a `test` set give the expected scores, and decide nothing.
+    The new texts of a `test` set give the expected scores, and decide nothing. `recall` is a class,
+    and the share of it to find.
     """
     found = Calibrated(fitted, metric, None, None, None, [], None)
     if held:
         found = _from_held_out(fitted, training, held, metric, precision, defer_to)
+    if recall:
+        found = _with_recall(found, *recall)
     classifier = replace(found.classifier, estimator=_for_production(fitted.estimator))
     coverage = found.point.coverage if found.point else None
     assert fitted.provenance
@@ -126,6 +132,19 @@ def _from_held_out(
         abstention = Abstention(precision, threshold, scorer, quantiles, defer_to)
     classifier = replace(fitted, calibration=calibration, abstention=abstention)
     return Calibrated(classifier, metric, said, None, None, points, point, deferral)
+
+
+def _with_recall(found: Calibrated, of_class: str, recall: float) -> Calibrated:
+    said = found.held_out
+    assert said
+    trade_off = TradeOff.measured(said, of_class, recall)
+    target = trade_off.target
+    chosen = target.applied(said.scores, said.predicted, said.classes, said.multilabel)
+    return found._replace(
+        classifier=replace(found.classifier, recall=target),
+        held_out=replace(said, predicted=chosen),
+        trade_off=trade_off,
+    )
 
 
 def _for_production(estimator: object) -> object:

@@ -117,6 +117,8 @@ class DriftReport:
         now = bounded_scores(self._unseen, [self.metric])[self.metric]
         outcome, sentence = findings.score_finding(self.metric, before, now)
         others = self._on_abstaining() + self._on_deferring() + self._on_classes()
+        if target := self.classifier.recall:
+            others.insert(0, findings.recall_finding(target, self._unseen))
         return outcome, [sentence, *others, *overlap]
 
     @cached_property

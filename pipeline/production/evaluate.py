@@ -122,6 +122,7 @@ def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> Corpus
     if "label" in reading:  # which need not be the training file's column
         hints.pop("label_hint", None)
     settings: dict[str, Any] = hints | {"text_hint": classifier.text_columns} | reading
+    settings["columns"] = classifier.columns
     if classifier.provenance and classifier.provenance.answers:
         settings["answers"] = list(classifier.provenance.answers)
     corpus = read_checking_file(path, classifier.classes, **settings)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
+from pipeline.corpora.check import NOTABLE_SHARE, column_leaks, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry
 from pipeline.evaluation.drift import Bounded, bounded_scores, is_large_fall
 from pipeline.evaluation.metrics import metric_name
 from pipeline.persistence.contents import what_it_holds
 from pipeline.production.calibrating import Calibrated
-from pipeline.production.promises import abstaining, accepted_in_test, confidence_tables
+from pipeline.production.promises import in_words, on_test_set, promise_tables
+from pipeline.production.recall import PICTURE
 from pipeline.report import exports, tables, wording
 from pipeline.report.layout import Section, Table
 from pipeline.report.verdict import leak_warning, verdict
@@ -19,6 +20,8 @@ from pipeline.report.wording import percent
 from pipeline.stages.download import data_digest
 from pipeline.stages.restore import Refit, has_changed, set_apart, spec_of
 from pipeline.tracking.choosing import Candidate
+from pipeline.training.describe import columns_in_words
+from pipeline.utils.disk import read_json
 
 UNMEASURED = (
     "No score is claimed: it has too few labels to be measured. Label a random sample, which "
@@ -38,14 +41,17 @@ def model_card(shipment: Shipment) -> str:
     sections = [_about(shipment), _expected(shipment), _confidence(shipment), _classes(shipment)]
     holds = what_it_holds(shipment.calibrated.classifier)
     sections.append(Section("What this folder holds", [], holds, [], []))
-    return f"# Model card\n\n{exports.markdown(sections)}"
+    parts = [exports.markdown([section]) for section in sections]
+    if shipment.calibrated.trade_off:
+        parts.insert(3, f"![Precision against recall]({PICTURE})\n")
+    return "\n".join(["# Model card\n", *parts])
 
 
 def standing_of(source: Candidate) -> str:
     run, entry, comparison = source
     if not (entry and comparison):
         return f"{run.params['model']}, which had no labels to be scored on in {run.data_name}."
-    models = [one for one in comparison.entries if not one.answers]
+    models = [one for one in comparison.entries if one is entry or not one.is_yardstick]
     lead = "" if entry is comparison.leader else f" {comparison.leader.label} led."
     if len(models) == 1:
         return f"{entry.label}, the only model that its sweep tried on {comparison.title}.{lead}"
@@ -67,9 +73,11 @@ def expectation(shipment: Shipment) -> list[str]:
     if entry and _is_comparable(shipment):
         compared = entry.metrics[metric]
         sentence += f" In the comparison, the model scored {percent(compared.mean)}."
-        if is_large_fall((compared.mean, compared.low, compared.high), score):
+        if calibrated.trade_off:
+            sentence += " That was with its own threshold."
+        elif is_large_fall((compared.mean, compared.low, compared.high), score):
             sentence += " That is a large fall, so check the documents and their labels."
-    return [sentence, *_on_agreement(shipment), *accepted_in_test(calibrated)]
+    return [sentence, *_on_agreement(shipment), *on_test_set(calibrated), *_leaks(shipment)]
 
 
 def _is_comparable(shipment: Shipment) -> bool:
@@ -103,9 +111,16 @@ def _about(shipment: Shipment) -> Section:
         )
         if used := [column for column, skill in report.answers.items() if skill]:
             lines.append(f"Those guesses drew on the answers in {wording.listed(used)}.")
+    if encoder := classifier.column_encoder:
+        lines.append(columns_in_words(encoder))
+    lines += _leaks(shipment)
     if has_changed(run, refit.folders):
         lines.append("The documents have changed since the models were compared.")
     return Section(shipment.name, [], lines, [], [])
+
+
+def _leaks(shipment: Shipment) -> list[str]:
+    return column_leaks(read_json(shipment.refit.folders.split / "leaks.json"))
 
 
 def _documents(shipment: Shipment) -> str:
@@ -159,7 +174,7 @@ def _on_comparison(shipment: Shipment, entry: Entry, comparison: Comparison) -> 
         "The last column is from the comparison, where the model was fitted on "
         f"{run.metrics['train_documents']:,.0f} documents and tested on others."
     ]
-    if sum(not one.answers for one in comparison.entries) > 1 or shipment.refit.spec.tuned:
+    if sum(not one.is_yardstick for one in comparison.entries) > 1 or shipment.refit.spec.tuned:
         notes.append(
             "The winner of a comparison or of tuning looks a little better than it is, because "
             "luck on these documents helped it to win. Fitting on all of them works the other way."
@@ -176,13 +191,13 @@ def _confidence(shipment: Shipment) -> Section:
         "Its scores are probabilities, calibrated on documents that were held out of a fit."
         if calibrated.held_out
         else "Its scores are not calibrated, since that takes labels, and are likely too sure.",
-        *abstaining(calibrated),
-        *accepted_in_test(calibrated),
+        *in_words(calibrated),
+        *on_test_set(calibrated),
     ]
     if abstention and abstention.ood_scorer:
         notes.append("A text that is unlike all the training texts gets a low confidence.")
     precision = abstention.precision if abstention else None
-    return Section("Confidence", [], [], confidence_tables(calibrated, precision), notes)
+    return Section("Confidence", [], [], promise_tables(calibrated, precision), notes)
 
 
 def _classes(shipment: Shipment) -> Section:

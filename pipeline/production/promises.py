@@ -1,4 +1,4 @@
-"""What `precision` and `defer_to` promise, in words and tables."""
+"""What `precision`, `defer_to` and `recall` promise, in words and tables."""
 
 from math import floor
 
@@ -6,7 +6,7 @@ from pipeline.evaluation.coverage import widest_point
 from pipeline.evaluation.deferring import PairPoint
 from pipeline.production.calibrating import Calibrated
 from pipeline.production.deferring import Deferral
-from pipeline.report import wording
+from pipeline.report import findings, wording
 from pipeline.report.layout import Bold, Table
 from pipeline.report.wording import percent
 
@@ -14,8 +14,10 @@ USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
 USUAL_SAVINGS = (0.25, 0.5, 0.75, 0.9, 1.0)
 
 
-def accepted_in_test(calibrated: Calibrated) -> list[str]:
+def on_test_set(calibrated: Calibrated) -> list[str]:
     said, accepted = calibrated.tested, calibrated.accepted
+    if said and (target := calibrated.classifier.recall):
+        return [f"From the test set: {findings.recall_finding(target, said)}"]
     if not said or accepted is None or not accepted.any():
         return []
     right = said.right[accepted].mean()
@@ -27,7 +29,9 @@ def accepted_in_test(calibrated: Calibrated) -> list[str]:
     return lines
 
 
-def confidence_tables(calibrated: Calibrated, precision: float | None) -> list[Table]:
+def promise_tables(calibrated: Calibrated, precision: float | None) -> list[Table]:
+    if calibrated.trade_off:
+        return [calibrated.trade_off.table()]
     tables = []
     if _was_checked_on_labels(calibrated) and (precision or not calibrated.deferral):
         tables.append(coverage_table(calibrated, precision))
@@ -73,8 +77,10 @@ def coverage_table(calibrated: Calibrated, asked: float | None) -> Table:
     return Table(title, ["precision=", "accepted, %", "of those right, %", "threshold"], rows)
 
 
-def abstaining(calibrated: Calibrated) -> list[str]:
+def in_words(calibrated: Calibrated) -> list[str]:
     abstention, point = calibrated.classifier.abstention, calibrated.point
+    if calibrated.trade_off:
+        return [calibrated.trade_off.in_words()]
     if not (abstention and point):
         can = _was_checked_on_labels(calibrated)
         hint = " To let it abstain, ship it with precision=." if can else ""

@@ -30,10 +30,11 @@ class Incumbent:
 
     def __init__(self, classifier: Path, name: str, remedy: str) -> None:
         verify_classifier(classifier)
-        found = load_attributes(classifier / "main", ["classes", "provenance", "abstention"])
+        wanted = ["classes", "provenance", "abstention", "recall"]
+        found = load_attributes(classifier / "main", wanted)
         self.classes: list[str] = found["classes"]
         self.provenance: Provenance | None = found.get("provenance")
-        self.abstention = found.get("abstention")
+        self.abstention, self.recall = found.get("abstention"), found.get("recall")
         self.name, self.remedy = name, remedy
 
     def check_job(self, training: Corpus) -> None:
@@ -50,6 +51,8 @@ class Incumbent:
         """Refuses a model whose expected score is lower by much, and by more than chance."""
         if self.abstention and not classifier.abstention:
             say(f"{self.name} abstained for {self.abstention.purpose}. This won't.")
+        if self.recall and not classifier.recall:
+            say(f"{self.name} was shipped for {self.recall.purpose}. This won't promise that.")
         assert classifier.provenance
         if not (self.provenance and self.provenance.expected):
             return
@@ -59,6 +62,8 @@ class Incumbent:
             classifier.provenance.labelled_by and not self.provenance.labelled_by
         ):
             raise self._kept("was measured on labels, and the new model has none")
+        if classifier.recall and classifier.recall.purpose != (self.recall and self.recall.purpose):
+            return  # a new target is meant to cost some accuracy
         metric = classifier.provenance.expected["metric"]
         before = self.provenance.expected["scores"][metric]
         now = classifier.provenance.expected["scores"][metric]

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from pipeline.classifier.recall import RecallTarget
 from pipeline.evaluation.deferring import TOLERANCE, PairPoint
-from pipeline.evaluation.drift import Bounded, Shift, change
+from pipeline.evaluation.drift import Bounded, Shift, bounded_scores, change
+from pipeline.evaluation.metrics import metric_name
+from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 from pipeline.report import wording
 from pipeline.report.layout import Section, Table
@@ -40,13 +43,18 @@ def abstention_finding(
     accepts += f", where {expected:.1%} was expected" if expected else ""
     if precision is None or target is None:
         return f"{accepts}."
-    if precision[0] >= target:
-        outcome = "meets"
-    elif precision[2] < target:
-        outcome = "is below, by more than chance,"
-    else:
-        outcome = "is below, within chance,"
-    return f"{accepts}. Their precision, {_bounded(precision)}, {outcome} the target of {target:g}."
+    return f"{accepts}. Their precision, {_against(precision, target)}"
+
+
+def recall_finding(target: RecallTarget, said: Predictions) -> str:
+    column, name = said.classes.index(target.of_class), metric_name(target.of_class)
+    if not (size := said.true[:, column].sum()):
+        return f"No document is of {target.of_class}, so its recall can't be checked."
+    recall, precision = bounded_scores(said, [f"recall/{name}", f"precision/{name}"]).values()
+    return (
+        f"The recall of {target.of_class} on {wording.counted(size, 'document')}, "
+        f"{_against(recall, target.recall)} Its precision is {_bounded(precision)}."
+    )
 
 
 def pair_finding(
@@ -131,6 +139,13 @@ def _row(run: Run) -> list[str]:
         *(percent(run.metrics[key]) if key in run.metrics else wording.GAP for key in figures),
         run.tags["outcome"],
     ]
+
+
+def _against(score: Bounded, target: float) -> str:
+    outcome = "meets"
+    if score[0] < target:
+        outcome = f"is below, {'by more than' if score[2] < target else 'within'} chance,"
+    return f"{_bounded(score)}, {outcome} the target of {target:g}."
 
 
 def _bounded(score: Bounded) -> str:

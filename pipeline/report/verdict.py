@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pipeline.corpora.check import NOTABLE_SHARE, overlap_warnings
+from pipeline.corpora.check import NOTABLE_SHARE, column_leaks, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry, Pair
 from pipeline.evaluation.grouping import group_by
 from pipeline.evaluation.run import Run
@@ -51,6 +51,7 @@ def verdict(comparison: Comparison) -> str:
             if kind in standings
         ]
         + _against_majority(comparison)
+        + _on_columns(comparison)
         + _what_ships(comparison)
     )
 
@@ -76,6 +77,8 @@ def caveats(comparison: Comparison) -> list[str]:
             "Not every model ran on every split. Means are over a model's own runs, and each "
             "difference is over the splits that the two share."
         )
+    checks = (run.data_check() for run in (comparison.best_with_columns or entries[0]).runs)
+    notes += column_leaks([leak for check in checks for leak in check.get("leaks", [])])
     leaks = leak_warning([run for entry in entries for run in entry.runs])
     return notes + (leaks or overlap_warnings(entries[0].runs[0].data_check(), NOTABLE_SHARE))
 
@@ -109,6 +112,19 @@ def _on_answers(entries: list[Entry]) -> list[str]:
                 "every gap to it."
             )
     return notes
+
+
+def _on_columns(comparison: Comparison) -> list[str]:
+    if not (pair := comparison.against_twin):
+        return []
+    outcome = "can't be shown to help, so consider leaving them out"
+    if pair.significant:
+        outcome = "help" if pair.first_is_better else "do harm, so leave them out"
+    return [
+        f"The columns {outcome}: {pair.first.label} scores {wording.points(pair.difference)} "
+        f"points with {wording.listed(pair.first.columns)} (95% interval "
+        f"{wording.difference_interval(pair)})."
+    ]
 
 
 def _what_ships(comparison: Comparison) -> list[str]:

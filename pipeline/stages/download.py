@@ -26,7 +26,8 @@ from pipeline.utils.digests import LENGTH, digest
 from pipeline.utils.disk import read_json, write_json
 from pipeline.utils.terminal import say
 
-_ABOUT = ("multilabel", "notes", "text_columns", "label_hints", "answer_columns", "labelled_by")
+_ABOUT = ["multilabel", "notes", "text_columns", "label_hints", "answer_columns", "labelled_by"]
+_ABOUT += ["columns"]
 _COLUMNS = pa.schema(
     {
         "id": pa.string(),
@@ -38,6 +39,7 @@ _COLUMNS = pa.schema(
         "group": pa.string(),
         "time": pa.float64(),
         "answers": pa.list_(pa.struct({"text": pa.string(), "labels": pa.list_(pa.string())})),
+        "cells": pa.list_(pa.string()),
     }
 )
 
@@ -52,8 +54,11 @@ def download(settings: Settings, folders: Folders, out: Path) -> None:
     about["notes"] = [_as_typed(note, settings) for note in corpus.notes]
     about["class_list"] = asdict(corpus.class_list)
     pool = corpus_digest(Corpus(corpus.unlabelled, corpus.multilabel))
-    every = corpus.documents + corpus.unlabelled if corpus.answer_columns else []
-    about["unlabelled_digest"] = digest(pool, [document.answers for document in every])
+    every = corpus.documents + corpus.unlabelled
+    answers = [one.answers for one in every if one.answers]
+    about["unlabelled_digest"] = digest(pool, answers, [it.cells for it in every if it.cells])
+    cells = [one.cells for one in corpus.documents if one.cells]
+    about["beside_digest"] = digest(about["class_list"], cells)
     about["labelled"] = len(corpus.documents)
     about["digest"] = corpus_digest(corpus) if corpus.documents else pool
     write_json(out / "corpus.json", about)
@@ -83,8 +88,9 @@ def unlabelled_digest(folder: Path) -> str:
     return read_json(folder / "corpus.json")["unlabelled_digest"]
 
 
-def class_digest(folder: Path) -> str:
-    return digest(read_json(folder / "corpus.json")["class_list"])
+def beside_digest(folder: Path) -> str:
+    """Of the class file and the columns' cells, which likewise leave runs comparable."""
+    return read_json(folder / "corpus.json")["beside_digest"]
 
 
 def corpus_reader(settings: Settings) -> partial[Corpus]:
@@ -132,11 +138,12 @@ def _documents(file: Path, rows: np.ndarray | None) -> list[Document]:
     table = pq.ParquetFile(file).read()
     columns = (table if rows is None else table.take(rows)).to_pydict().values()
     documents = []
-    for name, text, labels, title, features, side, group, time, said in zip(*columns, strict=True):
+    for row in zip(*columns, strict=True):
+        name, text, labels, title, features, side, group, time, said, cells = row
         answers = tuple(
             Answer(it["text"], None if it["labels"] is None else tuple(it["labels"])) for it in said
         )
-        own = tuple(labels), title, tuple(features), side, group, time, answers
+        own = tuple(labels), title, tuple(features), side, group, time, answers, tuple(cells)
         documents.append(Document(name, text, *own))
     return documents
 
@@ -145,7 +152,7 @@ def corpus_digest(corpus: Corpus) -> str:
     """Of the content, so that it is the same from every source and library version."""
     checksum = hashlib.sha256(str(corpus.multilabel).encode())
     for document in corpus.documents:
-        values = [getattr(document, name) for name in _COLUMNS.names if name != "answers"]
+        values = [getattr(document, name) for name in _COLUMNS.names[:-2]]
         # Without a group or a time it is format 1's digest, so that its runs still compare.
         checksum.update(json.dumps(values[:-2] if values[-2:] == ["", None] else values).encode())
     return checksum.hexdigest()[:LENGTH]

@@ -126,7 +126,7 @@ def _title(settings: Settings) -> str:
 def _test_input(classifier: Classifier, corpus: Corpus, folders: Folders) -> Any:
     # With a pool, or classes that lack documents, a model's vocabulary is its own.
     if classifier.featurizer and not (classifier.self_training or classifier.class_list):
-        return sparse.load_npz(folders.tfidf / "test.npz")
+        return classifier.with_cells(sparse.load_npz(folders.tfidf / "test.npz"), corpus.cells)
     return classifier.encode(corpus.inputs)
 
 

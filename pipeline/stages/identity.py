@@ -27,7 +27,7 @@ class Identity(NamedTuple):
 
 
 def identify(
-    settings: Settings, data_digest: str, unlabelled_digest: str = "", class_digest: str = ""
+    settings: Settings, data_digest: str, unlabelled_digest: str = "", beside_digest: str = ""
 ) -> Identity:
     stages = ["split", "tokenize", "tfidf", "train", "evaluate"]
     if settings.compared_answers:
@@ -36,14 +36,14 @@ def identify(
         stages.append("survey")
     code = digest([stage_code(stage, settings) for stage in stages])
     pool = unlabelled_digest if settings.compared_answers or reads_pool(settings) else ""
-    pool += class_digest
+    pool += beside_digest
     fit = digest(settings.choices, settings.decisive(), data_digest, pool, code)
     return Identity(fit, digest(settings.variant(), pool, code), data_digest, code)
 
 
 def identify_on(settings: Settings, documents: Path) -> Identity:
     """`documents` is the download stage's folder."""
-    digests = download.data_digest, download.unlabelled_digest, download.class_digest
+    digests = download.data_digest, download.unlabelled_digest, download.beside_digest
     return identify(settings, *(of(documents) for of in digests))
 
 
@@ -51,6 +51,8 @@ def stage_code(stage: str, settings: Settings) -> dict[str, Any]:
     """A digest of the source that the stage runs, ours and the user's, and its libraries."""
     target = _target(stage, settings)
     modules = {f"pipeline.stages.{stage}", *modules_used(target)}
+    if stage == "split" and settings.data.get("path"):
+        modules.add("pipeline.training.leaks")
     if settings.data.get("classes") or settings.answer_columns:
         modules |= {f"pipeline.{name}" for name in _FOR_CLASSES_AND_ANSWERS.get(stage, ())}
     libraries = library_versions(modules)

@@ -55,6 +55,7 @@ def make_record(
         **{f"chosen/{key}": str(value) for key, value in chosen.items()},
     }
     about = {"answers": settings.compared_answers, "agreement_with": corpus["labelled_by"]}
+    about["text_only"] = job.is_twin and "True"
     tags |= {key: column for key, column in about.items() if column}
     with suppress(FileNotFoundError, ValueError):  # a model that DVC pulled was not timed here
         timing = read_json(timing_file or folders.train / TIMING)

@@ -16,6 +16,8 @@ from pipeline.splitting.fingerprints import Fingerprints
 from pipeline.splitting.folds import Split, divide_apart, one_fold
 from pipeline.stages import Folders
 from pipeline.stages.download import read_corpus, read_unlabelled
+from pipeline.training.leaks import find_leaks
+from pipeline.utils.disk import write_json
 
 
 class Sides(NamedTuple):
@@ -34,6 +36,7 @@ def split(settings: Settings, folders: Folders, out: Path) -> None:
     sides = make_sides(settings, corpus, unlabelled)
     np.savez(out / "split.npz", allow_pickle=False, **sides._asdict())
     save_state(Fingerprints.of(corpus.subset(sides.train).texts), out / "fingerprints")
+    write_json(out / "leaks.json", find_leaks(corpus.subset(sides.train), sides.by_time))
 
 
 def make_sides(settings: Settings, corpus: Corpus, unlabelled: list[Document]) -> Sides:

@@ -45,6 +45,8 @@ def tfidf(settings: Settings, folders: Folders, out: Path) -> None:
         check |= {"unlabelled": sides.unlabelled, "unlabelled_in_pool": len(sides.pool)}
     if corpus.class_list or not training:
         check["classes_are_known"] = True
+    if leaks := read_json(folders.split / "leaks.json"):
+        check["leaks"] = leaks
     if sides.shared_left_out:
         check["shared_left_out"] = sides.shared_left_out
     write_json(out / "data_check.json", check | {"on_neither_side": sides.on_neither_side})

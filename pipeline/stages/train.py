@@ -20,6 +20,7 @@ from pipeline.training.building import reads_pool
 from pipeline.training.dataset import Dataset
 from pipeline.training.describe import (
     class_overview,
+    columns_in_words,
     readable_forms,
     rule_in_words,
     training_record,
@@ -52,6 +53,8 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     write_json(out / TIMING, timing | {"trials": [trial["seconds"] for trial in trials]})
     if classifier.self_training:
         say(classifier.self_training.in_words())
+    if classifier.column_encoder:
+        say(columns_in_words(classifier.column_encoder))
     if classifier.decision_rule:
         say(rule_in_words(classifier))
 
@@ -60,7 +63,7 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
         classifier, out / "classifier", checkpoints.folder, sample if training else None
     )
     if pool and not training:
-        write_json(out / OVERVIEW, class_overview(classifier, pool.corpus.texts))
+        write_json(out / OVERVIEW, class_overview(classifier, pool.encoded(None)))
     spec.as_fitted(classifier).save(out)
     for name, text in readable_forms(classifier, training).items():
         (out / name).write_text(text, "utf-8")

@@ -14,6 +14,7 @@ from pipeline.utils.terminal import say
 FEWEST_WITHOUT_FOLDS = 5000  # documents; 30% of these give intervals of about ±2 points
 MOST_SECONDS_TO_FINETUNE = 360
 ENCODERS = ["embed", "stack_embeddings"]
+NO_COLUMNS = ("naive_bayes", "bayes_semi", "finetune")
 FOR_POINTS = ["svm", "gaussian_nb", "gaussian_bayes"]
 
 
@@ -62,6 +63,10 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
             models = semi[-1:] if not fewest else semi  # with no score, there is no choosing
         elif all(size.gains_from_pool for size in sizes.values()):
             models += semi
+        if any(each.data.get("columns") for each in sources.values()):
+            unable = [name for name in models if name in NO_COLUMNS]
+            left_out += [f"{name} is left out, as it can't use columns." for name in unable]
+            models = [name for name in models if name not in unable] or models
         chosen.append(f"model={','.join(models)}")
 
     plan = make_plan(composer, chosen)

@@ -41,12 +41,19 @@ def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome
     sweep = Sweep.of(plan, _chosen_folder(plan, config))
     runs_here = config is None or _launcher_name(config) in LOCAL_LAUNCHERS
     worker.call("pipeline.sweep.preflight:open_sweep", plan, sweep, runs_here)
-    if config is None:
-        outcomes = [_attempt(worker, plan.jobs, number, sweep) for number in range(len(plan.jobs))]
-    else:
-        # Compute nodes are often offline.
+    if config is not None:  # compute nodes are often offline
         worker.call("pipeline.sweep.preflight:fetch_corpora", plan)
-        outcomes = _launch(composer, plan, sweep, config)
+
+    def run(jobs: list[Job], sweep: Sweep) -> list[Outcome]:
+        if config is None:
+            return [_attempt(worker, jobs, number, sweep) for number in range(len(jobs))]
+        return _launch(composer, replace(plan, jobs=jobs), sweep, config)
+
+    outcomes = run(plan.jobs, sweep)
+    has_columns = any(job.settings.data.get("columns") for job in plan.jobs)
+    if twins := has_columns and worker.call("pipeline.sweep.summary:twins", plan, sweep, outcomes):
+        more = replace(sweep, folder=sweep.folder / "text-only", jobs=sweep.jobs + len(twins))
+        outcomes += run(twins, more)
     worker.call("pipeline.sweep.summary:close_sweep", plan, sweep, outcomes)
     return outcomes
 

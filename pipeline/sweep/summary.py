@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline import report
-from pipeline.config.plan import Plan
+from pipeline.config.plan import Job, Plan, text_only_twin
 from pipeline.errors import PipelineError, TrackingError
 from pipeline.evaluation.run import Run
 from pipeline.report.overview import NO_SCORE
@@ -60,6 +60,20 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
             print(open_store(sweep.uri).how_to_view(sweep.id, metric))
         _print_next_step(comparisons, {it.run_id for it in outcomes if it.run_id})
     _raise_failures(outcomes)
+
+
+def twins(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> list[Job]:
+    """The jobs of each best model that reads columns, without them, unless the sweep has those."""
+    finished = [
+        (run, job)
+        for job, outcome in zip(plan.jobs, outcomes, strict=True)
+        for run in _finished_runs(sweep, [outcome])
+    ]
+    job_of, found = {run.id: job for run, job in finished}, []
+    for comparison in report.compare([run for run, _ in finished], plan.jobs[0].settings.metric):
+        if (best := comparison.best_with_columns) and not comparison.twin_of(best):
+            found += [text_only_twin(job_of[run.id]) for run in best.runs]
+    return found
 
 
 def _print_next_step(comparisons: list[report.Comparison], logged: set[str]) -> None:

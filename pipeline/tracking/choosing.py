@@ -113,7 +113,7 @@ def _in_last_sweep(store: Store, name: str) -> Run:
     if not (named := [run for run in runs if name in ("best", run.params["model"])]):
         models = ", ".join(dict.fromkeys(run.params["model"] for run in runs))
         raise PipelineError(f"run={name} is not {FORMS}. The last sweep has {models}.")
-    named = [run for run in named if not run.answers] or named
+    named = [run for run in named if not run.is_yardstick] or named
     if not (comparisons := compare(named, ranking_metric(runs[-1]))):
         # With no labels there is no score. An encoder reads the classes' names best.
         return min(named, key=lambda run: ("chosen/encoder" not in run.tags, run.name))

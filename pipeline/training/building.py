@@ -13,6 +13,8 @@ from pipeline.models.base.protocol import abilities, asks_for, for_classes
 from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.utils.processes import count_cores
 
+_ASKS = "takes_columns"  # in a model's file, for a class that can't declare it
+
 
 def build_estimator(settings: Settings) -> Any:
     """The model with the run's seed, cores and device, and with its settings checked."""
@@ -32,6 +34,11 @@ def build_estimator(settings: Settings) -> Any:
         raise PipelineError(
             f"{name} takes text, and features.weighting={settings.features.weighting} is a matrix. "
             "Use features=documents, or add /features/documents@input to its file's defaults."
+        )
+    if settings.data.get("columns") and not (able.takes_columns or settings.model.get(_ASKS)):
+        raise PipelineError(
+            f"{name} can't use data.columns. Use svm, maxent, drn, stack or embed, or leave the "
+            "columns out. A model of your own can ask for them with takes_columns."
         )
     if not able.gives_scores:
         raise PipelineError(f"{name} gives no scores. Add predict_proba or decision_function.")
@@ -91,7 +98,9 @@ def _part(config: dict[str, Any], settings: Settings) -> Any:
 
 def _is_ours(key: str, value: Any) -> bool:
     """Not an argument of the class, as a vectorizer's `input: content` is."""
-    return key in ("search", "learn_from_pool") or (key == "input" and isinstance(value, dict))
+    return key in ("search", "learn_from_pool", _ASKS) or (
+        key == "input" and isinstance(value, dict)
+    )
 
 
 def _give_cores(estimator: Any, config: dict[str, Any], cores: int) -> None:

@@ -11,6 +11,7 @@ from pipeline.models.base.protocol import Abilities, abilities
 from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.splitting.groups import joined
 from pipeline.text.characters import count_ngrams, ngram_hashes, spelled_ngrams
+from pipeline.text.columns import ColumnEncoder
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
@@ -42,6 +43,7 @@ def fitted_parts(classifier: Classifier) -> dict[str, Abilities]:
 
 def training_record(classifier: Classifier) -> dict[str, Any]:
     parts = fitted_parts(classifier)
+    columns = classifier.column_encoder.columns if classifier.column_encoder else []
     return {
         "sgd_steps": int(sum(part.n_steps_ for part in parts.values())),
         "history": {
@@ -55,7 +57,8 @@ def training_record(classifier: Classifier) -> dict[str, Any]:
             for key, value in part.chosen_.items()
         }
         | (classifier.self_training.chosen if classifier.self_training else {})
-        | _rule_tags(classifier),
+        | _rule_tags(classifier)
+        | {f"column/{metric_name(it.name)}": it.in_words() for it in columns},
     }
 
 
@@ -73,6 +76,14 @@ def rule_in_words(classifier: Classifier) -> str:
     if not classifier.always_labelled:
         return f"Labels are given by {rule}."
     return f"Labels are given by {rule}. A document that would get none gets its likeliest."
+
+
+def columns_in_words(encoder: ColumnEncoder) -> str:
+    read = [f"{it.name} as {it.in_words()}" for it in encoder.columns if it.weight]
+    line = f"Beside the text, it reads {', '.join(read) or 'no column'}."
+    if unused := [it.name for it in encoder.columns if not it.weight]:
+        line += f" These said nothing of held-out labels, and are not used: {', '.join(unused)}."
+    return line
 
 
 def class_overview(classifier: Classifier, texts: list[str]) -> dict[str, dict[str, Any]]:
@@ -103,6 +114,8 @@ def readable_forms(classifier: Classifier, training: Dataset) -> dict[str, str]:
     has_tree = any(part.export_text for part in parts.values())
     some = training.rows(np.arange(0, len(training), len(training) // MOST_FOR_NAMES + 1))
     names, words = _column_names(classifier.tokenizer, classifier.featurizer, some, has_tree)
+    names += classifier.column_encoder.feature_names() if classifier.column_encoder else []
+    words += [""] * (len(names) - len(words))
     trees, nodes = [], []
     for name, part in parts.items():
         classes = [f"not {name}", name] if name else classifier.classes

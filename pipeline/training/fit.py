@@ -13,17 +13,19 @@ from pipeline.classifier.out_of_distribution import fit_ood_scorer
 from pipeline.classifier.provenance import Provenance, SelfTrainingReport
 from pipeline.corpora.pool import anonymous, new_texts
 from pipeline.errors import PipelineError
+from pipeline.models.base.columns import with_columns
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.protocol import MANY_CLASSES, FitContext, abilities, best_params
 from pipeline.models.majority import Majority
 from pipeline.persistence.checkpoints import Checkpoints
+from pipeline.text.columns import ColumnEncoder
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.training import self_training
 from pipeline.training.building import build_estimator, estimator_for, native_threads, reads_pool
 from pipeline.training.class_names import stand_ins
 from pipeline.training.dataset import Dataset
 from pipeline.training.decision_rule import RuleSearch, nearly_always_labelled, rules_for
-from pipeline.training.folds import Fold, HeldOut, Purpose, inner_folds
+from pipeline.training.folds import Fold, HeldOut, Purpose, inner_folds, units
 from pipeline.training.resources import check_resources, shape_of
 from pipeline.training.spec import DecisionRule, Spec
 from pipeline.utils.progress import watched
@@ -112,7 +114,8 @@ def is_always_labelled(spec: Spec, training: Dataset) -> bool:
 
 def _predict_fold(spec: Spec, fold: Fold, classes: list[str], with_ood_scores: bool) -> HeldOut:
     classifier, held = fit(spec, fold.train, fold.pool), fold.test.corpus
-    scores, chosen = classifier.decide(fold.test.encoded(classifier.featurizer), classes)
+    X = classifier.with_cells(fold.test.encoded(classifier.featurizer), held.cells)
+    scores, chosen = classifier.decide(X, classes)
     ood_scores = np.zeros(len(fold.rows))
     rest = classifier.estimator, classifier.tokenizer, fold.train.corpus
     if with_ood_scores and (scorer := fit_ood_scorer(*rest)):
@@ -145,7 +148,14 @@ def _fit_estimator(
     small = np.int8 if len(classes) > MANY_CLASSES else int
     y = targets.astype(small) if corpus.multilabel else targets.argmax(axis=1)
     unlabelled = pool.encoded(featurizer) if pool else None
-    times = corpus.times() if spec.split.by_time else None
+    times, columns = corpus.times() if spec.split.by_time else None, None
+    if corpus.columns:
+        columns = ColumnEncoder.fitted(
+            corpus.columns, corpus.cells, targets, units(training), times
+        )
+        X = with_columns(X, columns.transform(corpus.cells))
+        if pool:
+            unlabelled = with_columns(unlabelled, columns.transform(pool.corpus.cells))
     try:
         with (
             threadpool_limits(native_threads(estimator, spec.n_jobs)),
@@ -166,6 +176,7 @@ def _fit_estimator(
         text_columns=corpus.text_columns,
         numeric_features=len(corpus.documents[0].features),
         class_list=listed,
+        column_encoder=columns,
     )
 
 

@@ -31,7 +31,7 @@ INERT = frozenset(
         # A run reads its documents in the download stage, and never through a model.
         "corpora.in_memory corpora.files.reading",
         # These count only for the runs that use them; see `stages.identity`.
-        "corpora.answers corpora.files.class_file evaluation.drift",
+        "corpora.answers corpora.files.class_file evaluation.drift training.leaks",
         # This only finds a class by its name, and the class's own module counts.
         "models",
         # A model comes back from the disk as it went in.

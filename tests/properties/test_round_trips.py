@@ -184,7 +184,9 @@ def test_our_own_labels_as_another_systems_answers(tmp_path, classes, several):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_batch_of_suggest_with_its_labels_filled_in(tmp_path, classes, suffix):
     documents, path = made_up(classes, several=False), tmp_path / f"next.{suffix}"
-    table = suggest._table([Candidate(0, one, classes[:1], classes[1:]) for one in documents], [])
+    table = suggest._table(
+        [Candidate(0, one, classes[:1], classes[1:]) for one in documents], [], []
+    )
     table |= {"label": [labels_cell(one.labels) for one in documents]}
     write_table(table | {"side": ["train"] * 30 + ["test"] * 15}, str(path), suffix)
     found = read_files(path, classes=ClassList(classes)).documents

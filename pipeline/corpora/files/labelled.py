@@ -78,6 +78,11 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
             answers = list(filter(layout.holds_answers, columns))
             notes += _indented(_describe_columns(layout, label_names, answers, unused, settings))
         notes += _indented(table.notes + _count_rows(table, rows, used, documents))
+        if lacking := [name for name in layout.columns if name not in columns]:
+            notes.append(
+                f"  it lacks {listing(lacking)}, which is taken from another file's row with the "
+                "same text, or else left empty"
+            )
         if settings.for_model and table.has_columns:
             bodies = sum(bool(document.text) for document in documents)
             titles = sum(bool(document.title) for document in documents)
@@ -93,7 +98,15 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
             settings = replace(settings, date_order=order or settings.date_order)
             notes.append(f"  times: {dates}{_lacking(times.count(None))}")
 
-    spoken_for = (*layout.text, layout.side, layout.group, layout.time, *label_names)
+    spoken_for = (
+        *layout.columns,
+        *layout.ignored,
+        *layout.text,
+        layout.side,
+        layout.group,
+        layout.time,
+        *label_names,
+    )
     others = [column for name, column in columns.items() if name not in spoken_for]
     others = [column for column in others if not layout.holds_answers(column.name)]
     classes = len({label for document in documents for label in document.labels})
@@ -107,6 +120,7 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
         label_form=style.form,
         class_names=style.class_names,
         side=asked.side,
+        columns=layout.columns,
     )
     groups = {name: [group_key(row, name) for row in used] for name in likely}
     pool = pool_of(rows, layout, settings, side)
@@ -196,6 +210,7 @@ def _describe_columns(
         "label": labels,
         **{role: [it] for role in ("id", "side", "group", "time") if (it := getattr(layout, role))},
         "answers": answers,
+        "beside the text": layout.columns,
         "not used": [column.name for column in unused],
     }
     lines = ["columns: " + "; ".join(f"{role} = {listing(it)}" for role, it in roles.items() if it)]

@@ -40,6 +40,8 @@ class FileOptions:
     time: str | None = None
     date_order: str | None = None
     answers: tuple[str, ...] = ()  # a file may lack these, and its answers are then missing
+    columns: tuple[str, ...] = ()  # to learn from, beside the text
+    ignore: tuple[str, ...] = ()
     # Where labels may be lacking, a column is only taken for them if it holds some of these, or is
     # named so. None means that the file must have labels.
     known_labels: tuple[str, ...] | None = None
@@ -128,7 +130,7 @@ def _header(value: object) -> object:
 
 
 _PARSERS: dict[str, Callable[[object], object]] = {
-    **dict.fromkeys(("text", "label", "text_hint", "answers"), _names),
+    **dict.fromkeys(("text", "label", "text_hint", "answers", "columns", "ignore"), _names),
     **dict.fromkeys(("id", "side", "group", "time", "sheet", "encoding"), str),
     **dict.fromkeys(("separator", "label_separator"), _separator),
     "format": lambda value: str(value).lower(),

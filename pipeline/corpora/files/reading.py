@@ -61,6 +61,8 @@ def read_files(
     date_order: str | None = None,
     unlabelled_path: str | Path | None = None,
     answers: Columns = None,
+    columns: Columns = None,
+    ignore: Columns = None,
     classes: ClassList | None = None,
 ) -> Corpus:
     """Read a file or folder of labelled documents, or several, and an optional test set.
@@ -85,6 +87,8 @@ def read_files(
         time=time,
         date_order=date_order,
         answers=answers,
+        columns=columns,
+        ignore=ignore,
     )
     paths = list(map(as_path, paths_in(path)))
     if not paths:
@@ -125,6 +129,7 @@ def read_files(
             label_hints(parts, trained),
             _tidied(unlabelled, notes) if stand_in else unlabelled,
             answer_columns=list(settings.answers),
+            columns=list(trained.columns),
         )
     except PipelineError:
         say(*notes)
@@ -150,7 +155,8 @@ def read_checking_file(
         raise
     multilabel = any(len(document.labels) != 1 for document in documents)
     notes += examples(documents)
-    return Corpus(documents, multilabel, notes, answer_columns=list(options.answers))
+    corpus = Corpus(documents, multilabel, notes, answer_columns=list(options.answers))
+    return replace(corpus, columns=list(options.columns))
 
 
 def brings_test_set(path: Path, **settings: Any) -> bool:

@@ -46,7 +46,10 @@ def check_named_columns(
         if not any(document.answers[number].text for document in documents):
             names.resolve("answers", [name], every, settings)
             raise PipelineError(f"column {name} holds no answers. Leave it out of data.answers.")
-    for role in ("text", "label", "id", "side", "group", "time") if settings.one_of_several else ():
+    if settings.ignore:
+        names.resolve("ignore", settings.ignore, every, settings)
+    roles = "text", "label", "id", "side", "group", "time", "columns"
+    for role in roles if settings.one_of_several else ():
         if (wanted := getattr(settings, role)) and wanted != ("none",):
             names.resolve(role, [wanted] if isinstance(wanted, str) else wanted, every, settings)
 

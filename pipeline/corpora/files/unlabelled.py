@@ -102,6 +102,8 @@ def read_pool(path: Path, training: Path, trained: FileOptions, notes: list[str]
         text_hint=trained.text_hint,
         date_order=trained.date_order,
         answers=trained.answers,
+        columns=trained.columns,
+        ignore=trained.ignore,
         streaming=True,
         takes_text_key=False,
     )

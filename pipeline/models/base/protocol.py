@@ -26,6 +26,7 @@ MANY_CLASSES = 150  # with more, a model may have a stand-in
 class Abilities:
     # What it is fitted to.
     takes_text: bool = False  # a list of strings, and never a matrix
+    takes_columns: bool = False  # the features of `data.columns`; see `columns.py`
     fits_label_matrix: bool = False  # all labels at once, and not one copy per class
     check_parameters: Callable[[], None] | None = None  # raises ValueError, before any work
     check_device: Callable[[], None] | None = None  # likewise, on the machine that will train

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pipeline.models.base.columns import column_features
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import Allowed
 from pipeline.models.base.protocol import Progress, no_progress
@@ -13,10 +14,13 @@ from pipeline.models.encoders.selection import affordable, encoder_for_texts
 from pipeline.models.encoders.view import EncoderView
 from pipeline.splitting.groups import equal_keys, text_key
 
+COLUMN_SCALE = 0.5  # the vectors of one corpus differ by less than its rows of tf-idf do
+
 
 class FrozenEncoder(LogitClassifier):
     """Takes a list of texts. The arguments are those of `EncoderView` and `KernelHead`."""
 
+    takes_columns = True
     allowed: ClassVar[Allowed] = EncoderView.allowed | KernelHead.allowed
 
     def __init__(
@@ -61,7 +65,7 @@ class FrozenEncoder(LogitClassifier):
         vectors = self.view_.fit_transform(texts, targets, progress, groups, times)
         groups = equal_keys(map(text_key, texts)) if groups is None else groups
         y = targets if self.multilabel_ else targets.argmax(axis=1)
-        self.head_ = self._part(KernelHead).fit(vectors, y, groups, times)
+        self.head_ = self._part(KernelHead).fit(_beside(vectors, texts), y, groups, times)
         self.chosen_ = self.view_.chosen_ | self.head_.chosen_
         if self.multilabel_:
             self.threshold_ = self.head_.threshold_
@@ -82,4 +86,9 @@ class FrozenEncoder(LogitClassifier):
         return {name: value for name, value in params.items() if getattr(self, name) == "auto"}
 
     def _logits(self, X: list[str]) -> np.ndarray:
-        return self.head_._logits(self.text_vectors(X))
+        return self.head_._logits(_beside(self.text_vectors(X), X))
+
+
+def _beside(vectors: np.ndarray, texts: list[str]) -> np.ndarray:
+    columns = column_features(texts)
+    return vectors if columns is None else np.hstack([vectors, COLUMN_SCALE * columns.toarray()])

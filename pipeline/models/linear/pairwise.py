@@ -27,6 +27,7 @@ class LibSVM(MarginClassifier):
     ..., (1, 2), ... A positive margin is a vote for the pair's second class.
     """
 
+    takes_columns = True
     allowed: ClassVar[Allowed] = {"C": [POSITIVE]}
     thread_safe = True
 

@@ -29,6 +29,7 @@ MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
 class RegularizedClassifier(MarginClassifier):
     """One weight vector per class, from the scikit-learn estimator that a subclass supplies."""
 
+    takes_columns = True
     allowed: ClassVar[Allowed] = {
         "C": [POSITIVE, one_of("auto")],
     }

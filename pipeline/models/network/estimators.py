@@ -36,6 +36,7 @@ from pipeline.splitting.groups import given_or_equal_rows
 class NetworkClassifier(TrainingSettings, BaseClassifier):
     """A feed-forward network with a softmax output, trained by the paper's recipe."""
 
+    takes_columns = True
     hidden: Sequence[int]
     input_scale: float
     shared: bool = False

@@ -163,7 +163,9 @@ class PseudoLabeller:
         corpus = self.training.followed_by(self.pool).corpus
         evidence = np.zeros((len(self.space), len(self.classes)), np.float32)
         for column, each in enumerate(reliabilities):
-            evidence[rows] += each.evidence(corpus.answers(column, self.classes), corpus.multilabel)
+            if self.reliabilities[column].skill:  # or a fold's few labels might revive it
+                said = corpus.answers(column, self.classes)
+                evidence[rows] += each.evidence(said, corpus.multilabel)
         members = label_matrix(self.combinations, self.classes).astype(np.float32)
         return evidence @ members.T if evidence.any() else None
 

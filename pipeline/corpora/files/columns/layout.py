@@ -33,6 +33,8 @@ class Layout:
     time: str | None = None
     usual_text: tuple[str, ...] = ()  # for a record that has `text`, and not the trained column
     answers: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
 
     @property
     def title(self) -> tuple[str, ...]:
@@ -44,7 +46,7 @@ class Layout:
 
     @property
     def taken(self) -> tuple[str | None, ...]:
-        return (*self.text, self.id, self.side, self.group, self.time)
+        return (*self.text, self.id, self.side, self.group, self.time, *self.columns, *self.ignored)
 
     def holds_answers(self, column: str) -> bool:
         """An answer that is an object has a column for each of its keys."""
@@ -61,7 +63,8 @@ class Layout:
         group = group_key(row, self.group) if self.group else ""
         name = row.text(self.id) or str(number)
         said = tuple(_answer(row, column) for column in self.answers) if self.answers else ()
-        return Document(name, text, row.labels or (), title, (), side, group, None, said)
+        cells = tuple(map(row.text, self.columns))
+        return Document(name, text, row.labels or (), title, (), side, group, None, said, cells)
 
 
 def find_layout(table: FileTable, settings: FileOptions) -> Layout:
@@ -70,7 +73,8 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
         for role in ("side", "group", "time"):
             if getattr(settings, role):
                 raise PipelineError(f"it has no columns. Leave out {settings.key(role)}.")
-        return Layout(("text",), "id", answers=("",) * len(settings.answers))
+        beside = _named_columns([], settings)
+        return Layout(("text",), "id", answers=("",) * len(settings.answers), columns=beside)
     columns = profiles(table.sample)
     answers = Layout(
         (), None, answers=tuple(_answer_column(it, columns) for it in settings.answers)
@@ -82,7 +86,10 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
     given_id, side = given("id", settings.id), given("side", settings.side)
     group, time = given("group", settings.group), given("time", settings.time)
     labels = [names.match(name, list(columns)) for name in settings.label]
-    free = [column for name, column in columns.items() if name not in (given_id, side, *labels)]
+    beside = _named_columns(list(columns), settings)
+    ignored = tuple(filter(None, (names.match(name, list(columns)) for name in settings.ignore)))
+    named = given_id, side, *labels, *beside, *ignored
+    free = [column for name, column in columns.items() if name not in named]
     free = [column for column in free if not answers.holds_answers(column.name)]
     open_to_text = [column for column in free if column.name not in (group, time)]
 
@@ -100,7 +107,29 @@ def find_layout(table: FileTable, settings: FileOptions) -> Layout:
             f"column {both[0]} holds another system's answers, so it can't be the text or the "
             f"label too. Leave it out of one of the settings."
         )
-    return Layout(tuple(text), id_column, side, group, time, tuple(usual), answers.answers)
+    if both := [name for name in beside if name in (*text, *labels) or answers.holds_answers(name)]:
+        raise PipelineError(
+            f"column {both[0]} is the text, the label or a system's answers, so it can't be "
+            f"learned from beside the text. Leave it out of {settings.prefix}columns."
+        )
+    roles = side, group, time, tuple(usual), answers.answers, beside, ignored
+    return Layout(tuple(text), id_column, *roles)
+
+
+def _named_columns(present: list[str], settings: FileOptions) -> tuple[str, ...]:
+    """Those of `data.columns`, as this table spells them. A nested key may lack its path."""
+    found = []
+    for name in settings.columns:
+        column = names.match(name, present) or names.match(name.rpartition(".")[2], present)
+        if not column and name.isdecimal() and not settings.for_model:
+            column = names.match_or_number(name, present)
+        if not (column or settings.one_of_several):
+            why = "the model was trained on" if settings.for_model else "data.columns names"
+            others = f"; the columns are {listing(present, 30)}" if present else ""
+            remedy = "Add it" if settings.for_model else "Add it, or correct the name"
+            raise PipelineError(f"there is no column {name!r}, which {why}{others}. {remedy}.")
+        found.append(column or name)
+    return tuple(found)
 
 
 def _answer_column(wanted: str, columns: dict[str, Profile]) -> str:

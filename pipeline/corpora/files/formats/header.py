@@ -31,7 +31,13 @@ def known_names(cells: Cells, settings: FileOptions, known: frozenset[str] = KNO
 
 def _given_names(settings: FileOptions) -> set[str]:
     """Those that the user typed, and those of the text that a model was trained on."""
-    lists = (*settings.text, *settings.label, *settings.answers)
+    lists = (
+        *settings.text,
+        *settings.label,
+        *settings.answers,
+        *settings.columns,
+        *settings.ignore,
+    )
     parts = (part for typed in lists for part in typed.split(","))
     single = (settings.id, settings.side, settings.group, settings.time)
     return _folded([*lists, *parts, *single, *settings.text_hint])

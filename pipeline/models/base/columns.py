@@ -1,0 +1,31 @@
+"""How the features of `data.columns` reach a model: beside a matrix's terms, or with each text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scipy import sparse
+
+
+class _TextWithColumns(str):
+    """It is still a text, so that it passes through any code that slices and joins lists."""
+
+    features: sparse.csr_array  # of its whole batch
+    row: int
+
+
+def with_columns(X: Any, features: sparse.csr_array) -> Any:
+    """X is a matrix or a list of texts."""
+    if not features.shape[1]:
+        return X
+    if sparse.issparse(X):
+        return sparse.hstack([X, features], "csr")
+    texts = list(map(_TextWithColumns, X))
+    for row, text in enumerate(texts):
+        text.features, text.row = features, row
+    return texts
+
+
+def column_features(texts: Sequence[str]) -> sparse.csr_array | None:
+    """A row for each text of one call to a model. None if the run uses no columns."""
+    carriers = [text for text in texts if isinstance(text, _TextWithColumns)]
+    return carriers[0].features[[text.row for text in carriers]] if carriers else None
