@@ -17,6 +17,7 @@ WHOLE_RUNS = {
     "few_labels",
     "files",
     "production",
+    "records",
     "releases",
     "report",
     "runs",

@@ -15,6 +15,7 @@ CLASSES = ["billing", "login", "shipping"]
 _WORDS = ["".join(letters) for letters in product("bdgklmpst", "aeiou", "nrx", "aeo")]
 _COMMON, _OWN = _WORDS[:165], {name: _WORDS[165 + k :: 3] for k, name in enumerate(CLASSES)}
 SYSTEMS = ["gpt", "rules"]  # the columns of answers
+COLUMNS = ["channel", "amount"]
 STOCK_PHRASE = "where is my parcel"
 _SMALL = {
     "drn": ["model.hidden=[16,16]", "model.max_epochs=4"],
@@ -57,6 +58,19 @@ def answered(documents, *skills, seed=0):
     return [replace(one, answers=tuple(answer(one, it) for it in skills)) for one in documents]
 
 
+def with_cells(documents, skill=0.9, seed=0):
+    """The channel tells that share of the labels, and the amount none. Both are sometimes empty."""
+    draw, multilabel = random.Random(f"cells {seed}"), any(len(it.labels) > 1 for it in documents)
+
+    def cells(document):
+        labels = document.labels if draw.random() < skill else _labels(draw, multilabel)
+        channel = "0" + "".join(str(CLASSES.index(name) + 1) for name in labels)
+        amount = f"{draw.lognormvariate(4, 1):.2f}".replace(".", ",")
+        return tuple("" if draw.random() < 0.03 else cell for cell in (f"desk {channel}", amount))
+
+    return [replace(one, cells=cells(one)) for one in documents]
+
+
 def naming_their_class(documents, share=0.3, seed=0):
     draw = random.Random(seed)
     return [
@@ -91,6 +105,8 @@ def table_of(documents):
     table = DataFrame(rows, columns=["id", "text", "label", "customer", "day"])
     for number, name in enumerate(SYSTEMS[: len(documents[0].answers)]):
         table[name] = [one.answers[number].text for one in documents]
+    for number, name in enumerate(COLUMNS[: len(documents[0].cells)]):
+        table[name] = [one.cells[number] for one in documents]
     return table
 
 
@@ -104,6 +120,7 @@ def spec_for(model, corpus, *overrides):
 def fit_documents(model, documents, *overrides, multilabel=False, pool=None, **about):
     """`about` holds more fields of the corpus."""
     columns = SYSTEMS[: len((documents or pool)[0].answers)]
+    about["columns"] = COLUMNS[: len((documents or pool)[0].cells)]
     corpus = Corpus(documents, multilabel, answer_columns=columns, **about)
     spec = spec_for(model, corpus if documents else replace(corpus, documents=pool), *overrides)
     pool = None if pool is None else Dataset.of(replace(corpus, documents=pool), spec.tokenizer)

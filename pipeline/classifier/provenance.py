@@ -56,8 +56,9 @@ class Provenance:
         return bool(self.documents) and not self.labelled_by
 
     def new_among(self, corpus: Corpus) -> Corpus:
-        """The documents that are no copy of a training document."""
-        return corpus.subset(np.flatnonzero(~self.trained_on(corpus.contents)))
+        """The documents that are no copy of a training document. With no text, columns differ."""
+        is_only_cells = [bool(one.cells and not one.full_text) for one in corpus.documents]
+        return corpus.subset(np.flatnonzero(~self.trained_on(corpus.contents) | is_only_cells))
 
     def trained_on(self, texts: Iterable[str]) -> np.ndarray:
         """Which of the texts were in training, apart from case and white space."""

@@ -157,7 +157,7 @@ class Said(NamedTuple):
 def column_cells(
     columns: Sequence[str], documents: Sequence[Document], taken: Container[str]
 ) -> dict[str, list[str]]:
-    """For a table that already has the columns `taken`. A reader takes `a.b` for the column `b`."""
+    """For a table that already has the columns `taken`."""
     return {
         f"column.{name}" if name in taken else name: [one.cells[at] for one in documents]
         for at, name in enumerate(columns)

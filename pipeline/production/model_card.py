@@ -73,7 +73,7 @@ def expectation(shipment: Shipment) -> list[str]:
     if entry and _is_comparable(shipment):
         compared = entry.metrics[metric]
         sentence += f" In the comparison, the model scored {percent(compared.mean)}."
-        if calibrated.trade_off:
+        if calibrated.trade_off and calibrated.trade_off.point.threshold <= 1:
             sentence += " That was with its own threshold."
         elif is_large_fall((compared.mean, compared.low, compared.high), score):
             sentence += " That is a large fall, so check the documents and their labels."

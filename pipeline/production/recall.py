@@ -62,9 +62,9 @@ class TradeOff(NamedTuple):
         best = floor(1000 * max((point.assured for point in self.points), default=0)) / 1000
         raise PipelineError(
             f"Nothing was shipped: recall={self.recall:g} takes at least "
-            f"{fewest_for(self.recall):,} unrelated documents of {self.of_class} that a fit can "
-            f"find, and {self.documents:,} were held out. They can promise {best:g} at most. Label "
-            "more of that class, or ask for less."
+            f"{fewest_for(self.recall):,} unrelated documents of the class {self.of_class}, all "
+            f"found, and {self.documents:,} were held out. They can promise {best:g} at most. "
+            "Label more of that class, or ask for less."
         )
 
     @property
@@ -73,7 +73,7 @@ class TradeOff(NamedTuple):
 
     def in_words(self) -> str:
         own, point = self.points[0], self.point
-        aim = f"To find {100 * self.recall:g}% of {self.of_class}"
+        aim = f"To find {100 * self.recall:g}% of the class {self.of_class}"
         found = f"On held-out documents that finds {point.recall:.1%}"
         if point is own:
             return (
@@ -98,7 +98,9 @@ class TradeOff(NamedTuple):
         for target in sorted({*USUAL_TARGETS, self.recall}):
             row = [f"{target:g}", *cells(self.point_for(target))]
             rows.append(list(map(Bold if target == self.recall else str, row)))
-        title = f"Recall against precision, on {self.documents:,} held-out of {self.of_class}"
+        title = (
+            f"The class {self.of_class}, on {self.documents:,} of its documents that were held out"
+        )
         header = ["recall=", "found, %", "precision, %", "given to, % of all", "threshold"]
         return Table(title, header, rows)
 
@@ -131,7 +133,7 @@ def class_to_find(wanted: str | None, recall: float, training: Corpus) -> str:
     if (size := _size(name, training)) < fewest_for(recall):
         raise PipelineError(
             f"recall={recall:g} takes at least {fewest_for(recall):,} labelled documents of "
-            f"{name}, and there are {size:,}. Label more of them, or ask for less."
+            f"the class {name}, and there are {size:,}. Label more of them, or ask for less."
         )
     return name
 

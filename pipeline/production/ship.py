@@ -64,9 +64,7 @@ class Promises(NamedTuple):
         before = Promises(precision, params.get("defer_to"), recall, params.get("of_class"))
         if (self.abstains and before.recall) or (self.recall and before.abstains):
             return self
-        return self._make(
-            old if new is None else new for new, old in zip(self, before, strict=True)
-        )
+        return before._replace(**{key: it for key, it in self._asdict().items() if it is not None})
 
 
 def ship(

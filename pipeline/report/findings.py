@@ -52,7 +52,7 @@ def recall_finding(target: RecallTarget, said: Predictions) -> str:
         return f"No document is of {target.of_class}, so its recall can't be checked."
     recall, precision = bounded_scores(said, [f"recall/{name}", f"precision/{name}"]).values()
     return (
-        f"The recall of {target.of_class} on {wording.counted(size, 'document')}, "
+        f"The recall of the class {target.of_class} on {wording.counted(size, 'document')}, "
         f"{_against(recall, target.recall)} Its precision is {_bounded(precision)}."
     )
 

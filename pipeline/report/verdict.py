@@ -13,6 +13,7 @@ from pipeline.report import wording
 
 LEADS, LEVEL_WITH, BEHIND = "leads", "can't tell", "behind"
 AHEAD, UNPAIRED = "ahead where paired", "not paired"
+NEXT_TO_NOTHING = 0.01
 
 SENTENCES = {
     BEHIND: "It is significantly better than {}.",
@@ -117,9 +118,11 @@ def _on_answers(entries: list[Entry]) -> list[str]:
 def _on_columns(comparison: Comparison) -> list[str]:
     if not (pair := comparison.against_twin):
         return []
-    outcome = "can't be shown to help, so consider leaving them out"
+    outcome = "may or may not help"
     if pair.significant:
         outcome = "help" if pair.first_is_better else "do harm, so leave them out"
+    elif pair.high < NEXT_TO_NOTHING or not pair.difference:
+        outcome = "add next to nothing, so you can leave them out"
     return [
         f"The columns {outcome}: {pair.first.label} scores {wording.points(pair.difference)} "
         f"points with {wording.listed(pair.first.columns)} (95% interval "

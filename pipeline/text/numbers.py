@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from math import isfinite, nan
 
 LONGEST = 50  # characters
-_AROUND = re.compile(r"[\s'’$€£¥₹₽%]|^[a-z]{3} | [a-z]{3}$")  # such as EUR
+_AROUND = re.compile(r"^[a-z]{3} | [a-z]{3}$|[\s'’$€£¥₹₽%]")  # the first two are as EUR
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?", re.ASCII)
 

@@ -30,7 +30,8 @@ def find_leaks(training: Corpus, by_time: bool) -> list[dict[str, Any]]:
     if not (training.columns or has_title) or len(training.classes) < 2:
         return []
     most = min(MOST_DOCUMENTS, max(MOST_CELLS // len(training.classes), ENOUGH_HELD_OUT))
-    corpus = training.subset(np.random.default_rng(0).permutation(len(training.documents))[:most])
+    rows = np.random.default_rng(0).permutation(len(training.documents))[:most]
+    corpus = training.subset(np.sort(rows))
     targets, groups, documents = corpus.targets(), corpus.groups(), corpus.documents
     times = corpus.times() if by_time else None
     if not (splits := divide(targets, groups, shuffled([1] * FOLDS, 0), ENOUGH_HELD_OUT, times)):

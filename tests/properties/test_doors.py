@@ -6,6 +6,7 @@ import json
 import random
 import sys
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import mlflow
@@ -17,11 +18,14 @@ from mlflow.pyfunc import scoring_server
 
 import pipeline
 from pipeline.__main__ import main
+from pipeline.classifier.recall import RecallTarget
 from pipeline.corpora.class_list import ClassList
+from pipeline.corpora.document import Document
 from pipeline.corpora.files import read_checking_file, stream_documents
 from pipeline.persistence.storage import load_classifier, save_classifier
 from pipeline.tracking.model import write_mlflow_model
 from tests.classifier.families import fit_tiny
+from tests.documents import CLASSES, fit_documents, noisy_tickets, with_cells
 from tests.encoders.tiny import settings_for, write_encoder
 from tests.support import FILLER, KEYWORD, shell
 
@@ -38,6 +42,21 @@ def embed_with_fading_windows(folder):
     return fit_tiny(
         "embed", False, *settings_for("embed", write_encoder(folder / "encoder")), *reading
     )
+
+
+def with_columns(model, *overrides):
+    def fitted(_):
+        documents = with_cells(noisy_tickets(200, noise=0.4))
+        amounts = (f"{40 * CLASSES.index(*it.labels) + k % 50},5" for k, it in enumerate(documents))
+        documents = [replace(it, cells=(it.cells[0], next(amounts))) for it in documents]
+        return fit_documents(model, documents, *overrides)
+
+    return fitted
+
+
+def for_recall(_):
+    model = load_classifier(TESTS / "production/saved/v2/single")
+    return replace(model, abstention=None, recall=RecallTarget("login", 0.9, 0.05))
 
 
 def deferring_with_parents(_):
@@ -57,9 +76,19 @@ MODELS = {
     "bayes of 0.1.0": ("classifier/saved/v1/bayes", ["message"]),
     "abstaining": ("production/saved/v2/single", ["title", "text"]),
     "abstaining, several labels": ("production/saved/v2/several", ["Body"]),
+    "for recall": (for_recall, ["text"]),
+    "svm with columns": (with_columns("svm", "tokenizer.terms=both"), ["Subject", "Body"]),
+    "stack with columns": (with_columns("stack", "model.folds=2"), ["Body"]),
     "deferring, with parents": (deferring_with_parents, ["Body"]),
 }
 ODD_CELLS = [None, "", "  ", 404, 1.5, "NA", "007", "null", ' a "parcel", late\n', "\n=invoice"]
+SPELLINGS = [  # a channel and an amount, as they are sent and in their plain form
+    (("desk 01", "12,5"), ("desk 01", "12.5")),
+    ((" DESK 02", 70), ("desk 02", "70")),
+    (("desk 03", 111.25), ("desk 03", "111.25")),
+    ((None, "€1.234,50"), ("", "1234.5")),
+    (("fax", None), ("unseen", "")),
+]
 CSV = {"Content-Type": "text/csv"}
 REFUSALS = (pipeline.PipelineError, mlflow.MlflowException)
 
@@ -174,20 +203,25 @@ def assert_answers(found, expected, door):
 def test_one_answer_from_the_trained_columns_with_the_ids_as_sent(doors_of, name):
     doors = doors_of(name)
     model, (records, texts) = doors.model, made_up(doors.columns, seed=name)
+    if model.columns:
+        for record, cells in zip(records, cycle(SPELLINGS)):
+            record |= dict(zip(model.columns, cells[0], strict=True))
+        plain = (cells[1] for cells in cycle(SPELLINGS))
+        texts = [Document("", text, cells=next(plain)).record for text in texts]
     expected = model.answer(texts)
     assert len(set(map(tuple, expected.labels))) > 1
     for door, ask in doors.all().items():
         assert_answers(found := ask(records), expected, door)
         assert list(found.id) == [record["id"] for record in records], door
 
-    rows = [[record[column] for column in doors.columns] for record in records]
+    rows = [[record[name] for name in doors.columns + model.columns] for record in records]
     accepted = [True] * len(rows) if expected.accepted is None else expected.accepted
     given = [labels if it else [] for labels, it in zip(expected.labels, accepted, strict=True)]
     assert model.predict(frame(records)) == model.predict(rows) == given
     np.testing.assert_array_equal(model.scores(frame(records)), expected.scores)
     at = next(at for at, text in enumerate(texts) if len(text.rpartition("\n")[2].split()) > 3)
     for one in (records[at], frame(records).iloc[at], frame(records)[at : at + 1]):
-        assert model.explain(one) == model.explain(texts[at])
+        assert model.explain(one) == model.explain(rows[at] if model.columns else texts[at])
 
     path = doors.saved(records, "csv")
     to_suggest = stream_documents(path, text_hint=model.text_columns)
@@ -213,6 +247,15 @@ def test_without_its_text_every_door_names_the_column(doors_of, name, change):
         with pytest.raises(REFUSALS, match=f"column {column!r}"):
             ask(records)
     assert not list(doors.folder.glob(".*partial"))
+
+
+@pytest.mark.slow
+def test_without_one_of_its_columns_every_door_names_it(doors_of):
+    doors = doors_of("svm with columns")
+    records = [record | {"amount": 5} for record in made_up(doors.columns, seed=0, count=6)[0]]
+    for ask in doors.all().values():
+        with pytest.raises(REFUSALS, match="no column 'channel'"):
+            ask(records)
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus, Document
 from pipeline.models.base.protocol import best_params
 from pipeline.production.calibrating import calibrate
+from pipeline.splitting import folds as model_folds
 from pipeline.splitting.folds import Split
 from pipeline.stages.restore import for_all_documents
 from pipeline.stages.runner import run_stages
@@ -22,18 +23,22 @@ from pipeline.training import fit as fitting
 from pipeline.training.dataset import Dataset
 from pipeline.training.fit import cross_val_predict, fit
 from pipeline.training.folds import Purpose, inner_folds
+from pipeline.training.leaks import find_leaks
 from pipeline.training.spec import FILE, Spec, read_spec
 from pipeline.training.tuning import tune
 from tests.classifier.families import ENCODERS, MODELS
 from tests.documents import (
     CLASSES,
+    COLUMNS,
     SYSTEMS,
     answered,
+    fit_documents,
     naming_their_class,
     noisy_tickets,
     spec_for,
     table_of,
     unlabelled,
+    with_cells,
     with_stock_phrase,
 )
 from tests.encoders.tiny import settings_for, write_encoder
@@ -44,6 +49,8 @@ RULES = ["tuning.thresholds=true", "recipe=fitted", "recipe=paper", "recipe=fitt
 # Every model meets every kind of data. The splits and the decision rules take turns.
 HELPED = [("bayes_semi", it) for it in ("names", "answers", "names and answers")]
 HELPED += [("svm", "names and answers"), ("embed_semi", "names and answers")]
+HELPED += [(name, "columns") for name in ("svm", "stack", "embed")]
+HELPED += [("drn_semi", "names, answers and columns")]
 CASES = [
     pytest.param(
         model, aid, multilabel, SPLITS[(2 * number + multilabel) % 5], RULES[number % 4], marks=it
@@ -75,6 +82,8 @@ def prepared(model, multilabel, split, *overrides, count=150, seed=0, helped_by=
         overrides += ("data.classes=listed.csv",)
     if "answers" in helped_by:
         documents, about["answer_columns"] = answered(documents, 0.8, 0.4), SYSTEMS
+    if "columns" in helped_by:
+        documents, about["columns"] = with_cells(documents), COLUMNS
     random.Random(seed).shuffle(documents)
     documents = [replace(it, side="test") if k % 4 == 0 else it for k, it in enumerate(documents)]
     corpus, waiting = Corpus(documents[60:], multilabel, **about), unlabelled(documents[:60])
@@ -160,7 +169,7 @@ def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_sp
     has_rule = is_tuned or (multilabel and "fitted" in rule and model != "majority")
     assert (shipped.decision_rule is not None) == has_rule
     for classifier in measuring:
-        assert classifier.tokenizer == shipped.tokenizer
+        assert (classifier.tokenizer, classifier.columns) == (shipped.tokenizer, shipped.columns)
         assert classifier.class_list == shipped.class_list == training.corpus.class_list
         assert classifier.decision_rule == shipped.decision_rule
         assert classifier.always_labelled == shipped.always_labelled == (has_rule and not is_tuned)
@@ -177,7 +186,7 @@ def test_a_shipped_model_is_measured_with_its_own_spec_on_folds_that_obey_the_sp
 
     said = np.vstack(
         [
-            it.answer(fold.test.corpus.texts).chosen
+            it.answer(fold.test.corpus.inputs).chosen
             for it, fold in zip(measuring, folds, strict=True)
         ]
     )
@@ -221,6 +230,20 @@ def test_the_validation_side_and_the_tokenizers_search_obey_the_split(split, mon
     spec_for("svm", corpus, "tokenizer=fitted", "+split.by_time=true")
     assert seen
     assert all(fold.train.max() < fold.test.min() for fold in seen)
+
+
+def test_the_folds_that_weigh_columns_and_seek_leaks_obey_the_split(monkeypatch):
+    made, split = [], model_folds.Split
+    monkeypatch.setattr(model_folds, "Split", lambda *rows: made.append(rows) or split(*rows))
+    spec, training, _ = prepared("svm", False, "time", "model.C=1.0", helped_by="columns")
+    times, groups = training.corpus.times(), training.corpus.groups()
+    for step in (lambda: fit(spec, training), lambda: find_leaks(training.corpus, by_time=True)):
+        made.clear()
+        step()
+        assert made
+        for train, test in made:
+            assert times[train].max() < times[test].min()
+            assert not set(groups[train]) & set(groups[test])
 
 
 def test_one_moment_has_no_past_so_its_folds_only_keep_groups_apart():
@@ -273,6 +296,16 @@ def test_the_order_of_the_rows_matters_no_more_than_chance(
     means, lows, highs = np.transpose(expected)
     assert np.ptp(means) < (highs - lows).min() / 2
     assert np.ptp(scores) < 0.03
+
+
+def test_the_order_of_the_rows_hardly_changes_how_columns_are_read():
+    documents = with_cells(noisy_tickets(300))
+    orders = (sorted(documents, key=order) for order in ORDERS.values())
+    read = [fit_documents("svm", it, "model.C=1.0").column_encoder.columns for it in orders]
+    assert {(*channel.categories, amount.weight) for channel, amount in read} == {
+        ("", "desk 01", "desk 02", "desk 03", 0)
+    }
+    assert np.ptp([channel.weight for channel, _ in read]) < 0.03
 
 
 @pytest.mark.parametrize("aid", ["names", "answers"])

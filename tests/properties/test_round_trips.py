@@ -194,6 +194,18 @@ def test_a_batch_of_suggest_with_its_labels_filled_in(tmp_path, classes, suffix)
     assert [one.side for one in found] == ["train"] * 30 + ["test"] * 15
 
 
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_the_columns_in_a_batch_of_suggest_whatever_they_are_called(tmp_path, suffix):
+    columns, plain = ["Größe (cm)", "side", "predicted"], made_up(CLASSES[2], several=False)
+    cells = (tuple(ODD[(k + at) % len(ODD)] for at in range(3)) for k in range(len(plain)))
+    documents = [replace(one, cells=next(cells)) for one in plain]
+    table = suggest._table([Candidate(0, one, ["good"], []) for one in documents], [], columns)
+    table |= {"label": [one.labels[0] for one in documents], "side": ["train"] * len(plain)}
+    write_table(table, str(path := tmp_path / f"next.{suffix}"), suffix)
+    found = read_files(path, columns=columns).documents
+    assert [one.cells for one in found] == [one.cells for one in documents]
+
+
 @KINDS
 @EVERY_CLASSES
 def test_a_runs_predictions(tmp_path, classes, several):

@@ -25,7 +25,9 @@ def with_columns(X: Any, features: sparse.csr_array) -> Any:
     return texts
 
 
-def column_features(texts: Sequence[str]) -> sparse.csr_array | None:
-    """A row for each text of one call to a model. None if the run uses no columns."""
+def column_features(texts: Sequence[str]) -> sparse.csr_array:
+    """A row for each text of one call to a model. It is 0 wide if the run uses no columns."""
     carriers = [text for text in texts if isinstance(text, _TextWithColumns)]
-    return carriers[0].features[[text.row for text in carriers]] if carriers else None
+    if not carriers:
+        return sparse.csr_array((len(texts), 0), dtype="float32")
+    return carriers[0].features[[text.row for text in carriers]]

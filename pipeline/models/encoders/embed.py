@@ -90,5 +90,4 @@ class FrozenEncoder(LogitClassifier):
 
 
 def _beside(vectors: np.ndarray, texts: list[str]) -> np.ndarray:
-    columns = column_features(texts)
-    return vectors if columns is None else np.hstack([vectors, COLUMN_SCALE * columns.toarray()])
+    return np.hstack([vectors, COLUMN_SCALE * column_features(texts).toarray()])

@@ -198,7 +198,7 @@ def _worth_fitting(members: dict[str, Any], texts: list[str]) -> dict[str, Any]:
 
 
 def _for_columns(texts: list[str]) -> dict[str, Any]:
-    if column_features(texts[:1]) is None:
+    if not column_features(texts[:1]).shape[1]:
         return {}
     estimator = WeightedSVM(C=COLUMNS_C, bayes_power=0.0, balance=0.0)
     return {"columns": {"estimator": estimator, "input": {"weighting": "columns"}}}

@@ -60,10 +60,10 @@ class ColumnView(BaseEstimator):
 
     uses_labels = False
 
-    def fit_transform(self, texts: list[str], targets: object = None) -> sparse.csr_array | None:
+    def fit_transform(self, texts: list[str], targets: object = None) -> sparse.csr_array:
         return column_features(texts)
 
-    def transform(self, texts: list[str]) -> sparse.csr_array | None:
+    def transform(self, texts: list[str]) -> sparse.csr_array:
         return column_features(texts)
 
 

@@ -120,7 +120,8 @@ def _named_columns(present: list[str], settings: FileOptions) -> tuple[str, ...]
     """Those of `data.columns`, as this table spells them. A nested key may lack its path."""
     found = []
     for name in settings.columns:
-        column = names.match(name, present) or names.match(name.rpartition(".")[2], present)
+        spellings = f"column.{name}", name, name.rpartition(".")[2]  # see `column_cells`
+        column = next(filter(None, (names.match(it, present) for it in spellings)), None)
         if not column and name.isdecimal() and not settings.for_model:
             column = names.match_or_number(name, present)
         if not (column or settings.one_of_several):
