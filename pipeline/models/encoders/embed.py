@@ -14,8 +14,6 @@ from pipeline.models.encoders.selection import affordable, encoder_for_texts
 from pipeline.models.encoders.view import EncoderView
 from pipeline.splitting.groups import equal_keys, text_key
 
-COLUMN_SCALE = 0.5  # the vectors of one corpus differ by less than its rows of tf-idf do
-
 
 class FrozenEncoder(LogitClassifier):
     """Takes a list of texts. The arguments are those of `EncoderView` and `KernelHead`."""
@@ -90,4 +88,4 @@ class FrozenEncoder(LogitClassifier):
 
 
 def _beside(vectors: np.ndarray, texts: list[str]) -> np.ndarray:
-    return np.hstack([vectors, COLUMN_SCALE * column_features(texts).toarray()])
+    return np.hstack([vectors, column_features(texts).toarray()])
