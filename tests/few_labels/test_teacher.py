@@ -11,6 +11,7 @@ from pipeline.corpora.class_list import ClassList
 from pipeline.text.counts import count_terms
 from pipeline.training.class_names import class_texts, used_in
 from pipeline.training.self_training import em, space, teacher
+from pipeline.training.self_training.name_prior import name_prior
 from pipeline.training.self_training.shares import with_shares
 from pipeline.training.self_training.space import Space
 from pipeline.training.self_training.teacher import Examples, guess_classes, surest
@@ -37,7 +38,7 @@ def test_shares_are_recovered_from_equally_many_labels(shares, seed):
 
 def test_the_first_opinion_is_kernel_ridge_and_leaves_each_example_out():
     points, examples, y = clouds((0.5, 0.3, 0.2), 50, 4, 0)
-    logits, left_out = teacher._first_opinion(points, examples, 3, 0.1)
+    logits, left_out = teacher._first_opinion(points, examples, 3, 0.1, None)
     kernel = points.likeness(slice(None), examples.rows) + teacher.OFFSET
     wanted, rows = np.eye(3)[y[:12]] - 1 / 3, examples.rows
 
@@ -126,6 +127,21 @@ def test_only_names_made_of_the_texts_words_are_evidence():
         "sci.space": "sci space",
         "退款": "退款",
     }
+
+
+@pytest.mark.parametrize("is_by_class", [False, True])
+def test_clusters_correct_the_nearest_name_only_if_they_follow_the_classes(is_by_class):
+    """Otherwise they follow a topic, which says nothing of the class."""
+    random = np.random.default_rng(0)
+    y = random.integers(4, size=600)
+    clusters = y if is_by_class else random.integers(4, size=600)
+    points = Space.of_vectors(
+        np.float32(np.eye(4, 40)[clusters] + random.normal(0, 0.2, (600, 40)))
+    )
+    cosines = np.eye(4)[y] + random.normal(0, 0.3, (600, 4))
+    guessed = name_prior(points, cosines, cosines).probabilities.argmax(axis=1)
+    nearest = np.mean(cosines.argmax(axis=1) == y)
+    assert np.mean(guessed == y) > nearest + (0.01 if is_by_class else -0.02)
 
 
 def test_joined_counts_equal_those_counted_together():

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from pipeline.training.self_training.space import Space
+from pipeline.training.self_training.space import NEIGHBOURS, Space
 from pipeline.training.self_training.teacher import (
     ANCHOR_FOR_FEW,
     Examples,
@@ -20,6 +20,9 @@ CLUSTERED = 0.4  # how much the classes that the clusters give count, next to th
 # neighbours agree on the nearest name, beyond chance: clusters are about topic, and classes about
 # tone cut across them. The second is the part of the pool that equal shares would move.
 AGREEMENT, UNEVENNESS = (0.5, 0.7), (0.33, 0.21)
+# Over this range of that agreement, an encoder's nearest name gives way to the clusters. Below it
+# they do harm, as they also do where the pool has only a few texts for each class.
+CLUSTERS_HELP = (0.46, 0.51)
 
 
 def likeness_to_names(
@@ -33,11 +36,11 @@ def likeness_to_names(
     plain = words if vectors is None else vectors @ vectors[names].T + SHARED_WORDS * words
     texts, named = points - np.delete(points, names, axis=0).mean(axis=0), points[names]
     centred = normalize(texts) @ normalize(named - named.mean(axis=0)).T
-    parts = (part - part.mean(axis=1, keepdims=True) for part in (plain, centred))
-    return np.mean([part / max(part.std(axis=1).mean(), 1e-9) for part in parts], axis=0)
+    return (_standardised(plain) + _standardised(centred)) / 2
 
 
-def name_prior(space: Space, likeness: np.ndarray) -> Prior:
+def name_prior(space: Space, likeness: np.ndarray, cosines: np.ndarray | None) -> Prior:
+    """`cosines` are those of an encoder's vectors to the names', if there is an encoder."""
     classes = likeness.shape[1]
     logits = (SHARPNESS * space.smoothed(likeness, 2)).astype(np.float32)
     equal = np.full(classes, 1 / classes)
@@ -47,13 +50,20 @@ def name_prior(space: Space, likeness: np.ndarray) -> Prior:
 
     probabilities = clustered(0)
     unevenness = np.abs(probabilities.mean(axis=0) - equal).sum() / 2
-    evenness = _between(space.agreement(likeness.argmax(axis=1)), *AGREEMENT)
-    evenness *= _between(unevenness, *UNEVENNESS)
-    if evenness:
+    agreement = space.agreement(likeness.argmax(axis=1))
+    if evenness := _between(agreement, *AGREEMENT) * _between(unevenness, *UNEVENNESS):
         probabilities = clustered(PUSH * evenness)
+    if cosines is not None and (trust := _between(agreement, *CLUSTERS_HELP)) < 1:
+        nearest = space.smoothed(_standardised(cosines), int(len(space) > NEIGHBOURS * classes))
+        probabilities = trust * probabilities + (1 - trust) * softmax(SHARPNESS * nearest, axis=1)
     opinion = CLUSTERED * space.smoothed(probabilities)
     opinion += (1 - CLUSTERED) * softmax(logits / 2, axis=1)
     return Prior(logits, probabilities, opinion - 1 / classes, evenness)
+
+
+def _standardised(scores: np.ndarray) -> np.ndarray:
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    return scores / max(scores.std(axis=1).mean(), 1e-9)
 
 
 def _between(value: float, none: float, full: float) -> float:

@@ -143,7 +143,8 @@ class PseudoLabeller:
         likeness = likeness_to_names(space, (words @ words[names].T).toarray(), vectors, names)
         members = label_matrix(self.combinations, [name.labels[0] for name in self.names])
         means = (members / np.maximum(members.sum(axis=1, keepdims=True), 1)).astype(np.float32)
-        return space, name_prior(space, likeness @ means.T)
+        cosines = None if vectors is None else vectors @ vectors[names].T @ means.T
+        return space, name_prior(space, likeness @ means.T, cosines)
 
     def _reliabilities(self, is_known: np.ndarray) -> list[Reliability]:
         """Of each column of answers, by those of `labelled` that are known."""
