@@ -11,7 +11,6 @@ PLACES = {
     "classifier": "pipeline.classifier.classifier:Classifier",
     "column": "pipeline.text.columns:Column",
     "column_encoder": "pipeline.text.columns:ColumnEncoder",
-    "column_view": "pipeline.models.stack.views:ColumnView",
     "combiner": "pipeline.models.stack.combiner:Combiner",
     "conditional_bayes": "pipeline.models.bayes.conditional:ConditionalBayes",
     "document_view": "pipeline.models.stack.views:DocumentView",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 
@@ -14,11 +15,13 @@ class _TextWithColumns(str):
 
 
 def with_columns(X: Any, features: sparse.csr_array) -> Any:
-    """X is a matrix or a list of texts."""
+    """X is a matrix, an array of vectors or a list of texts."""
     if not features.shape[1]:
         return X
     if sparse.issparse(X):
         return sparse.hstack([X, features], "csr")
+    if isinstance(X, np.ndarray):
+        return np.hstack([X, features.toarray()])
     texts = list(map(_TextWithColumns, X))
     for row, text in enumerate(texts):
         text.features, text.row = features, row
@@ -31,3 +34,8 @@ def column_features(texts: Sequence[str]) -> sparse.csr_array:
     if not carriers:
         return sparse.csr_array((len(texts), 0), dtype="float32")
     return carriers[0].features[[text.row for text in carriers]]
+
+
+def beside_columns(X: Any, texts: Sequence[str]) -> Any:
+    """For a model that made X of the texts itself."""
+    return with_columns(X, column_features(texts))

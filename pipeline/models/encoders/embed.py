@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pipeline.models.base.columns import column_features
+from pipeline.models.base.columns import beside_columns
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import Allowed
 from pipeline.models.base.protocol import Progress, no_progress
@@ -63,7 +63,7 @@ class FrozenEncoder(LogitClassifier):
         vectors = self.view_.fit_transform(texts, targets, progress, groups, times)
         groups = equal_keys(map(text_key, texts)) if groups is None else groups
         y = targets if self.multilabel_ else targets.argmax(axis=1)
-        self.head_ = self._part(KernelHead).fit(_beside(vectors, texts), y, groups, times)
+        self.head_ = self._part(KernelHead).fit(beside_columns(vectors, texts), y, groups, times)
         self.chosen_ = self.view_.chosen_ | self.head_.chosen_
         if self.multilabel_:
             self.threshold_ = self.head_.threshold_
@@ -84,8 +84,4 @@ class FrozenEncoder(LogitClassifier):
         return {name: value for name, value in params.items() if getattr(self, name) == "auto"}
 
     def _logits(self, X: list[str]) -> np.ndarray:
-        return self.head_._logits(_beside(self.text_vectors(X), X))
-
-
-def _beside(vectors: np.ndarray, texts: list[str]) -> np.ndarray:
-    return np.hstack([vectors, column_features(texts).toarray()])
+        return self.head_._logits(beside_columns(self.text_vectors(X), X))

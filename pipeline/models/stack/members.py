@@ -10,6 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 
+from pipeline.models.base.columns import beside_columns
 from pipeline.models.base.estimator import learnable
 from pipeline.models.base.protocol import (
     FitContext,
@@ -55,7 +56,7 @@ class Members(BaseEstimator):
             self.views_.append(view)
             self.fitted_.append({})
             offered = replace(context, progress=progress).arguments_for(view.fit_transform)
-            X = view.fit_transform(texts, targets, **offered)
+            X = beside_columns(view.fit_transform(texts, targets, **offered), texts)
             for name, member in members.items():
                 if dict(member["input"]) == settings:
                     self.fitted_[-1][name], scores = self._cross_fit(
@@ -68,7 +69,7 @@ class Members(BaseEstimator):
         """Of shape (documents, classes, members), with the members in the order of `names`."""
 
         def score(view: Any, members: dict[str, Member]) -> list[np.ndarray]:
-            X = view.transform(texts)
+            X = beside_columns(view.transform(texts), texts)
             return [member.scores(X) for member in members.values()]
 
         side_by_side = len(texts) >= FEWEST_FOR_THREADS
@@ -124,8 +125,9 @@ class Members(BaseEstimator):
                 X_train, X_test = _take(X, train), _take(X, test)
             else:
                 view = make_view(member["input"])
-                X_train = view.fit_transform(_take(texts, train), targets[train])
-                X_test = view.transform(_take(texts, test))
+                seen, unseen = _take(texts, train), _take(texts, test)
+                X_train = beside_columns(view.fit_transform(seen, targets[train]), seen)
+                X_test = beside_columns(view.transform(unseen), unseen)
             return fit(X_train, targets[train], context.rows(train)).scores(X_test)
 
         tasks = [delayed(fit)(X, targets, context), *(delayed(score_fold)(*it) for it in splits)]

@@ -11,7 +11,6 @@ from scipy.special import expit
 from sklearn.base import clone
 
 from pipeline.evaluation.thresholds import calibrated_threshold
-from pipeline.models.base.columns import column_features
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import SEED, Allowed, check_before_fitting, integer
 from pipeline.models.base.protocol import FitContext, Progress, abilities, no_progress
@@ -20,14 +19,12 @@ from pipeline.models.stack.combiner import Combiner, find_best_member
 from pipeline.models.stack.members import Members
 from pipeline.models.stack.ngram_view import MAX_ENTRIES, MAX_WEIGHTS, PART_SIZE
 from pipeline.models.stack.views import make_view
-from pipeline.models.stack.weighted_svm import WeightedSVM
 from pipeline.splitting.folds import blocks_of_neighbours, divide
 from pipeline.splitting.groups import equal_keys, text_key
 from pipeline.utils.sources import CONF
 
 ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
 MOSTLY = 0.9
-COLUMNS_C = 3.0
 
 
 class Stack(LogitClassifier):
@@ -73,9 +70,8 @@ class Stack(LogitClassifier):
         # New documents will not share a date or an author with these, as neighbours often do.
         splits = divide(targets, groups, blocks_of_neighbours(self.folds), ENOUGH_HELD_OUT, times)
         self.members_ = Members(self.multilabel_, self.n_jobs or 1)
-        fitted = _worth_fitting(self._seeded_members(), texts) | _for_columns(texts)
         scores = self.members_.fit_and_score_folds(
-            fitted,
+            _worth_fitting(self._seeded_members(), texts),
             texts,
             targets,
             FitContext(groups, times=times),
@@ -83,15 +79,14 @@ class Stack(LogitClassifier):
             progress,
         )
         truth = np.vstack([targets[:0], *(targets[test] for _, test in splits)])
-        members = (fitted[name]["estimator"] for name in self.members_.names)
+        members = (self._members()[name]["estimator"] for name in self.members_.names)
         calibrated = [isinstance(member, LogitClassifier) for member in members]
         alone = find_best_member(scores, truth, targets, calibrated, self.multilabel_)
         self.combiner_ = alone or Combiner(self.multilabel_).fit(scores, truth, targets)
 
         shares = self.combiner_.member_shares().round(3).tolist()
         share_of = dict(zip(self.members_.names, shares, strict=True))
-        named = self._members() | fitted
-        self.chosen_ = {f"share_{name}": share_of.get(name, 0.0) for name in named}
+        self.chosen_ = {f"share_{name}": share_of.get(name, 0.0) for name in self._members()}
         for view in self.members_.views_:
             self.chosen_ |= abilities(view).chosen_
         if self.multilabel_:
@@ -195,13 +190,6 @@ def _worth_fitting(members: dict[str, Any], texts: list[str]) -> dict[str, Any]:
     others = {name: it for name, it in members.items() if it["input"].get("part") != "closing"}
     reads_whole = any(it["input"].get("part", "all") == "all" for it in others.values())
     return others if is_short and reads_whole else members
-
-
-def _for_columns(texts: list[str]) -> dict[str, Any]:
-    if not column_features(texts[:1]).shape[1]:
-        return {}
-    estimator = WeightedSVM(C=COLUMNS_C, bayes_power=0.0, balance=0.0)
-    return {"columns": {"estimator": estimator, "input": {"weighting": "columns"}}}
 
 
 def _groups(texts: list[str], given: np.ndarray | None) -> np.ndarray:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pipeline.models.base.columns import column_features
 from pipeline.models.encoders.view import EncoderView
 from pipeline.models.stack.ngram_view import NgramView
 from pipeline.splitting.groups import joined
@@ -55,18 +54,6 @@ class DocumentView(BaseEstimator):
         return texts
 
 
-class ColumnView(BaseEstimator):
-    """The features of `data.columns`, which come with the texts."""
-
-    uses_labels = False
-
-    def fit_transform(self, texts: list[str], targets: object = None) -> sparse.csr_array:
-        return column_features(texts)
-
-    def transform(self, texts: list[str]) -> sparse.csr_array:
-        return column_features(texts)
-
-
 def make_view(settings: Mapping[str, Any], n_jobs: int = 1) -> Any:
     """An unfitted view. A wrong key or value is a ValueError."""
     options = dict(settings)
@@ -77,8 +64,6 @@ def make_view(settings: Mapping[str, Any], n_jobs: int = 1) -> Any:
             return TermView(Featurizer(weighting, **options), tokenizer)
         if weighting == "documents":
             return DocumentView()
-        if weighting == "columns":
-            return ColumnView()
         if weighting not in _CHECKED_VIEWS:
             known = ", ".join(["tfidf", "counts", "documents", *_CHECKED_VIEWS])
             raise ValueError(f"input.weighting={weighting} is unknown. Choose one of {known}.")
