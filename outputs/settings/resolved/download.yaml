@@ -1,4 +1,5 @@
 data:
+  classes: null
   _target_: pipeline.corpora.reuters.read_reuters
   top: 10
   archive:
@@ -7,4 +8,4 @@ data:
     - https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/reuters.zip
     checksum: md5:c2acb24d5cccf8035e0fe8d29f440a68
     nltk_corpus: reuters
-code: 9f2915614e1c72de
+code: 66b847bacffca80a

@@ -1,2 +1,2 @@
 name: reuters_top10
-code: f067a853d629c4fa
+code: 9107c4ce3da41344

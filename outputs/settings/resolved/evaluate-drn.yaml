@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 37b2ba5a9278f526
+code: c733b83e967a67f8

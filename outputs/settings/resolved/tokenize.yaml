@@ -17,4 +17,4 @@ tokenizer:
   terms: words
   fold: lower
 surveyed: false
-code: 5de2bea073bf0e45
+code: 49986ddf6faf6c7f

@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 1d2cb2bc718cf962
+code: 2d78a74d2a09b1e1

@@ -22,4 +22,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: ed448baf69d61506
+code: 297607a8c92bf50d
