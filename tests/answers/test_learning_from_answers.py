@@ -51,7 +51,10 @@ def hard_tickets(count, multilabel, seed):
 
 
 def score_with(skills, multilabel, model="bayes_semi", *overrides):
-    documents = answered(hard_tickets(700, multilabel, 0), *skills)
+    documents = hard_tickets(700, multilabel, 0)
+    for seed, skill in enumerate(skills):  # so that the first column is the same beside a second
+        pairs = zip(documents, answered(documents, skill, seed=seed), strict=True)
+        documents = [replace(one, answers=one.answers + more.answers) for one, more in pairs]
     pool, unseen = unlabelled(documents[40:]), Corpus(hard_tickets(600, multilabel, 1), multilabel)
     fitted = fit_documents(model, documents[:40], *overrides, multilabel=multilabel, pool=pool)
     return f1_score(unseen.targets(), fitted.answer(unseen.texts).chosen, average="micro"), fitted
@@ -62,7 +65,7 @@ def score_with(skills, multilabel, model="bayes_semi", *overrides):
 def test_good_answers_help_and_random_ones_change_nothing(multilabel):
     alone, good, noise, both = (score_with(it, multilabel) for it in ([], [0.9], [0], [0.9, 0]))
     assert good[0] > alone[0] + 0.03
-    assert (noise[0], both[0]) == (alone[0], pytest.approx(good[0], abs=0.005))
+    assert (noise[0], both[0]) == (alone[0], good[0])
     assert both[1].self_training.answers == {"gpt": pytest.approx(0.9, abs=0.12), "rules": 0}
 
 

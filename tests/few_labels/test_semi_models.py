@@ -74,8 +74,8 @@ def test_guesses_that_held_out_labels_refute_are_not_used(project, monkeypatch):
     honest = pseudo_labels.guess_classes
 
     def one_class_off(*arguments):
-        probabilities, shares = honest(*arguments)
-        return pseudo_labels.Guesses(np.roll(probabilities, 1, axis=1), shares)
+        guesses = honest(*arguments)
+        return guesses._replace(probabilities=np.roll(guesses.probabilities, 1, axis=1))
 
     monkeypatch.setattr(pseudo_labels, "guess_classes", one_class_off)
     write(45, 300)
