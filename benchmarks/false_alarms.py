@@ -62,25 +62,32 @@ class Splits:
 
     count: int = 5
     folds: bool = False
-    size: int = 1  # of each family among the 600 documents
+    size: int = 1  # of each family
     near: bool = False  # so that a split deals a family apart
     signal: float = 0.35
+    edge: float = 0.0  # adds to the first one's signal
+    documents: int = 600
+    repeats: int = 1  # of the folds
     metric: str = "accuracy"
 
     def rivals(self, random: np.random.Generator) -> Rivals:
-        family = np.arange(600) // self.size
-        labels = random.integers(2, size=600)[family]
-        dealt = np.arange(600) if self.near else family
+        rows = np.arange(self.documents)
+        family = rows // self.size
+        labels = random.integers(2, size=len(rows))[family]
+        dealt = rows if self.near else family
         orders = [random.permutation(dealt[-1] + 1) for _ in range(self.count)]
         if self.folds:
-            tests = np.array_split(orders[0], self.count)
+            tests = [it for one in orders[: self.repeats] for it in np.array_split(one, self.count)]
         else:
             tests = [order[: len(order) * 3 // 10] for order in orders]
 
         def repeats(model: str) -> list[Run]:
-            points = random.normal(size=(600, 20))[family] + self.signal * labels[:, None]
-            sides = (np.isin(dealt, test) for test in tests)
-            return [self._run(model, points, labels, family, is_test) for is_test in sides]
+            points = random.normal(size=(len(rows), 20))[family] + self.signal * labels[:, None]
+            points += (self.edge * (model == "first")) * labels[:, None]
+            return [
+                self._run(model, points, labels, family, np.isin(dealt, test), number)
+                for number, test in enumerate(tests)
+            ]
 
         return repeats("first"), repeats("second")
 
@@ -90,7 +97,13 @@ class Splits:
         return float(np.mean([run.metrics[self.metric] for run in runs]))
 
     def _run(
-        self, model: str, points: np.ndarray, y: np.ndarray, family: np.ndarray, test: np.ndarray
+        self,
+        model: str,
+        points: np.ndarray,
+        y: np.ndarray,
+        family: np.ndarray,
+        test: np.ndarray,
+        number: int,
     ) -> Run:
         centres = np.array([points[~test & (y == k)].mean(axis=0) for k in (0, 1)])
         scores = -((points[test, None] - centres) ** 2).sum(axis=2)
@@ -99,7 +112,8 @@ class Splits:
         said = Predictions(ids, ["a", "b"], true, given, scores, ids, False, False, family[test])
         sizes = group_metrics(said, np.full(len(ids), self.size if self.near else 1))
         sizes["train_documents"] = (~test).sum()
-        return made_up_run(model, said, split="holdout", metrics=sizes)
+        folds = {"split.folds": str(self.count), "split.fold": str(number)} if self.folds else {}
+        return made_up_run(model, said, split="holdout", settings=folds, metrics=sizes)
 
 
 MULTILABEL = Families(multilabel=True)
@@ -138,6 +152,11 @@ SCENARIOS: dict[str, Scenario] = {
     "5 random splits, near 100%": Splits(signal=1.1),
     "5 folds": Splits(folds=True),
     "5 folds, near-copies in threes": Splits(folds=True, size=3, near=True),
+    "5 folds, every text three times": Splits(folds=True, size=3),
+    "5 folds, 100 documents": Splits(folds=True, documents=100),
+    "5 folds, macro-F1": Splits(folds=True, metric="macro_f1"),
+    "5 folds, three times over": Splits(folds=True, repeats=3),
+    "5 folds, near 100%": Splits(folds=True, signal=1.1),
     "10 folds": Splits(10, folds=True),
 }
 
@@ -155,10 +174,10 @@ def measure(name: str, trials: int) -> Rates:
     for _ in range(trials):
         first, second = scenario.rivals(random)
         analysis = Analysis()
-        score = analysis.intervals(first)[scenario.metric]
+        score = analysis.scores(first, [scenario.metric])[scenario.metric]
         tested = analysis.test(first, second, scenario.metric)
         assert tested
-        _, low, high, p = tested[1]
+        _, low, high, p, _ = tested[1]
         outcomes.append([p < LEVEL, score.low <= truth <= score.high, low <= 0 <= high])
     return Rates(truth, *np.mean(outcomes, axis=0))
 

@@ -13,6 +13,7 @@ from pipeline.config.compose import Composer
 from pipeline.config.settings import Settings
 from pipeline.corpora.document import Corpus, Document
 from pipeline.stages import Folders
+from pipeline.stages.download import read_corpus
 from pipeline.stages.restore import Refit, for_all_documents
 from pipeline.stages.runner import run_stages, settings_at
 from pipeline.stages.split import read_side
@@ -20,6 +21,11 @@ from pipeline.training.dataset import Dataset
 from pipeline.training.settling import settle, survey
 from pipeline.training.spec import Spec
 from pipeline.utils.disk import read_json
+
+
+def whole_corpus(data: str) -> Corpus:
+    """A built-in one, with both its sides."""
+    return read_corpus(run_stages("download", Composer().settings([f"data={data}"])).download)
 
 
 def settled_sides(settings: Settings) -> tuple[Spec, Dataset, Dataset]:

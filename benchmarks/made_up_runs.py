@@ -53,7 +53,7 @@ def made_up_run(
     counts = {"fit_seconds": 1.0, "train_documents": 2 * size, "test_documents": size}
     usual_tags = {
         "identity": name,
-        "variant": str((model, settings)),
+        "variant": str((model, {key: settings[key] for key in settings if key != "split.fold"})),
         "data_digest": data,
         "split_digest": hashlib.sha256(" ".join(said.ids).encode()).hexdigest(),
         "multilabel": str(said.multilabel),

@@ -77,10 +77,10 @@ def ship(
 
 
 def evaluate(run: str | Path, input: "str | Path | DataFrame", **reading: Any) -> "Series":
-    """Score a saved model on labelled documents, and log it.
+    """Check a saved model on new documents, with labels or without, and log it.
 
-    Returns the run's id, the `outcome` and `verdict`, and every metric. The keywords are those of
-    the command, such as `label="team"`.
+    Returns the run's id, the `outcome`, `drift` and `verdict`, and every metric. The keywords are
+    those of the command, such as `label="team"`.
     """
     from pandas import Series
 
@@ -91,7 +91,9 @@ def evaluate(run: str | Path, input: "str | Path | DataFrame", **reading: Any) -
         logged = evaluate(run, frames.save_frame(input, Path("outputs")), frames.NAME, **reading)
     else:
         logged = evaluate(run, Path(input), None, **reading)
-    found = {"run_id": logged.id} | {key: logged.tags[key] for key in ("outcome", "verdict")}
+    found = {"run_id": logged.id} | {
+        key: logged.tags[key] for key in ("outcome", "drift", "verdict")
+    }
     return Series(found | _in_order(logged.metrics), name=logged.name)
 
 

@@ -130,7 +130,7 @@ def print_table() -> None:
         print(NO_SCORE)
         return
     print_comparisons(comparisons)
-    print(existing_store().how_to_view(runs[-1].tags["sweep"], comparisons[0].logged_metric))
+    print(existing_store().how_to_view(runs[-1].tags["sweep"], comparisons))
 
 
 def _publish(job: Job, folders: Folders) -> None:

@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from pipeline.utils.processes import collect_garbage_rarely
+from tests.browser import browser, show  # noqa: F401
 
 collect_garbage_rarely()
 # By default an idle thread spins, on a core that another test is waiting for.

@@ -9,6 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
+from pipeline.classifier.word_profile import WordProfile
 from pipeline.corpora.document import Corpus
 from pipeline.evaluation.metrics import metric_name
 from pipeline.splitting.fingerprints import Fingerprints
@@ -28,6 +29,8 @@ class Provenance:
     labelled_by: str = ""  # the column whose answers stood in for labels, if no person gave any
     # For each column of answers, the share of the labelled documents that it got exactly right.
     answers: dict[str, float | None] = field(default_factory=dict)
+    words: WordProfile | None = None  # format 2 has none
+    confusions: tuple[np.ndarray, np.ndarray] | None = None  # see `evaluation.shares.Confusions`
 
     @classmethod
     def of(cls, corpus: Corpus, model: str, fingerprints: Fingerprints | None) -> "Provenance":
@@ -55,10 +58,10 @@ class Provenance:
         """Whether the model learned from any that a person gave."""
         return bool(self.documents) and not self.labelled_by
 
-    def new_among(self, corpus: Corpus) -> Corpus:
-        """The documents that are no copy of a training document. With no text, columns differ."""
+    def are_new(self, corpus: Corpus) -> np.ndarray:
+        """Which documents are no copy of a training document. With no text, columns differ."""
         is_only_cells = [bool(one.cells and not one.full_text) for one in corpus.documents]
-        return corpus.subset(np.flatnonzero(~self.trained_on(corpus.contents) | is_only_cells))
+        return ~self.trained_on(corpus.contents) | np.array(is_only_cells, bool)
 
     def trained_on(self, texts: Iterable[str]) -> np.ndarray:
         """Which of the texts were in training, apart from case and white space."""

@@ -39,4 +39,4 @@ def main(arguments: list[str]) -> None:
     ship(options.run, options.output, asked, register, options.with_test)
     run = shlex.quote(f"run={options.output}")
     print(f"To label new documents: python -m pipeline predict {run} input=FILE output=FILE")
-    print(f"To check it on newly labelled ones: python -m pipeline evaluate {run} input=FILE")
+    print(f"To check it on new ones, labelled or not: python -m pipeline evaluate {run} input=FILE")

@@ -9,6 +9,7 @@ from statistics import fmean, stdev
 
 from pipeline.evaluation import grouping
 from pipeline.evaluation.metrics import (
+    RANKING,
     SCORE_METRICS,
     as_agreement,
     check_ranking,
@@ -18,9 +19,11 @@ from pipeline.evaluation.metrics import (
 from pipeline.evaluation.run import Run
 from pipeline.evaluation.statistics.bootstrap import LEVEL
 from pipeline.evaluation.statistics.designs import Analysis, Design, Interval
+from pipeline.evaluation.statistics.planning import Gain, Growth, growth_to_settle
 from pipeline.evaluation.statistics.significance import holm
 
 ALL_PAIRS_UP_TO = 20  # entries; beyond that only the leader's pairs are tested
+DOUBLING_GAIN = ("doubling_gain", "doubling_gain_low", "doubling_gain_high")  # each as NAME/METRIC
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,16 @@ class Entry:
         return set(map(grouping.split_of, self.runs))
 
     @property
+    def doubling_gain(self) -> dict[str, Gain]:
+        """What twice the labels would add to a metric, if that was measured."""
+        return {
+            metric: Gain(*(run.metrics[f"{name}/{metric}"] for name in DOUBLING_GAIN))
+            for run in self.runs
+            for metric in RANKING
+            if f"{DOUBLING_GAIN[0]}/{metric}" in run.metrics
+        }
+
+    @property
     def score_quality(self) -> dict[str, tuple[float, float]]:
         """The mean and standard deviation of each metric that has no interval."""
         logged = (name for name in SCORE_METRICS if all(name in run.metrics for run in self.runs))
@@ -73,6 +86,7 @@ class Pair:
     low: float
     high: float
     p: float
+    luck: float
     adjusted_p: float
 
     @property
@@ -82,6 +96,25 @@ class Pair:
     @property
     def first_is_better(self) -> bool:
         return find_metric(self.metric).merit(self.difference) > 0
+
+    def growth_to_settle(self, open_pairs: int = 1) -> Growth | None:
+        margin = max(self.high - self.difference, self.difference - self.low)
+        return growth_to_settle(self.difference, margin, LEVEL / open_pairs, self.luck)  # Holm's
+
+    @property
+    def documents(self) -> float:
+        """The labelled ones that its test rests on."""
+        entry = min(self.first, self.second, key=lambda it: it.runs[0].metrics["test_documents"])
+        tested, split = (
+            fmean(run.metrics["test_documents"] for run in entry.runs),
+            entry.runs[0].params,
+        )
+        if self.design is Design.FOLDS:
+            tested *= int(split["split.folds"])
+        elif self.design is Design.SPLITS:
+            trained = entry.runs[0].metrics["train_documents"]
+            tested /= float(split.get("split.test_size", tested / (tested + trained)))
+        return tested
 
     @property
     def run_once(self) -> list[Entry]:

@@ -58,7 +58,7 @@ def bounded_scores(said: Predictions, metrics: Sequence[str]) -> dict[str, Bound
     draws, scores = bootstrap([tally], drawn) if drawn else {}, {}
     for name, evidence in Evidence.of([tally], metrics).items():
         score = float(tally.score(tally.totals, name)[0])
-        scores[name] = score, *score_bounds(score, evidence, draws.get(name))
+        scores[name] = score, *score_bounds(score, evidence.with_variance(draws.get(name)))
     return scores
 
 
@@ -97,7 +97,10 @@ def is_large_fall(before: Bounded, now: Bounded) -> bool:
 
 
 def shifts(
-    before: Mapping[str, Count], now: Mapping[str, Count], unit_size: float = 1.0
+    before: Mapping[str, Count],
+    now: Mapping[str, Count],
+    unit_size: float = 1.0,
+    level: float = LEVEL,
 ) -> list[Shift]:
     """The shares that differ by Fisher's test with Holm's correction, the clearest first.
 
@@ -116,5 +119,5 @@ def shifts(
     return [
         Shift(names[k], counts[k, 0] / counts[k, 1], counts[k, 2] / counts[k, 3])
         for k in np.argsort(p, kind="stable")
-        if adjusted[k] < LEVEL
+        if adjusted[k] < level
     ]

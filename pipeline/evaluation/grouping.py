@@ -100,7 +100,7 @@ def model_labels(runs: Sequence[Run]) -> list[str]:
     names = [
         f"{model} text only" if model in with_columns and not columns_of(run) else model
         for run in runs
-        for model in [run.params["model"]]
+        for model in [run.params["run" if run.is_evaluation else "model"]]
     ]
     labels = tell_apart(names, chosen)
     # Equal settings and still two variants: the code changed between them.

@@ -1,6 +1,7 @@
 """What a model said about each test document: the record that all later analysis reads."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from pipeline.splitting.groups import equal_keys, group_sizes, joined
 from pipeline.splitting.near_copies import near_copies
 from pipeline.utils.csv_cells import csv_writer, labels_cell
 from pipeline.utils.disk import check_format
+from pipeline.utils.terminal import printable
 
 FORMAT_VERSION = 2
 EXCERPT_LENGTH = 400
@@ -60,6 +62,35 @@ class Predictions:
             probabilities,
             groups,
             parents=corpus.class_list.parents,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        """Of one model on several folds. Their groups are numbered throughout the corpus."""
+        classes = list(dict.fromkeys(name for part in parts for name in part.classes))
+
+        def stacked(field: str, missing: object) -> np.ndarray:
+            rows = []
+            for part in parts:
+                own = getattr(part, field)
+                rows.append(np.full((len(own), len(classes)), missing, own.dtype))
+                rows[-1][:, [*map(classes.index, part.classes)]] = own
+            return np.vstack(rows)
+
+        def if_all_have(field: str) -> np.ndarray | None:
+            found = [getattr(part, field) for part in parts]
+            return None if any(it is None for it in found) else np.concatenate(found)
+
+        return replace(
+            parts[0],
+            ids=[name for part in parts for name in part.ids],
+            classes=classes,
+            true=stacked("true", False),
+            predicted=stacked("predicted", False),
+            scores=stacked("scores", np.nan),
+            texts=[text for part in parts for text in part.texts],
+            groups=if_all_have("groups"),
+            invalid=if_all_have("invalid"),
         )
 
     @property
@@ -131,13 +162,20 @@ class Predictions:
         pq.write_table(table, path, write_page_checksum=True)
 
     def save_csv(self, path: Path) -> None:
+        """For people. `score` is that of the predicted class, or the highest if there is none."""
         true = label_lists(self.true, self.classes)
+        shown = self.predicted | ~self.predicted.any(axis=1, keepdims=True)
         predicted = label_lists(self.predicted, self.classes)
+        scores = np.where(shown, self.scores, np.nan)
+        best = np.fmax.reduce(scores, axis=1).tolist()
         with path.open("w", encoding="utf-8", newline="") as file:
             write_row = csv_writer(file)
-            write_row(["id", "true", "predicted"])
-            for name, expected, given in zip(self.ids, true, predicted, strict=True):
-                write_row([name, labels_cell(expected), labels_cell(given)])
+            write_row(["id", "true", "predicted", "right", "score", "text"])
+            for row, is_right in enumerate(self.right.tolist()):
+                labels = labels_cell(true[row]), labels_cell(predicted[row])
+                score = "" if np.isnan(best[row]) else round(best[row], 4)
+                text = printable(" ".join(self.texts[row][:EXCERPT_LENGTH].split()))
+                write_row([self.ids[row], *labels, "yes" if is_right else "no", score, text])
 
     @classmethod
     def load(cls, path: Path) -> "Predictions":

@@ -10,6 +10,8 @@ from pyarrow import ArrowException
 
 from pipeline.corpora.naming import data_name
 from pipeline.errors import PipelineError, TrackingError
+from pipeline.evaluation.batch import FILE as BATCH
+from pipeline.evaluation.batch import Batch
 from pipeline.evaluation.metrics import OVERALL, as_agreement, compute_metrics, group_metrics
 from pipeline.evaluation.predictions import Predictions
 from pipeline.utils.disk import read_json
@@ -36,7 +38,7 @@ class Run:
 
     @property
     def is_evaluation(self) -> bool:
-        """Of a saved model on newly labelled documents, with no training."""
+        """Of a saved model on new documents, with no training."""
         return self.tags.get("kind") == "evaluation"
 
     @property
@@ -84,6 +86,10 @@ class Run:
         readers = {"predictions.parquet": self.predictions, "data_check.json": self.data_check}
         if self.metrics.get("test_documents") == 0:
             del readers["predictions.parquet"]
+        if "drift" in self.tags:
+            readers[BATCH] = lambda: Batch.load(self.artifact(BATCH))
+        if self.is_evaluation and not self.is_scored:
+            del readers["data_check.json"]
         for name, read in readers.items():
             try:
                 read()

@@ -40,7 +40,8 @@ def what_it_holds(classifier: Classifier) -> list[str]:
     if classifier.provenance and classifier.tokenizer:
         lines.append(
             "It holds a hash and a min-hash fingerprint of each labelled training text. They tell "
-            "whether a given text, or a near-copy of it, was in training."
+            "whether a given text, or a near-copy of it, was in training. For each class, it "
+            "counts the texts that hold a word, by the word's hash, if at least three do."
         )
     if _has(parts, "nearest_texts", "kernel_head", "radial_ridge"):
         lines.append(

@@ -55,6 +55,7 @@ PLACES = {
     "tokenizer": "pipeline.text.tokenizer:Tokenizer",
     "vocabulary": "pipeline.text.vocabulary:Vocabulary",
     "weighted_svm": "pipeline.models.stack.weighted_svm:WeightedSVM",
+    "word_profile": "pipeline.classifier.word_profile:WordProfile",
 }
 _NAME_AT = {place: name for name, place in PLACES.items()}
 

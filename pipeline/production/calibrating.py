@@ -18,12 +18,13 @@ from pipeline.corpora.document import Corpus
 from pipeline.evaluation.coverage import OperatingPoint, operating_points, point_at, widest_point
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.predictions import Predictions
+from pipeline.evaluation.shares import Confusions
 from pipeline.models.base.linear_scores import linear_form_of
 from pipeline.models.base.scores import gives_probabilities
 from pipeline.models.encoders.view import EncoderView
 from pipeline.persistence.sub_estimators import held_objects
 from pipeline.production.deferring import Deferral, PairCheck, check_pair, measure_deferral
-from pipeline.production.drift_report import answers_on
+from pipeline.production.estimating import as_predictions
 from pipeline.production.recall import TradeOff
 from pipeline.report.wording import metric_title
 from pipeline.training.dataset import Dataset
@@ -73,8 +74,9 @@ def calibrate(
     classifier = replace(found.classifier, estimator=_for_production(fitted.estimator))
     coverage = found.point.coverage if found.point else None
     assert fitted.provenance
-    if test and (test := fitted.provenance.new_among(test)).documents:
-        tested, accepted = answers_on(classifier, test)
+    if test and (test := test.subset(np.flatnonzero(fitted.provenance.are_new(test)))).documents:
+        answers = classifier.answer(test.inputs)
+        tested, accepted = as_predictions(classifier, test, answers), answers.accepted
         found = found._replace(tested=tested, accepted=accepted)
         if accepted is not None:
             coverage = float(accepted.mean())
@@ -82,7 +84,10 @@ def calibrate(
             found = found._replace(pair=pair)
     if said := found.tested or found.held_out:
         expected = asdict(Expected.measured(said, metric, coverage))
-        classifier = replace(classifier, provenance=replace(fitted.provenance, expected=expected))
+        own = found.held_out
+        known = (*Confusions.of(own.scores, own.true),) if own else None
+        provenance = replace(fitted.provenance, expected=expected, confusions=known)
+        classifier = replace(classifier, provenance=provenance)
     return found._replace(classifier=classifier)
 
 

@@ -1,4 +1,4 @@
-"""`evaluate`: score a saved model on a labelled file, say what has changed, and log it."""
+"""`evaluate`: check a saved model on new documents, say what has changed, and log it."""
 
 import time
 from contextlib import suppress
@@ -7,22 +7,30 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pipeline.classifier.calibration import Calibration
 from pipeline.classifier.classifier import Classifier
 from pipeline.corpora.answers import with_answers
 from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.files import check_files, read_checking_file
 from pipeline.corpora.files.class_file import as_listed
+from pipeline.corpora.files.columns.periods import Parts
 from pipeline.corpora.files.table import listing
 from pipeline.corpora.naming import data_name
 from pipeline.errors import PipelineError
+from pipeline.evaluation.batch import Batch
 from pipeline.evaluation.comparison import compare
 from pipeline.evaluation.drift import Expected
 from pipeline.evaluation.run import Run
+from pipeline.evaluation.shares import Confusions
 from pipeline.persistence.storage import MANIFEST, classifier_in, load_classifier
-from pipeline.production.drift_report import Baseline, DriftReport
+from pipeline.production.estimating import Answered, Baseline
+from pipeline.production.scoring import Scoring
 from pipeline.report import figures
-from pipeline.report.printing import print_text
+from pipeline.report.batch_chart import batch_chart
+from pipeline.report.batches import batch_findings, batch_section, save_shares
+from pipeline.report.findings import UNKNOWN
+from pipeline.report.printing import print_table, print_text
 from pipeline.report.single_run import print_class_scores
 from pipeline.stages.download import corpus_digest
 from pipeline.stages.record import origin_tags
@@ -38,6 +46,7 @@ from pipeline.utils.disk import write_json
 from pipeline.utils.terminal import printable, say
 
 LONGEST_TAG = 5000
+MOST_ROWS = 24
 
 
 def evaluate(run: str | Path, path: Path, name: str | None = None, **reading: Any) -> Run:
@@ -54,37 +63,61 @@ def evaluate(run: str | Path, path: Path, name: str | None = None, **reading: An
     classifier = load_classifier(folder)
     if classifier.tokenizer is None:
         raise PipelineError("This model reads numbers, not text. Use pipeline.load_model for it.")
-    report = DriftReport(
-        classifier, _baseline(classifier, source), _read(path, classifier, reading)
-    )
-    outcome, findings = report.conclusions()
+    corpus, parts = _read(path, classifier, reading)
+    answered = Answered(classifier, _baseline(classifier, source), corpus)
+    batch = answered.batch(_name_of(run, source), parts)
+    scoring = Scoring(answered, batch.whole) if corpus.documents else None
+    outcome, findings = scoring.conclusions() if scoring else (UNKNOWN, [])
+    batch = replace(batch, findings=(findings := findings + batch_findings(batch)))
 
     model = classifier.provenance.model if classifier.provenance else "unknown"
     params = {
         "model": source.params["model"] if source else model,
-        "run": Path(run).resolve().name if classifier_in(run) else source.name if source else "",
+        "run": batch.model,
         **{"data": "files", "data.path": str(path), "data.name": data_name("files", name, path)},
-        **{"split": "evaluation", "seed": "0", "metric": report.metric},
+        **{"split": "evaluation", "seed": "0", "metric": batch.metric},
     }
-    variant, data = files_digest([folder / MANIFEST]), corpus_digest(report.corpus)
+    variant, every = files_digest([folder / MANIFEST]), corpus_digest(answered.corpus)
+    data = corpus_digest(scoring.corpus) if scoring else every
     tags = {
         **{"kind": "evaluation", "outcome": outcome, "verdict": " ".join(findings)[:LONGEST_TAG]},
         **{"identity": digest(variant, data), "variant": variant, "checked_at": f"{started:.0f}"},
-        **{"data_digest": data, "split_digest": data},
-        "multilabel": str(report.predictions.multilabel),
+        **{"drift": batch.whole.drift_tag, "check": digest(variant, every, batch.by)},
+        **{"data_digest": data, "split_digest": data, "multilabel": str(answered.said.multilabel)},
         **({"source_run": source.id} if source else {}),
         **origin_tags(files),
     }
     params, tags = ({key: printable(it) for key, it in each.items()} for each in (params, tags))
-    record = Record(
-        f"{params['run']} on {params['data.name']}", started, params, report.metrics(), tags
-    )
-    logged = _log(record, report)
-    print_class_scores(logged)
-    for finding in findings:
-        print_text(finding, "bold" if finding is findings[0] else "")
-    print_text(f"Run id: {logged.id}")
+    metrics = batch.whole.metrics() | (scoring.metrics() if scoring else {"test_documents": 0})
+    title = f"{params['run']} on {params['data.name']}" + f", by {batch.by}" * bool(batch.by)
+    logged = _log(Record(printable(title), started, params, metrics, tags), batch, scoring)
+    _print(logged, batch)
     return logged
+
+
+def _name_of(run: str | Path, source: Run | None) -> str:
+    """A shipped model goes by its folder, however it was asked for."""
+    if classifier_in(run) or not source:
+        return Path(run).resolve().name
+    is_shipped = source.tags["kind"] == "shipment"
+    return (
+        source.name.partition(f": {source.params['model']} on ")[0] if is_shipped else source.name
+    )
+
+
+def _print(logged: Run, batch: Batch) -> None:
+    if logged.is_scored:
+        print_class_scores(logged)
+    section = batch_section(logged.name, batch, MOST_ROWS)
+    for table in section.tables:
+        print_table(table)
+    for number, finding in enumerate(section.verdicts):
+        print_text(finding, "" if number else "bold")
+    for note in section.notes:
+        print_text(note, "dim")
+    print_text(f"Run id: {logged.id}")
+    if batch.parts:
+        print("To see it drawn: python -m pipeline report output=report.html")
 
 
 def _locate(run: str | Path) -> tuple[Path, Run | None]:
@@ -102,22 +135,28 @@ def _baseline(classifier: Classifier, source: Run | None) -> Baseline:
     if provenance and provenance.labelled_by:  # whose agreement is no score to be held to
         return Baseline(None, {}, 0)
     if provenance and provenance.expected:
-        return Baseline(
-            Expected(**provenance.expected), provenance.class_sizes, provenance.documents
-        )
+        return Baseline.of(provenance)
     if source and source.is_scored:
         source.check()
         (comparison,), check = compare([source], ranking_metric(source)), source.data_check()
         sizes = {name: sides["train"] for name, sides in check["classes"].items() if sides["train"]}
-        return Baseline(
-            Expected.of(comparison.leader, comparison.metric), sizes, check["train_documents"]
-        )
-    if provenance:
-        return Baseline(None, provenance.class_sizes, provenance.documents)
-    return Baseline(None, {}, 0)
+        expected = Expected.of(comparison.leader, comparison.metric)
+        return Baseline(expected, sizes, check["train_documents"], *_tested(classifier, source))
+    return Baseline.of(provenance) if provenance else Baseline(None, {}, 0)
 
 
-def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> Corpus:
+def _tested(classifier: Classifier, source: Run) -> tuple[Confusions, Calibration]:
+    """A model that was not shipped shows its confusions on its run's test side."""
+    said = source.predictions()
+    columns = list(map(said.classes.index, classifier.classes))
+    scores, true = said.scores[:, columns], said.true[:, columns]
+    if not said.multilabel:
+        scores, true = scores[true.any(axis=1)], true[true.any(axis=1)]
+    calibration = Calibration(classifier.multilabel, said.probabilities).fit(scores, true)
+    return Confusions.of(calibration.probabilities(scores), true), calibration
+
+
+def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> tuple[Corpus, Parts]:
     hints = dict(classifier.provenance.label_hints) if classifier.provenance else {}
     if "label" in reading:  # which need not be the training file's column
         hints.pop("label_hint", None)
@@ -125,7 +164,8 @@ def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> Corpus
     settings["columns"] = classifier.columns
     if classifier.provenance and classifier.provenance.answers:
         settings["answers"] = list(classifier.provenance.answers)
-    corpus = read_checking_file(path, classifier.classes, **settings)
+    settings["known_labels"] = (*classifier.classes, *classifier.class_list.meanings)
+    corpus, parts = read_checking_file(path, classifier.classes, **settings)
     corpus = as_listed(corpus, classifier.class_list)
     if any(answer.text for document in corpus.documents for answer in document.answers):
         known = corpus.class_list or ClassList(classifier.classes)
@@ -135,18 +175,24 @@ def _read(path: Path, classifier: Classifier, reading: dict[str, Any]) -> Corpus
     if corpus.classes and set(corpus.classes).isdisjoint(classifier.classes):
         raise PipelineError(
             f"{path} shares no label with the model: {listing(corpus.classes, 5)} against "
-            f"{listing(classifier.classes, 5)}. Spell them alike, or name their column with label=."
+            f"{listing(classifier.classes, 5)}. Spell them alike, name their column with "
+            "label=, or set label=none."
         )
-    return corpus
+    return corpus, parts
 
 
-def _log(record: Record, report: DriftReport) -> Run:
+def _log(record: Record, batch: Batch, scoring: Scoring | None) -> Run:
     store = open_store(tracking_uri())
     with TemporaryDirectory() as scratch:
-        out = Path(scratch)
-        report.predictions.save(out / "predictions.parquet")
-        report.predictions.save_csv(out / "predictions.csv")
+        batch.save(out := Path(scratch))
+        save_shares(batch, out / "shares.csv")
         write_json(out / "metrics.json", record.metrics)
-        write_json(out / "data_check.json", report.data_check())
-        figures.draw_run(report.predictions, {}, record.name, out / "figures")
+        if scoring:
+            scoring.predictions.save(out / "predictions.parquet")
+            scoring.predictions.save_csv(out / "predictions.csv")
+            write_json(out / "data_check.json", scoring.data_check())
+            figures.draw_run(scoring.predictions, {}, record.name, out / "figures")
+        if batch.parts:
+            (out / "figures").mkdir(exist_ok=True)
+            (out / "figures/shares.png").write_bytes(batch_chart(batch, "png"))
         return fits_by_id(store, [log_evaluation(store, record, out)])[0]

@@ -7,16 +7,16 @@ from pipeline.evaluation.deferring import PairPoint, pair_points
 from pipeline.evaluation.grouping import split_of
 from pipeline.evaluation.predictions import Predictions
 from pipeline.report import mistakes, wording
-from pipeline.report.charts import COLOURS, DASHES, canvas, encoded, outside_legend
+from pipeline.report.charts import COLOURS, DASHES, NARROW, canvas, encoded, outside_legend
 
 MOST_SYSTEMS = 4
 
 
-def calls_saved(comparison: Comparison) -> bytes | None:
+def calls_saved(comparison: Comparison, narrow: bool = False) -> bytes | None:
     """None unless the comparison has both a model and a column of answers."""
     if not (curves := pair_curves(comparison)):
         return None
-    with canvas(9, 3.8) as figure:
+    with canvas(NARROW if narrow else 9, 3.8) as figure:
         axes, legend = figure.subplots(), {}
         for (column, points), colour, dashes in zip(curves.items(), COLOURS, DASHES, strict=False):
             alone = 100 * (points[0].score - points[0].gain)

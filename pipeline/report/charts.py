@@ -5,9 +5,11 @@ import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from textwrap import fill
 
 import numpy as np
 from matplotlib import colormaps, rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -29,6 +31,7 @@ DASHES: list[LineStyleType] = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0
 CURVE_PANELS, CURVE_POINTS = 12, 150
 LABEL_LENGTH = 44
 MOST_LEVELS = 3
+NARROW = 3.5  # inches, which a phone shows at full size
 STYLE = {
     "axes.grid": True,
     "axes.spines.right": False,
@@ -43,7 +46,7 @@ STYLE = {
 }
 
 
-def trend_pictures(trend: Trend, kind: str) -> dict[str, bytes]:
+def trend_pictures(trend: Trend, kind: str, narrow: bool = False) -> dict[str, bytes]:
     """The headline metric, and for sampling the rarest classes too, by a file name's ending."""
     left_out = f", without {trend.lines_left_out} worse lines" if trend.lines_left_out else ""
     title = f"{shortened(trend.title, 70)}{left_out}"
@@ -54,24 +57,29 @@ def trend_pictures(trend: Trend, kind: str) -> dict[str, bytes]:
     pictures = {}
     for name, metrics in grids.items():
         size = (9.5, 0.9 + 2.1 * len(metrics)) if name else (8, 4.2)
+        if narrow:
+            metrics = [[metric] for row in metrics for metric in row]
+            size = NARROW, 1 + 2 * len(metrics)
         with canvas(*size) as figure:
             panels = figure.subplots(len(metrics), len(metrics[0]), squeeze=False, sharey="row")
             for axes, metric in zip(panels.flat, np.ravel(metrics), strict=True):
                 legend = _draw_trend(axes, trend, str(metric))
             for axes in panels[-1]:
                 axes.set_xlabel(trend.key)
-            figure.suptitle(title)
+            figure.suptitle(fill(title, 36) if narrow else title)
             outside_legend(figure, legend)
             pictures[name] = encoded(figure, kind)
     return pictures
 
 
-def precision_recall(models: Mapping[str, Predictions], classes: Sequence[str]) -> bytes:
+def precision_recall(
+    models: Mapping[str, Predictions], classes: Sequence[str], narrow: bool = False
+) -> bytes:
     """A panel per class, a curve per model, and a marker where the model's own decision falls."""
-    titles, classes = kept_apart(classes, 24), classes[:CURVE_PANELS]
-    across = min(len(classes), 3 if len(classes) in (5, 6, 9) else 4)
+    titles = kept_apart(classes, 17 if narrow else 24)
+    across = min(len(classes), 2 if narrow else 3 if len(classes) in (5, 6, 9) else 4)
     down = math.ceil(len(classes) / across)
-    with canvas(2.2 + 2 * across, 0.5 + 1.9 * down) as figure:
+    with canvas(NARROW if narrow else 2.2 + 2 * across, 0.5 + 1.9 * down) as figure:
         panels = figure.subplots(down, across, squeeze=False, sharex=True, sharey=True).ravel()
         legend = {}
         for axes, name, title in zip(panels, classes, titles, strict=False):
@@ -82,13 +90,14 @@ def precision_recall(models: Mapping[str, Predictions], classes: Sequence[str]) 
         for spare in range(len(classes), len(panels)):
             panels[spare].remove()
             panels[spare - across].tick_params(labelbottom=True)
-        figure.supxlabel("recall", fontsize=9)
+        for axes in panels[len(classes) - across : len(classes)]:
+            axes.set_xlabel("recall")
         figure.supylabel("precision", fontsize=9)
         outside_legend(figure, legend)
         return encoded(figure, "svg")
 
 
-def quality_against_time(comparison: Comparison) -> bytes | None:
+def quality_against_time(comparison: Comparison, narrow: bool = False) -> bytes | None:
     timed = [
         (entry.label, entry.metrics["fit_seconds"].mean, entry.metrics[comparison.metric])
         for entry in comparison.entries
@@ -96,7 +105,7 @@ def quality_against_time(comparison: Comparison) -> bytes | None:
     ]
     if not timed:
         return None
-    with canvas(9, 3.4) as figure:
+    with canvas(NARROW if narrow else 9, 3.4) as figure:
         axes, legend = figure.subplots(), {}
         if rest := [(seconds, 100 * score.mean) for _, seconds, score in timed[len(COLOURS) :]]:
             [others] = axes.plot(*np.transpose(rest), ".", color="#999999")
@@ -135,9 +144,12 @@ def _draw_trend(axes: Axes, trend: Trend, metric: str) -> dict[str, Line2D]:
 
 
 def _draw_curve(axes: Axes, predictions: Predictions, name: str, number: int) -> Line2D:
+    colour, marker, dashes = COLOURS[number], MARKERS[number], DASHES[number]
+    sample = Line2D([], [], color=colour, marker=marker, markersize=4, linestyle=dashes)
+    if name not in predictions.classes:
+        return sample
     column = predictions.classes.index(name)
     true, scores = predictions.true[:, column], predictions.scores[:, column]
-    colour, marker, dashes = COLOURS[number], MARKERS[number], DASHES[number]
     if true.any() and not np.isnan(scores).any():
         precision, recall, _ = precision_recall_curve(true, scores)
         precision, recall = precision[-2::-1], recall[-2::-1]  # from the highest score down
@@ -149,7 +161,7 @@ def _draw_curve(axes: Axes, predictions: Predictions, name: str, number: int) ->
     if true.any() and predicted.any():
         hits = (true & predicted).sum()
         axes.plot(hits / true.sum(), hits / predicted.sum(), marker, color=colour, markersize=4)
-    return Line2D([], [], color=colour, marker=marker, markersize=4, linestyle=dashes)
+    return sample
 
 
 def _mean_and_sd(runs: Sequence[Run], metric: str) -> tuple[float, float]:
@@ -170,9 +182,14 @@ def _well_spaced(positions: np.ndarray) -> bool:
     return bool(np.diff(positions).min() > np.ptp(positions) / 12)
 
 
-def outside_legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
-    labels = kept_apart(list(lines), LABEL_LENGTH)
-    figure.legend(list(lines.values()), labels, loc="outside right center")
+def outside_legend(figure: Figure, lines: Mapping[str, Artist], below: bool = False) -> None:
+    handles, labels = list(lines.values()), kept_apart(list(lines), LABEL_LENGTH)
+    if not (below or figure.get_figwidth() <= NARROW):
+        figure.legend(handles, labels, loc="outside right center")
+        return
+    across = 1 if figure.get_figwidth() <= NARROW else 2
+    figure.set_figheight(figure.get_figheight() + 0.2 * len(labels) / across)
+    figure.legend(handles, labels, loc="outside lower center", ncols=across)
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, starmap
 
+from pipeline.evaluation.batch import Batch
 from pipeline.evaluation.comparison import Comparison
 from pipeline.evaluation.metrics import RANKING, as_agreement, metric_name
 from pipeline.report.layout import Section, Table
@@ -30,16 +32,22 @@ def markdown(sections: Sequence[Section]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def csv(comparisons: Sequence[Comparison]) -> str:
+def csv(comparisons: Sequence[Comparison], batches: Sequence[tuple[str, Batch]] = ()) -> str:
     """One row per model and metric, in fractions and unrounded, for further analysis."""
     text = io.StringIO()
     write_row = csv_writer(text)
     write_row(CSV_HEADER)
-    for comparison in comparisons:
-        for row in _csv_rows(comparison):
-            cells = [printable(cell) if isinstance(cell, str) else cell for cell in row]
-            write_row(cells + [""] * (len(CSV_HEADER) - len(row)))
+    for row in chain(*map(_csv_rows, comparisons), *starmap(_share_rows, batches)):
+        cells = [printable(cell) if isinstance(cell, str) else cell for cell in row]
+        write_row(cells + [""] * (len(CSV_HEADER) - len(row)))
     return text.getvalue()
+
+
+def _share_rows(title: str, batch: Batch) -> Iterator[list[object]]:
+    for part in (batch.whole, *batch.parts):
+        name = f"{title}: {part.name}" if part.name else title
+        for label, (share, *ends) in part.shares.items():
+            yield [name, batch.model, 1, "share", label, share, 0.0, *ends]
 
 
 def _csv_rows(comparison: Comparison) -> Iterator[list[object]]:

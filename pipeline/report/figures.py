@@ -10,11 +10,13 @@ from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from sklearn.metrics import precision_recall_curve
 
 from pipeline.evaluation.metrics import METRICS, Totals
 from pipeline.evaluation.predictions import Predictions
-from pipeline.report.mistakes import with_other
+from pipeline.report.mistakes import with_other, worth_a_look
 from pipeline.utils.shortening import kept_apart
 
 History = dict[str, list[dict[str, float]]]  # per class, one row per epoch or iteration
@@ -41,7 +43,7 @@ def draw_run(predictions: Predictions, history: History, title: str, folder: Pat
     support = predictions.true.sum(axis=0)
     largest = [k for k in np.argsort(-support, kind="stable")[:MOST_CLASSES] if support[k]]
     _f1_chart(predictions, largest, title, folder / "f1_per_class.png")
-    _precision_recall(predictions, largest[:MOST_CURVES], title, folder / "precision_recall.png")
+    _precision_recall(predictions, title, folder / "precision_recall.png")
     names = ["", *(predictions.classes[k] for k in largest[:MOST_CURVES])]
     if curves := {name: history[name] for name in names if name in history}:
         _learning_curves(curves, title, folder / "learning_curves.png")
@@ -78,8 +80,12 @@ def _f1_chart(predictions: Predictions, shown: list[int], title: str, path: Path
         axes.set(xlabel="F1 per class (test documents in brackets)")
 
 
-def _precision_recall(predictions: Predictions, shown: list[int], title: str, path: Path) -> None:
-    with _axes(path, title, 7, 4.6, right=1.9) as (axes,):
+def _precision_recall(predictions: Predictions, title: str, path: Path) -> None:
+    shown, tested = worth_a_look(predictions, MOST_CURVES), predictions.true.any(axis=0).sum()
+    if len(shown) < tested:
+        title += f"\nThe {len(shown)} of {tested:,} classes with the most mistakes"
+    right = _legend_room([predictions.classes[k] for k in shown])
+    with _axes(path, title, 5.1 + right, 4.6, right=right) as (axes,):
         names = []
         for k, colour in zip(shown, _COLOURS, strict=False):
             true, scores = predictions.true[:, k], predictions.scores[:, k]
@@ -95,7 +101,10 @@ def _precision_recall(predictions: Predictions, shown: list[int], title: str, pa
 def _learning_curves(history: History, title: str, path: Path) -> None:
     first = next(iter(history.values()))[0]
     keys = [key for key in _CURVE_NAMES if key in first] or list(first)[:2]
-    with _axes(path, title, 3 + 3.6 * len(keys), 4, right=1.9, panels=len(keys)) as panels:
+    right = _legend_room(list(history))
+    with _axes(
+        path, title, 1.1 + right + 3.6 * len(keys), 4, right=right, panels=len(keys)
+    ) as panels:
         for axes, key in zip(panels, keys, strict=True):
             for rows, colour in zip(history.values(), _COLOURS, strict=False):
                 values = np.array([row[key] for row in rows])
@@ -146,7 +155,8 @@ def _axes(
     with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=(width, height), dpi=110)
-        figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - 0.4 / height)
+        top = 0.4 + 0.2 * title.count("\n")
+        figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
         figure.subplots_adjust(wspace=0.28)
         figure.suptitle(title, y=1 - 0.1 / height)
         yield list(figure.subplots(1, panels, squeeze=False)[0])
@@ -158,5 +168,13 @@ def _legend(axes: Axes, names: list[str]) -> None:
     axes.legend(axes.get_lines(), labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
+def _legend_room(names: list[str]) -> float:
+    return 0.5 + _room_for(kept_apart(names, LABEL_LENGTH))
+
+
 def _room_for(labels: list[str]) -> float:
-    return 0.3 + 0.08 * max(map(len, labels), default=0)
+    """In inches. The longest by their letters are measured."""
+    font, longest = FontProperties(size=9), sorted(labels, key=len)[-12:]
+    with warnings.catch_warnings(action="ignore"):
+        sizes = [text_to_path.get_text_width_height_descent(it, font, False) for it in longest]
+    return 0.35 + 1.05 * max((size[0] for size in sizes), default=0) / 72

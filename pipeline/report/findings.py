@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from pipeline.classifier.recall import RecallTarget
+from pipeline.evaluation.batch import FILE, Batch
 from pipeline.evaluation.deferring import TOLERANCE, PairPoint
 from pipeline.evaluation.drift import Bounded, Shift, bounded_scores, change
 from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
 from pipeline.report import wording
+from pipeline.report.batches import batch_section
 from pipeline.report.layout import Section, Table
 from pipeline.report.wording import percent
 
@@ -36,14 +38,12 @@ def score_finding(metric: str, before: Bounded | None, now: Bounded) -> tuple[st
     )
 
 
-def abstention_finding(
-    coverage: float, expected: float | None, precision: Bounded | None, target: float | None
-) -> str:
-    accepts = f"It accepts {coverage:.1%} of the documents"
-    accepts += f", where {expected:.1%} was expected" if expected else ""
-    if precision is None or target is None:
-        return f"{accepts}."
-    return f"{accepts}. Their precision, {_against(precision, target)}"
+def biased_score_finding(metric: str, now: Bounded) -> str:
+    return f"On the labelled documents, the {wording.metric_title(metric)} is {_bounded(now)}."
+
+
+def precision_finding(precision: Bounded, target: float) -> str:
+    return f"The precision of the accepted answers, {_against(precision, target)}"
 
 
 def recall_finding(target: RecallTarget, said: Predictions) -> str:
@@ -118,26 +118,43 @@ def overlap_findings(copies: int, near_copies: int, documents: int) -> list[str]
     return lines
 
 
-def checks_section(runs: Sequence[Run]) -> Section | None:
-    if not (runs := [run for run in runs if run.is_evaluation]):
+def checks_of(runs: Sequence[Run]) -> list[Run]:
+    """The evaluations, of which a repeated one counts once."""
+    checks = (run for run in runs if run.is_evaluation)
+    return list({run.tags.get("check", run.tags["identity"]): run for run in checks}.values())
+
+
+def checks_section(checks: Sequence[Run]) -> Section | None:
+    if not checks:
         return None
-    header = ["date", "model", "file", "documents", "metric", "score", "expected"]
-    header += ["accepted", "of those right", "outcome"]
-    table = Table(
-        "Every check, in %", header, list(map(_row, runs)), words=(0, 1, 2, 4, 9), names=3
-    )
-    findings = [f"{run.name}: {run.tags['verdict']}" for run in runs[-MOST_NAMED:]]
-    return Section("Checks on new documents", [table.without_empty_columns()], findings, [], [])
+    header = ["date", "model", "file", "documents", "scored", "metric", "score", "expected"]
+    header += ["accepted", "of those right", "outcome", "drift"]
+    rows, words = list(map(_row, checks)), (0, 1, 2, 5, 10, 11)
+    table = Table("Every check, in %", header, rows, words, names=3).without_empty_columns()
+    earlier = [run for run in checks[-MOST_NAMED:] if "drift" not in run.tags]  # with no batch
+    findings = [f"{run.name}: {run.tags['verdict']}" for run in earlier]
+    return Section("Checks on new documents", [table], findings, [], [])
+
+
+def checked_batches(checks: Sequence[Run]) -> list[tuple[Section, Batch]]:
+    """Of the latest checks. Release 0.2.0 logged none."""
+    logged = (run for run in checks[-MOST_NAMED:] if "drift" in run.tags)
+    batches = ((run.name, Batch.load(run.artifact(FILE))) for run in logged)
+    return [(batch_section(name, batch), batch) for name, batch in batches]
 
 
 def _row(run: Run) -> list[str]:
     metric, day = run.params["metric"], datetime.fromtimestamp(float(run.tags["checked_at"]), UTC)
     figures = [metric, f"expected_{metric}", "coverage", "accepted_precision"]
+    scored = run.metrics["test_documents"]
+    documents = run.metrics.get("documents", scored)
     return [
-        *(f"{day:%Y-%m-%d}", run.params["run"], run.data_name),
-        *(f"{run.metrics['test_documents']:,.0f}", wording.metric_title(metric)),
+        *(f"{day:%Y-%m-%d}", run.params["run"], run.data_name, f"{documents:,.0f}"),
+        f"{scored:,.0f}" if scored < documents else wording.GAP,
+        wording.metric_title(metric) if scored else wording.GAP,
         *(percent(run.metrics[key]) if key in run.metrics else wording.GAP for key in figures),
-        run.tags["outcome"],
+        run.tags["outcome"] if scored else wording.GAP,
+        run.tags.get("drift", wording.GAP),
     ]
 
 

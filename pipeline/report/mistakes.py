@@ -1,7 +1,7 @@
 """Where a model went wrong: its worst classes, what it confuses, and its surest mistakes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +28,26 @@ class Confusion(NamedTuple):
     names: list[str]  # of every row
 
 
+class Example(NamedTuple):
+    id: str
+    text: str
+    true: str = ""  # its class, in a pair
+
+
 class ConfusedPair(NamedTuple):
-    true: str
-    predicted: str
+    first: str  # the one that is more often taken for the other
+    second: str
+    documents: int  # of the first, taken for the second
+    reverse: int
+    examples: list[Example]
+
+
+class LoneMistakes(NamedTuple):
+    """Of a class that was left out, or given, with no other in its place."""
+
+    name: str
     documents: int
-    share: float  # of the true class
-    reverse: int  # documents that went the other way
-    examples: list[tuple[str, str]]  # ids and texts
+    examples: list[Example]
 
 
 class Mistake(NamedTuple):
@@ -43,31 +56,19 @@ class Mistake(NamedTuple):
     predicted: list[str]
     wrong_about: str  # the class whose score is furthest from the truth
     score: float
+    sureness: float  # what the mistakes are sorted by
     text: str
 
 
 def without_overlap(runs: Sequence[Run], most: int = 21) -> tuple[list[Run], Predictions]:
     """The first run, with those that test other documents, such as its fellow folds, as one."""
-    said = runs[0].predictions()
-    taken, seen = [runs[0]], set(said.ids)
-    if "split.folds" not in runs[0].params:
-        return taken, said
-    for run in runs[1:most]:
-        more = run.predictions()
-        if more.classes == said.classes and seen.isdisjoint(more.ids):
-            taken.append(run)
-            seen.update(more.ids)
-            said = replace(
-                said,
-                ids=said.ids + more.ids,
-                texts=said.texts + more.texts,
-                true=np.vstack([said.true, more.true]),
-                predicted=np.vstack([said.predicted, more.predicted]),
-                scores=np.vstack([said.scores, more.scores]),
-                groups=None,
-                invalid=None if more.invalid is None else np.r_[said.invalid, more.invalid],
-            )
-    return taken, said
+    taken, seen = {}, set[str]()
+    for run in runs[: most if "split.folds" in runs[0].params else 1]:
+        if seen.isdisjoint((said := run.predictions()).ids):
+            taken[run.id] = run, said
+            seen.update(said.ids)
+    kept, parts = zip(*taken.values(), strict=True)
+    return list(kept), Predictions.joined(parts)
 
 
 def worst_classes(predictions: Predictions, most: int) -> Table:
@@ -86,25 +87,64 @@ def worst_classes(predictions: Predictions, most: int) -> Table:
     return Table("The worst classes", header, [row for _, row in sorted(rows)[:most]])
 
 
+def worth_a_look(predictions: Predictions, most: int) -> list[int]:
+    """Every tested class, largest first. Of more than `most`, those with the most mistakes."""
+    support = predictions.true.sum(axis=0)
+    tested, errors = (
+        np.flatnonzero(support),
+        (predictions.true != predictions.predicted).sum(axis=0),
+    )
+    merit = errors if len(tested) > most else support
+    return list(tested[np.argsort(-merit[tested], kind="stable")][:most].tolist())
+
+
 def confused_pairs(predictions: Predictions, most: int, examples: int) -> list[ConfusedPair]:
-    """Each with the distinct texts on which the model was surest."""
-    missed, wrong = _missed_and_wrong(predictions)
-    counts, names = _pair_counts(missed, wrong), [*predictions.classes, NONE]
-    scores = np.column_stack([np.nan_to_num(predictions.scores), np.zeros(len(missed))])
-    sizes, pairs = [*predictions.true.sum(axis=0), 0], []
-    commonest = np.argsort(-counts, axis=None, kind="stable")[: np.count_nonzero(counts)]
-    for cell in commonest[:most]:
-        true, given = divmod(int(cell), len(names))
-        rows = np.flatnonzero(missed[:, true] & wrong[:, given])
-        texts: dict[str, tuple[str, str]] = {}
-        for row in rows[np.argsort(scores[rows, true] - scores[rows, given], kind="stable")]:
-            name, text = predictions.ids[row], predictions.texts[row]
-            texts.setdefault(text_key(text) or name, (name, text))
-        share = len(rows) / sizes[true] if sizes[true] else 0.0
-        shown = list(texts.values())[:examples]
-        reverse = int(counts[given, true])
-        pairs.append(ConfusedPair(names[true], names[given], len(rows), share, reverse, shown))
+    """By their mistakes in both directions, each with the texts on which the model was surest."""
+    missed, wrong = (side[:, :-1] for side in _missed_and_wrong(predictions))
+    counts, names, pairs = _pair_counts(missed, wrong), predictions.classes, []
+    both, scores = np.triu(counts + counts.T), np.nan_to_num(predictions.scores)
+    for cell in np.argsort(-both, axis=None, kind="stable")[: min(most, np.count_nonzero(both))]:
+        one, two = divmod(int(cell), len(names))
+        ways = sorted([(one, two), (two, one)], key=lambda way: -counts[way])
+        found = [
+            _surest(predictions, missed[:, a] & wrong[:, b], scores[:, b] - scores[:, a], names[a])
+            for a, b in ways
+        ]
+        shown = list(filter(None, chain(*zip_longest(*found))))[:examples]
+        first, second = (names[k] for k in ways[0])
+        pairs.append(ConfusedPair(first, second, int(counts[ways[0]]), int(counts[ways[1]]), shown))
     return pairs
+
+
+def lone_mistakes(
+    predictions: Predictions, most: int, examples: int
+) -> dict[str, list[LoneMistakes]]:
+    """The classes that were most often `missed` or `added`, and not confused with another."""
+    missed, wrong = _missed_and_wrong(predictions)
+    scores, found = np.nan_to_num(predictions.scores), {}
+    for kind, own, other, sign in (("missed", missed, wrong, -1), ("added", wrong, missed, 1)):
+        lone = own[:, :-1] & other[:, -1:]
+        counts = lone.sum(axis=0)
+        found[kind] = [
+            LoneMistakes(
+                predictions.classes[k],
+                int(counts[k]),
+                _surest(predictions, lone[:, k], sign * scores[:, k])[:examples],
+            )
+            for k in np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+        ]
+    return found
+
+
+def _surest(
+    predictions: Predictions, chosen: np.ndarray, sureness: np.ndarray, true: str = ""
+) -> list[Example]:
+    """The distinct texts of the chosen rows."""
+    rows, texts = np.flatnonzero(chosen), dict[str, Example]()
+    for row in rows[np.argsort(-sureness[rows], kind="stable")]:
+        name, text = predictions.ids[row], predictions.texts[row]
+        texts.setdefault(text_key(text) or name, Example(name, text, true))
+    return list(texts.values())
 
 
 def confusion(predictions: Predictions) -> Confusion:
@@ -178,7 +218,8 @@ def confident_mistakes(predictions: Predictions, most: int) -> list[Mistake]:
         row, culprit = rows[cell], classes[columns[cell]]
         name, text = predictions.ids[row], predictions.texts[row]
         expected, given = label_lists(np.array([true[row], predicted[row]]), classes)
-        found.setdefault(name, Mistake(name, expected, given, culprit, scores[cell], text))
+        figures = scores[cell], confidence[cell]
+        found.setdefault(name, Mistake(name, expected, given, culprit, *figures, text))
         if len(found) == most:
             break
     return list(found.values())

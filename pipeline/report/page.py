@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,9 @@ from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.run import Run
 from pipeline.report import charts, mistakes, parents, tables, wording
 from pipeline.report.across import across_section
+from pipeline.report.batch_chart import batch_chart
 from pipeline.report.calls_saved import calls_saved
-from pipeline.report.findings import checks_section
+from pipeline.report.findings import checked_batches, checks_section
 from pipeline.report.layout import Bold, Section
 from pipeline.report.rank_diagram import rank_diagram
 from pipeline.report.trends import find_trends
@@ -32,8 +33,9 @@ MODELS_WITH_CURVES = 6
 MODELS_WITH_MISTAKES = 4
 MISTAKES = 6
 WORST_CLASSES = 10
-CONFUSED_PAIRS, EXAMPLES = 10, 3
+CONFUSED_PAIRS, LONE_CLASSES, EXAMPLES = 10, 5, 3
 HEAT_MAP_CLASSES = 100
+LONGEST_UNBROKEN = 16
 
 
 def render_page(
@@ -41,6 +43,7 @@ def render_page(
     comparisons: list[Comparison],
     papers: list[Section],
     overviews: Sequence[Section] = (),
+    checks: Sequence[Run] = (),
 ) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -63,9 +66,13 @@ def render_page(
     by_interest = sorted(comparisons, key=_is_subsample)
     detailed = set(by_interest[:DETAILED_COMPARISONS])
     return environment.get_template("page.html").render(
-        data=wording.listed(list(dict.fromkeys(run.data_name for run in runs))),
-        across=across and {"section": across[0], "diagram": rank_diagram(across[1], "svg")},
-        checks=checks_section(runs),
+        data=wording.listed(list(dict.fromkeys(run.data_name for run in (*runs, *checks)))),
+        across=across and {"section": across[0], "diagram": _chart(rank_diagram, across[1], "svg")},
+        checks=checks_section(checks),
+        batches=[
+            (section, batch.parts and _chart(batch_chart, batch, "svg"))
+            for section, batch in checked_batches(checks)
+        ],
         runs=len(runs),
         commits=sorted({run.tags.get("commit", "")[:7] for run in runs} - {"", "unknown"}),
         papers=papers,
@@ -75,11 +82,18 @@ def render_page(
             for found in by_interest
         ],
         sweeps=[
-            (f"Scores against {trend.key} on {trend.title}", picture)
+            (f"Scores against {trend.key} on {trend.title}", (wide[name], narrow[name]))
             for trend in islice(find_trends(runs), MOST_SWEEPS)
-            for picture in charts.trend_pictures(trend, "svg").values()
+            for wide, narrow in filter(None, [_chart(charts.trend_pictures, trend, "svg")])
+            for name in wide
         ],
     )
+
+
+def _chart(draw: Callable[..., Any], *arguments: Any) -> tuple[Any, Any] | None:
+    """For a wide screen and for a phone, on which the first would be too small to read."""
+    wide = draw(*arguments)
+    return (wide, draw(*arguments, narrow=True)) if wide else None
 
 
 def _without_controls(value: Any) -> Any:
@@ -87,8 +101,9 @@ def _without_controls(value: Any) -> Any:
 
 
 def _breakable(name: str) -> Markup:
-    """So that a long name folds at its underscores, and not within a word."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_/])", printable(name)))
+    """So that a long name folds at its underscores and dots, and not within a word."""
+    pieces = re.split(r"(?<=[_/.])(?=\D)", name := printable(name))
+    return Markup("<wbr>").join(pieces if len(name) > LONGEST_UNBROKEN else [name])
 
 
 def _summary(comparison: Comparison) -> dict[str, Any]:
@@ -120,6 +135,7 @@ def _details(comparison: Comparison) -> dict[str, Any]:
         for entry in best[:MODELS_WITH_MISTAKES]
     }
     runs, leading = pooled[model.label]
+    curves = [leading.classes[k] for k in mistakes.worth_a_look(leading, charts.CURVE_PANELS)]
     return {
         "to_fix": {
             "model": model.label,
@@ -128,8 +144,9 @@ def _details(comparison: Comparison) -> dict[str, Any]:
             "tested": len(leading.ids),
             "classes": mistakes.worst_classes(leading, WORST_CLASSES),
             "pairs": mistakes.confused_pairs(leading, CONFUSED_PAIRS, EXAMPLES),
+            "lone": mistakes.lone_mistakes(leading, LONE_CLASSES, EXAMPLES),
         },
-        "calls_saved": calls_saved(comparison),
+        "calls_saved": _chart(calls_saved, comparison),
         "parents": parents.parent_table(comparison),
         "crossings": parents.crossings(model.label, leading),
         "scores": tables.score_table(comparison),
@@ -138,16 +155,15 @@ def _details(comparison: Comparison) -> dict[str, Any]:
         "pairs": tables.pair_table(comparison),
         "classes": len(sizes),
         "heat_map": _heat_map(comparison, sizes),
-        "curves": charts.precision_recall(predictions, list(sizes))
-        if sizes and predictions
-        else None,
-        "curve_panels": charts.CURVE_PANELS,
-        "time": charts.quality_against_time(comparison),
+        "curves": curves and predictions and _chart(charts.precision_recall, predictions, curves),
+        "curve_panels": len(curves),
+        "time": _chart(charts.quality_against_time, comparison),
         "closer": [
             {
                 "label": label,
                 "run": shown[label].id,
                 "score": "probability" if said.probabilities else "score",
+                "sureness": "wrong by" if said.multilabel else "lead",
                 "confusion": mistakes.confusion(said),
                 "mistakes": mistakes.confident_mistakes(said, MISTAKES),
             }

@@ -43,8 +43,10 @@ def crossings(label: str, said: Predictions) -> tuple[str, Table] | None:
         return f"{name} ({said.parents[name]})" if name in said.parents else name
 
     pairs = mistakes.confused_pairs(crossing, MOST_CROSSINGS, examples=1)
-    rows = [[named(it.true), named(it.predicted), f"{it.documents:,}"] for it in pairs]
-    header = ["true class", "predicted class", "documents"]
+    rows = [
+        [named(it.first), named(it.second), f"{it.documents:,}", f"{it.reverse:,}"] for it in pairs
+    ]
+    header = ["true class", "predicted class", "documents", "the other way"]
     return sentence, Table("Mistakes that cross parents", header, rows, words=(0, 1), names=2)
 
 

@@ -1,30 +1,30 @@
 """Demšar's critical-difference diagram."""
 
 from pipeline.evaluation.across import Ranking
-from pipeline.report.charts import canvas, encoded
+from pipeline.report.charts import NARROW, canvas, encoded
 from pipeline.utils.shortening import kept_apart
 
 LABEL_LENGTH = 30
 ROW_INCHES, AXIS_INCHES = 0.24, 4
 
 
-def rank_diagram(ranking: Ranking, kind: str) -> bytes:
+def rank_diagram(ranking: Ranking, kind: str, narrow: bool = False) -> bytes:
     """Mean ranks on an axis, and a thick bar under each run of models that can't be told apart."""
     ranks, bars = ranking.mean_ranks, ranking.alike()
-    count, half = len(ranks), (len(ranks) + 1) // 2
-    first_label = 0.9 + 0.5 * len(bars)
-    labels = kept_apart(list(ranks), LABEL_LENGTH)
-    label_inches = 0.7 + 0.075 * max(map(len, labels))
-    width = AXIS_INCHES + 2 * label_inches
-    with canvas(width, ROW_INCHES * (first_label + half + 3.5)) as figure:
+    count, half = len(ranks), 0 if narrow else (len(ranks) + 1) // 2  # the labels on the left
+    first_label, rows = 0.9 + 0.5 * len(bars), half or count
+    labels = kept_apart(list(ranks), 20 if narrow else LABEL_LENGTH)
+    right = 0.7 + 0.075 * max(map(len, labels))
+    left, width = (0.1, NARROW) if narrow else (right, AXIS_INCHES + 2 * right)
+    with canvas(width, ROW_INCHES * (first_label + rows + 3.5)) as figure:
         figure.set_layout_engine("none")  # which would shrink the axis to nothing
-        room = label_inches / width
-        axes, margin = figure.add_axes((room, 0, 1 - 2 * room, 1)), 0.04 * (count - 1)
+        axes = figure.add_axes((left / width, 0, 1 - (left + right) / width, 1))
+        margin = 0.04 * (count - 1)
         axes.set_xlim(1 - margin, count + margin)
         axes.set_axis_off()
-        axes.set_ylim(first_label + half - 0.4, -3)
+        axes.set_ylim(first_label + rows - 0.4, -3)
         axes.plot([1, count], [0, 0], color="black", linewidth=1)
-        for tick in range(1, count + 1, 1 + count // 21):
+        for tick in range(1, count + 1, 1 + count // (7 if narrow else 21)):
             axes.plot([tick, tick], [0, -0.3], color="black", linewidth=1)
             axes.text(tick, -0.45, str(tick), ha="center", va="bottom")
         for place, (label, rank) in enumerate(zip(labels, ranks.values(), strict=True)):

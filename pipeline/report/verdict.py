@@ -8,12 +8,13 @@ from pipeline.corpora.check import NOTABLE_SHARE, column_leaks, overlap_warnings
 from pipeline.evaluation.comparison import Comparison, Entry, Pair
 from pipeline.evaluation.grouping import group_by
 from pipeline.evaluation.run import Run
+from pipeline.evaluation.statistics.planning import NEXT_TO_NOTHING
 from pipeline.evaluation.statistics.significance import ROUNDING
 from pipeline.report import wording
+from pipeline.report.advice import advice
 
 LEADS, LEVEL_WITH, BEHIND = "leads", "can't tell", "behind"
 AHEAD, UNPAIRED = "ahead where paired", "not paired"
-NEXT_TO_NOTHING = 0.01
 
 SENTENCES = {
     BEHIND: "It is significantly better than {}.",
@@ -41,7 +42,7 @@ def verdict(comparison: Comparison) -> str:
     score = f"{wording.score_title(comparison)} {wording.percent(leader.metrics[metric].mean)}"
     if not others:
         alone = f"{leader.label} has {score} (95% interval {wording.interval(leader, metric)})."
-        return " ".join([alone, *_against_majority(comparison)])
+        return " ".join([alone, *_against_majority(comparison), *advice(comparison)])
 
     standings = group_by(others, lambda entry: standing(comparison, entry))
     return " ".join(
@@ -54,6 +55,7 @@ def verdict(comparison: Comparison) -> str:
         + _against_majority(comparison)
         + _on_columns(comparison)
         + _what_ships(comparison)
+        + advice(comparison)
     )
 
 
@@ -142,7 +144,12 @@ def single_run_warning(pairs: Iterable[Pair]) -> list[str]:
     once = list(dict.fromkeys(entry.label for pair in pairs for entry in pair.run_once))
     if not once:
         return []
-    if all(len(pair.run_once) == 2 for pair in pairs):
+    if any(len(entry.runs) > 1 for pair in pairs for entry in pair.run_once):
+        subject = (
+            f"Some tests of {wording.listed(once)} rest on the one split that both models ran "
+        )
+        subject += "on, and so allow"
+    elif all(len(pair.run_once) == 2 for pair in pairs):
         subject = "With one run each, this allows"
     else:
         each = " each" if len(once) > 1 else ""

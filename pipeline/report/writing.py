@@ -11,7 +11,7 @@ from pipeline.evaluation.metrics import check_ranking
 from pipeline.evaluation.run import Run
 from pipeline.report import exports, latex
 from pipeline.report.across import across_section
-from pipeline.report.findings import checks_section
+from pipeline.report.findings import checked_batches, checks_of, checks_section
 from pipeline.report.layout import Section
 from pipeline.report.overview import overview_sections
 from pipeline.report.papers.sections import paper_runs, paper_sections
@@ -33,8 +33,8 @@ def write_report(
         raise PipelineError(f"Can't write {path}. End the name in one of {', '.join(SUFFIXES)}.")
     check_ranking(metric)
     overviews = overview_sections(runs := list(runs))
-    runs = distinct_fits(runs)
-    if not (runs or overviews):
+    checks, runs = checks_of(runs), distinct_fits(runs)
+    if not (runs or overviews or checks):
         raise PipelineError("There are no finished runs to report. Run one, or widen the filter.")
     if paper and not paper_runs(paper, runs):
         raise PipelineError(
@@ -42,7 +42,7 @@ def write_report(
             f"Run experiment={paper} first, or widen the filter."
         )
 
-    text = _render(runs, overviews, suffix, metric, paper)
+    text = _render(runs, checks, overviews, suffix, metric, paper)
     try:
         merged = _between_markers(path, text) if suffix == ".md" and path.is_file() else None
         with whole_file(path.resolve()) if merged else replacing(path) as scratch:
@@ -79,22 +79,29 @@ def plot_ranks(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
 
 
 def _render(
-    runs: list[Run], overviews: list[Section], suffix: str, metric: str | None, paper: str | None
+    runs: list[Run],
+    checks: list[Run],
+    overviews: list[Section],
+    suffix: str,
+    metric: str | None,
+    paper: str | None,
 ) -> str:
     if suffix == ".csv":
-        return exports.csv(compare(paper_runs(paper, runs) if paper else runs, metric))
+        batches = [] if paper else [(it.title, batch) for it, batch in checked_batches(checks)]
+        return exports.csv(compare(paper_runs(paper, runs) if paper else runs, metric), batches)
     sections = paper_sections(paper, runs) if paper else []
     if suffix == ".html":
         from pipeline.report.page import render_page
 
-        return render_page(runs, compare(runs, metric), sections, overviews)
+        return render_page(runs, compare(runs, metric), sections, overviews, checks)
     if not sections:
         comparisons = compare(runs, metric)
         if across := across_section(comparisons):
             if suffix == ".tex":
                 return latex.latex_float(across[0])
             sections.append(across[0])
-        sections += filter(None, [checks_section(runs)])
+        sections += filter(None, [checks_section(checks)])
+        sections += [section for section, _ in checked_batches(checks)]
         sections += [*map(comparison_section, comparisons), *overviews]
     return exports.markdown(sections) if suffix == ".md" else latex.latex(sections)
 

@@ -24,6 +24,7 @@ from pipeline.training.describe import (
     readable_forms,
     rule_in_words,
     training_record,
+    with_word_profile,
 )
 from pipeline.training.fit import fit
 from pipeline.training.spec import Spec
@@ -51,6 +52,7 @@ def train(spec: Spec, folders: Folders, out: Path) -> None:
     classifier = fit(spec, training, pool, checkpoints)
     timing = {"started": started, "seconds": clock.seconds()}
     write_json(out / TIMING, timing | {"trials": [trial["seconds"] for trial in trials]})
+    classifier = with_word_profile(classifier, training, pool)
     if classifier.self_training:
         say(classifier.self_training.in_words())
     if classifier.column_encoder:

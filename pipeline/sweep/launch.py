@@ -50,6 +50,8 @@ def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome
         return _launch(composer, replace(plan, jobs=jobs), sweep, config)
 
     outcomes = run(plan.jobs, sweep)
+    if plan.experiment == "auto" and runs_here:
+        worker.call("pipeline.sweep.more_labels:log_doubling_gain", plan, sweep, outcomes)
     has_columns = any(job.settings.data.get("columns") for job in plan.jobs)
     if twins := has_columns and worker.call("pipeline.sweep.summary:twins", plan, sweep, outcomes):
         more = replace(sweep, folder=sweep.folder / "text-only", jobs=sweep.jobs + len(twins))

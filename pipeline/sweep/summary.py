@@ -13,7 +13,6 @@ from pipeline.report.overview import NO_SCORE
 from pipeline.report.papers.published import PAPERS
 from pipeline.report.parents import parent_table
 from pipeline.report.printing import print_table, print_text
-from pipeline.report.tables import has_repeats
 from pipeline.report.verdict import (
     agreement_warning,
     majority_baseline,
@@ -54,26 +53,28 @@ def close_sweep(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None:
             print_text(f"Plot: {plot}")
         if all(outcome.run_id for outcome in outcomes if outcome.results):
             _log_summaries(sweep, comparisons)
-        is_one_list = len(comparisons) == 1 and not has_repeats(comparisons[0].entries)
         with suppress(TrackingError):
-            metric = comparisons[0].logged_metric if is_one_list else None
-            print(open_store(sweep.uri).how_to_view(sweep.id, metric))
+            print(open_store(sweep.uri).how_to_view(sweep.id, comparisons))
         _print_next_step(comparisons, {it.run_id for it in outcomes if it.run_id})
     _raise_failures(outcomes)
 
 
 def twins(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> list[Job]:
     """The jobs of each best model that reads columns, without them, unless the sweep has those."""
-    finished = [
-        (run, job)
-        for job, outcome in zip(plan.jobs, outcomes, strict=True)
-        for run in _finished_runs(sweep, [outcome])
-    ]
+    finished = finished_jobs(plan, sweep, outcomes)
     job_of, found = {run.id: job for run, job in finished}, []
     for comparison in report.compare([run for run, _ in finished], plan.jobs[0].settings.metric):
         if (best := comparison.best_with_columns) and not comparison.twin_of(best):
             found += [text_only_twin(job_of[run.id]) for run in best.runs]
     return found
+
+
+def finished_jobs(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> list[tuple[Run, Job]]:
+    return [
+        (run, job)
+        for job, outcome in zip(plan.jobs, outcomes, strict=True)
+        for run in _finished_runs(sweep, [outcome])
+    ]
 
 
 def _print_next_step(comparisons: list[report.Comparison], logged: set[str]) -> None:

@@ -13,7 +13,7 @@ from pipeline.tracking.reading import FITS, as_run, find_fits
 from pipeline.tracking.store import FINISHED, Store, tracking_errors
 from pipeline.utils.terminal import say
 
-RUN_ID = re.compile("[0-9a-f]{32}")
+RUN_ID, MODEL_ID = re.compile("[0-9a-f]{32}"), re.compile("m-[0-9a-f]{32}")
 FORMS = "a run's id, `best`, `latest`, a model of the last sweep, models:/NAME@ALIAS or a folder"
 
 
@@ -79,6 +79,8 @@ def find_run(store: Store, name: str) -> Run:
 
 
 def _find(store: Store, name: str) -> Run:
+    if MODEL_ID.fullmatch(name):
+        name = f"models:/{name}"
     if name.startswith("models:/"):
         return _by_id(store, _registered_run(store, name))
     if RUN_ID.fullmatch(name):
@@ -133,8 +135,8 @@ def _one_of(repeats: list[Run]) -> Run:
 
 
 def _registered_run(store: Store, address: str) -> str:
-    if logged := re.fullmatch("models:/(m-[0-9a-f]{32})", address):
-        return store.client.get_logged_model(logged[1]).source_run_id
+    if logged := MODEL_ID.fullmatch(address.removeprefix("models:/")):
+        return store.client.get_logged_model(logged[0]).source_run_id
     if not (parts := re.fullmatch(r"models:/([^/@]+)(?:@(.+)|/(\d+))", address)):
         raise PipelineError(f"Write {address} as models:/NAME@ALIAS or models:/NAME/VERSION.")
     name, alias, number = parts.groups()

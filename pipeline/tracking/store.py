@@ -3,7 +3,7 @@
 import os
 import socket
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -19,9 +19,10 @@ from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from pipeline.errors import PipelineError, TrackingError
+from pipeline.evaluation.comparison import Comparison
 from pipeline.tracking.address import Experiment, probe, sqlite_file
 from pipeline.tracking.database import address_now, create_database, follow_move
-from pipeline.tracking.view import experiment_tags, how_to_view, save_sweep_view
+from pipeline.tracking.view import experiment_tags, how_to_view, save_sweep_views
 from pipeline.utils.disk import link_tree, whole_folder
 from pipeline.utils.processes import is_alive
 from pipeline.utils.terminal import masked
@@ -47,8 +48,8 @@ class Store:
     experiment_id: str
 
     @tracking_errors()
-    def how_to_view(self, sweep: str, sorted_by: str | None) -> str:
-        query = save_sweep_view(self.client, self.experiment_id, sweep, sorted_by)
+    def how_to_view(self, sweep: str, comparisons: Sequence[Comparison]) -> str:
+        query = save_sweep_views(self.client, self.experiment_id, sweep, comparisons)
         return how_to_view(self.uri, self.experiment_id, query)
 
     def local_folder(self, artifact_uri: str) -> Path | None:

@@ -76,6 +76,11 @@ def log_evaluation(store: Store, record: Record, results: Path) -> str:
 
 
 @tracking_errors()
+def add_metrics(store: Store, run_id: str, metrics: dict[str, float]) -> None:
+    _log(store, run_id, {}, metrics)
+
+
+@tracking_errors()
 def join_sweep(store: Store, run: Any, sweep: str, overrides: str) -> None:
     """A resumed sweep takes in a finished run, which stays a member of its earlier sweeps."""
     tags = _membership(sweep, run.data.tags["sweeps"]) | {"overrides": overrides}
@@ -88,12 +93,13 @@ def log_summary(
 ) -> None:
     """The parent of a model's repeats: each metric's mean, with its sd and 95% interval."""
     members = " ".join(sorted(run.id for run in entry.runs))
+    data = {"data_digest": entry.runs[0].tags["data_digest"]}
     if found := next(store.search(f"tags.identity = '{digest(members)}'", FINISHED, limit=1), None):
         summary = found.info.run_id
-        _tag(store, summary, _membership(sweep, found.data.tags.get("sweeps", "")))
+        _tag(store, summary, data | _membership(sweep, found.data.tags.get("sweeps", "")))
     else:
         tags = {"kind": "summary", "identity": digest(members), "verdict": verdict}
-        tags |= _membership(sweep) | {"runs": members[:LONGEST_PARAM]}
+        tags |= data | _membership(sweep) | {"runs": members[:LONGEST_PARAM]}
         summary = _new_summary(store, entry, comparison.by_parent.get(entry, {}), tags)
     for run in entry.runs:
         _tag(store, run.id, {PARENT: summary})
@@ -120,7 +126,7 @@ def _new_summary(
     for name in ("invalid_answers", "missing_answers") if entry.answers else ():
         metrics[name] = fmean(run.metrics[name] for run in entry.runs)
     metrics = as_agreement(metrics) if first.agreement_with else metrics
-    name = f"{entry.label} {first.data_name} {first.params['split']} mean of {len(entry.runs)}"
+    name = f"{entry.label} mean of {len(entry.runs)}, {first.data_name} {first.params['split']}"
     with store.new_run(name, tags) as run:
         _log(store, run.run_id, params, metrics | {"repeats": len(entry.runs)})
         log_data(store, run.run_id, first.params, first.tags)
@@ -139,7 +145,8 @@ def _membership(sweep: str, earlier: str = "") -> dict[str, str]:
 def _log_trial(
     store: Store, record: Record, parent: str, number: int, trial: dict[str, Any]
 ) -> None:
-    tags = {"kind": "trial", PARENT: parent} | _membership(record.tags["sweep"])
+    tags = {"kind": "trial", PARENT: parent, "data_digest": record.tags["data_digest"]}
+    tags |= _membership(record.tags["sweep"])
     params = {f"model.{key}": str(value) for key, value in trial["params"].items()}
     metrics = {f"validation_{name}": score for name, score in trial["scores"].items()}
     metrics["trial_seconds"] = trial.get("seconds")

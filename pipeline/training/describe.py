@@ -1,10 +1,12 @@
 """What a fitted model has to tell: its steps, curves, choices, trees and hidden nodes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pipeline.classifier.classifier import Classifier
+from pipeline.classifier.word_profile import MOST_TEXTS, WordProfile
 from pipeline.evaluation.metrics import metric_name
 from pipeline.evaluation.predictions import EXCERPT_LENGTH
 from pipeline.models.base.protocol import Abilities, abilities
@@ -18,6 +20,7 @@ from pipeline.text.tokenizer import Tokenizer
 from pipeline.text.vocabulary import FEWEST_FOR_READABLE, unrelated_documents
 from pipeline.text.words import normalise, written_words
 from pipeline.training.dataset import Dataset
+from pipeline.training.folds import units
 
 TERMS_PER_NODE = 10
 FEWEST_FOR_A_WORD = 4  # characters in an n-gram; a shorter one lies in too many words
@@ -182,3 +185,20 @@ def _common_ngrams(tokenizer: Tokenizer, training: Dataset) -> dict[int, str]:
 
 def _related(training: Dataset) -> np.ndarray:
     return joined(training.corpus.groups(), training.near_copies)
+
+
+def with_word_profile(
+    classifier: Classifier, training: Dataset, pool: Dataset | None
+) -> Classifier:
+    """A few labelled texts say little of what is usual, so a pool joins them with its answers."""
+    if not (classifier.tokenizer and classifier.provenance):
+        return classifier
+    texts, true = training.corpus.texts, training.corpus.targets(classifier.classes)
+    groups = units(training) if training else np.arange(0)
+    read = classifier.self_training.read if classifier.self_training else 0
+    if pool and (more := min(read, MOST_TEXTS - len(texts), len(pool))) > 0:
+        some = pool.rows(np.arange(more))
+        texts, groups = texts + some.corpus.texts, np.r_[groups, -1 - units(some)]
+        true = np.vstack([true, classifier.answer(some.corpus.inputs).chosen])
+    words = WordProfile.of(texts, true, groups) if texts else None
+    return replace(classifier, provenance=replace(classifier.provenance, words=words))

@@ -85,7 +85,7 @@ def test_formats_that_settle_it(save, write, tmp_path):
 def test_a_later_file_is_read_as_the_training_file_was(save, meaning, expected):
     corpus = read_files(save("a.jsonl"), save("test.parquet"), empty_labels=meaning)
     assert labels_of(corpus) == expected * 2
-    assert labels_of(read_checking_file(save("b.csv"), [], **corpus.label_hints)) == expected
+    assert labels_of(read_checking_file(save("b.csv"), [], **corpus.label_hints)[0]) == expected
 
 
 @pytest.mark.slow

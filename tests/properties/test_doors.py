@@ -225,7 +225,7 @@ def test_one_answer_from_the_trained_columns_with_the_ids_as_sent(doors_of, name
 
     path = doors.saved(records, "csv")
     to_suggest = stream_documents(path, text_hint=model.text_columns)
-    to_evaluate = read_checking_file(path, model.classes, text_hint=model.text_columns).documents
+    to_evaluate = read_checking_file(path, model.classes, text_hint=model.text_columns)[0].documents
     assert [one.full_text for one in to_suggest] == [one.full_text for one in to_evaluate] == texts
 
 

@@ -137,7 +137,7 @@ def test_a_table_like_that_of_audit(tmp_path, classes, several, suffix):
     table |= {"score": [0.5] * len(labels), "text": [one.text for one in documents]}
     write_table(table, str(path), suffix)
     assert triples(read_files(path).documents) == triples(documents)
-    assert triples(read_checking_file(path, classes).documents) == triples(documents)
+    assert triples(read_checking_file(path, classes)[0].documents) == triples(documents)
     assert [one.text for one in stream_documents(path)] == table["text"]
 
 

@@ -1,7 +1,7 @@
 """The HTML page, as Chromium shows it."""
 
+import base64
 import re
-import shutil
 from collections import Counter
 from dataclasses import replace
 
@@ -10,9 +10,8 @@ import pytest
 
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.report import write_report
+from tests.browser import LAPTOP, assert_fits_a_phone
 
-LAPTOP = {"width": 1280, "height": 720}
-PHONE = {"width": 390, "height": 844}
 # Each distinct colour of text, with the backgrounds behind it from the page's inwards.
 COLOURS = """() => {
   const behind = e => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : [];
@@ -26,20 +25,6 @@ WIDEST = "Math.max(...[...document.querySelectorAll('table, img')].map(e => e.ge
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if program is None:
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        started = driver.chromium.launch(
-            executable_path=program, args=["--disable-background-networking"]
-        )
-        yield started
-        started.close()
-
-
-@pytest.fixture(scope="module")
 def written(tmp_path_factory):
     def write(runs, **options):
         write_report(runs, path := tmp_path_factory.mktemp("page") / "report.html", **options)
@@ -48,29 +33,11 @@ def written(tmp_path_factory):
     return write
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    """Open a report, and check afterwards that it asked for nothing and logged no error."""
-    context = browser.new_context(viewport=LAPTOP, offline=True)
-    page, path, events = context.new_page(), tmp_path / "report.html", []
-    page.on("request", lambda request: events.append(request.url))
-    page.on("console", lambda message: events.append(message.text))
-
-    def open_report(report):
-        shutil.copyfile(report, path)
-        page.goto(path.as_uri())
-        return page
-
-    yield open_report
-    context.close()
-    assert [event for event in events if not event.startswith("data:")] == [path.as_uri()]
-
-
 def test_markup_in_documents_and_labels_is_shown_and_not_run(
     show, written, markup_runs, markup_labels
 ):
     page = show(written(markup_runs))
-    assert page.title() == "Model comparison"
+    assert page.title() == "<u>data</u>: model comparison"
     assert page.locator("script, u, img[src=x]").count() == 0
     assert set(markup_labels) <= set(page.locator(".heat th").all_inner_texts())
     assert markup_runs[0].predictions().texts[0] in page.locator(".mistakes").first.inner_text()
@@ -179,8 +146,10 @@ def test_the_page_leads_to_what_to_fix_and_hides_no_mistake(show, intents, inten
     pairs = Counter(zip(true[true != given], given[true != given], strict=True))
     top = section.locator(".pairs > li").first
     first, second = map(said.classes.index, top.locator("b").all_inner_texts())
-    assert pairs[first, second] == max(pairs.values())
-    assert f"{pairs[first, second]} document" in top.inner_text()
+    both = pairs + Counter({pair[::-1]: count for pair, count in pairs.items()})
+    assert both[first, second] == max(both.values())
+    assert f"{both[first, second]} mistakes" in top.inner_text()
+    assert f"for the second {pairs[first, second]} time" in top.inner_text()
     row = said.texts.index(top.locator("li").first.inner_text().partition(" (id")[0])
     assert (true[row], given[row]) == (first, second)
 
@@ -191,15 +160,44 @@ def test_the_page_leads_to_what_to_fix_and_hides_no_mistake(show, intents, inten
     assert {row.split()[0] for row in rows[:-1]} <= set(said.classes)
 
 
-def test_a_phone_needs_no_sideways_scrolling_for_the_verdict_and_what_to_fix(show, intents_page):
+@pytest.mark.parametrize("width", [360, 390])
+def test_a_phone_shows_every_table_whole_and_every_chart_legibly(show, intents_page, width):
     page = show(intents_page)
-    page.set_viewport_size(PHONE)
-    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    cells = page.locator(".verdict, .leaderboard td, .worst td, .pairs li, .mistakes td")
-    edges = cells.evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().right)")
-    assert max(edges) <= PHONE["width"]
-    assert min(page.evaluate("[...document.images].map(image => image.width)")) > 500
+    assert_fits_a_phone(page, width)
+    row = page.locator(".confusion tbody th").first
+    row.evaluate("cell => cell.closest('.scroll').scrollLeft = 300")
+    assert row.bounding_box()["x"] >= 0
+    hint = "cell => getComputedStyle(cell.closest('.scroll'), '::before').content"
+    assert "Scroll sideways" in row.evaluate(hint)
+
+
+def test_missed_and_added_classes_stand_apart_from_pairs(show, written, reuters_runs):
+    section = show(written(reuters_runs)).locator("#comparison-1")
+    assert section.locator("h4").all_inner_texts()[1:] == [
+        "The most confused pairs",
+        "Classes that were missed",
+        "Classes that were added",
+    ]
+    assert "(none)" not in section.locator(".pairs").inner_text()
+    said = next(run for run in reuters_runs if run.params["model"] == "libsvm").predictions()
+    lone = (said.true & ~said.predicted)[~(said.predicted & ~said.true).any(axis=1)].sum(axis=0)
+    top = section.locator(".lone > li > p").first.inner_text()
+    assert top == f"{said.classes[lone.argmax()]} {lone.max()} documents"
+
+
+def test_curves_show_the_classes_with_most_mistakes_and_say_so(show, intents, intents_page):
+    section, said = show(intents_page).locator("#comparison-1"), intents[0].predictions()
+    assert "on the 12 classes where good makes the most mistakes" in section.inner_text()
+    svg = section.locator("img[alt^=Precision]").get_attribute("src").partition(",")[2]
+    worst = (said.true != said.predicted).sum(axis=0).argmax()
+    assert f"_{worst}</text>" in base64.b64decode(svg).decode()
+
+
+def test_confident_mistakes_show_what_they_are_sorted_by(show, intents, intents_page):
+    cells = show(intents_page).locator(".mistakes").first.locator("[data-name=lead]")
+    said = intents[0].predictions()
+    leads = np.sort(said.scores.max(axis=1) - said.scores[said.true])[::-1]
+    assert cells.all_inner_texts() == [f"{lead:.3f}" for lead in leads[:6]]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -19,7 +19,7 @@ def test_the_verdict_names_the_leader_its_margin_and_its_equals(random):
     assert text.startswith(
         f"best leads with accuracy {top:.2f}, {top - second:.2f} points ahead of close"
     )
-    assert text.endswith("It is significantly better than poor. It can't be told apart from close.")
+    assert "It is significantly better than poor. It can't be told apart from close. If" in text
     assert "a ties for the lead" in verdict(compare([made_up_run(m, best) for m in "ab"])[0])
 
 

@@ -1,12 +1,20 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
+import pipeline
+from pipeline.__main__ import main
 from pipeline.config.compose import Composer
+from pipeline.corpora.document import label_matrix
+from pipeline.evaluation.statistics.planning import gain_from_doubling
 from pipeline.models.encoders import hub
 from pipeline.sweep import automatic
 from pipeline.sweep import preflight as opening
 from pipeline.sweep.worker import InProcess
-from tests.support import tickets, write_tickets
+from pipeline.training import learning_curve
+from tests.support import tickets, wordy_tickets, write_tickets
 
 PLAIN = ["svm", "naive_bayes", "stack"]
 
@@ -81,3 +89,35 @@ def test_a_large_pool_brings_the_models_that_use_it(plan, monkeypatch):
     assert plan("data.unlabelled_path=many.csv")[0] == [*PLAIN, "bayes_semi"]
     monkeypatch.setattr(opening, "why_no_encoders", lambda: None)
     assert plan("data.unlabelled_path=many.csv")[0][-2:] == ["bayes_semi", "embed_semi"]
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_it_says_what_twice_the_labels_gain_for_under_one_fit(project, monkeypatch, multilabel):
+    smaller, fit = [], learning_curve.fit
+
+    def watched(spec, part, pool):
+        smaller.append((len(part), fit(spec, part, pool)))
+        return smaller[-1][1]
+
+    monkeypatch.setattr(learning_curve, "fit", watched)
+    rows = [
+        (" ".join(text.split()[::5]), labels) for text, labels in wordy_tickets(3300, multilabel)
+    ]
+    for name, part in {"few": rows[:150], "more": rows[:300], "test": rows[300:]}.items():
+        write_tickets(f"{name}.csv", part)
+    given = ["data=files", "data.test_path=test.csv", "model=naive_bayes", "tokenizer=words"]
+    (few,) = pipeline.run(*given, "data.path=few.csv", "experiment=auto").to_dict("records")
+    main(["report", "output=report.md"])
+    (more,) = pipeline.run(*given, "data.path=more.csv").to_dict("records")
+
+    metric = "micro_f1" if multilabel else "accuracy"
+    gain, low, high = (few[f"doubling_gain{end}/{metric}"] for end in ("", "_low", "_high"))
+    [(size, model)], (texts, labels) = smaller, zip(*rows[300:], strict=True)
+    true = label_matrix(labels, model.classes)
+    quarter = f1_score(true, model.answer(list(texts)).chosen, average="micro")
+    assert size == pytest.approx(150 / 4, abs=3)
+    assert gain == pytest.approx(gain_from_doubling(few[metric], quarter, 0.014, 2)[0], abs=0.004)
+    assert 0 <= low < gain < high
+    assert more[metric] - few[metric] > low
+    assert f"gain naive_bayes {100 * low:.1f} to {100 * high:.1f}" in Path("report.md").read_text()
+    assert f"doubling_gain/{metric}" not in more

@@ -137,7 +137,7 @@ def test_corrected_t_test_is_scipys_with_nadeau_and_bengios_factor():
     assert corrected_t_test(differences, 0).p == pytest.approx(plain.pvalue)
 
     factor = np.sqrt(1 + 7 * 3 / 7)
-    mean, low, high, p = corrected_t_test(differences, 3 / 7)
+    mean, low, high, p, _ = corrected_t_test(differences, 3 / 7)
     assert p == pytest.approx(2 * stats.t.sf(abs(plain.statistic) / factor, 6))
     assert (low + high) / 2 == pytest.approx(mean)
     assert high - low == pytest.approx(factor * np.ptp(plain.confidence_interval()))

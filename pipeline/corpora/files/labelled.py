@@ -34,6 +34,7 @@ class Labelled:
     settings: FileOptions  # with all that was worked out, to read the other side in the same way
     label_separator: str | None
     columns: list[str]
+    rows: list[Row]  # of the documents, and then of the unlabelled ones; only for a model's check
 
 
 def read_labelled(where: Location, side: Side, settings: FileOptions, notes: list[str]) -> Labelled:
@@ -77,16 +78,17 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
         if table.has_columns:
             answers = list(filter(layout.holds_answers, columns))
             notes += _indented(_describe_columns(layout, label_names, answers, unused, settings))
-        notes += _indented(table.notes + _count_rows(table, rows, used, documents))
+        notes += _indented(table.notes + _count_rows(table, rows, used, documents, settings))
         if lacking := [name for name in layout.columns if name not in columns]:
             notes.append(
                 f"  it lacks {listing(lacking)}, which is taken from another file's row with the "
                 "same text, or else left empty"
             )
         if settings.for_model and table.has_columns:
-            bodies = sum(bool(document.text) for document in documents)
-            titles = sum(bool(document.title) for document in documents)
-            notes += _indented(check_texts(layout, len(documents), bodies, titles))
+            every = [layout.document(row, 0) for row in rows if not (row.fault or row.is_blank)]
+            bodies = sum(bool(document.text) for document in every)
+            titles = sum(bool(document.title) for document in every)
+            notes += _indented(check_texts(layout, len(every), bodies, titles))
         if documents or settings.known_labels is None:
             _check_usable(documents, layout, label_names, settings)
         if layout.group and documents:
@@ -124,7 +126,9 @@ def read_labelled(where: Location, side: Side, settings: FileOptions, notes: lis
     )
     groups = {name: [group_key(row, name) for row in used] for name in likely}
     pool = pool_of(rows, layout, settings, side)
-    return Labelled(documents, pool, groups, settings, style.separator, list(columns))
+    unlabelled = [document for _, document in pool]
+    used = [*used, *(row for row, _ in pool)] if settings.for_model else []
+    return Labelled(documents, unlabelled, groups, settings, style.separator, list(columns), used)
 
 
 def own_side_column(table: FileTable) -> str | None:
@@ -222,7 +226,11 @@ def _describe_columns(
 
 
 def _count_rows(
-    table: FileTable, rows: list[Row], used: list[Row], documents: list[Document]
+    table: FileTable,
+    rows: list[Row],
+    used: list[Row],
+    documents: list[Document],
+    settings: FileOptions,
 ) -> list[str]:
     left_out: defaultdict[str, list[Place]] = defaultdict(list)
     remarks: defaultdict[str, list[Place]] = defaultdict(list)
@@ -239,6 +247,8 @@ def _count_rows(
     if not used:
         total = f"{len(rows):,} rows read, and none has a label"
         left_out.pop("left out, without a label", None)
+    elif settings.for_model and left_out.pop("left out, without a label", []):
+        total = f"{len(rows):,} rows read, and {len(used):,} have a label"
     return [
         total,
         *(f"{what}: {len(at):,} ({table.where(at)})" for what, at in (left_out | remarks).items()),

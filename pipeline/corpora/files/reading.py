@@ -8,7 +8,8 @@ from typing import Any
 
 from pipeline.corpora.class_list import ClassList
 from pipeline.corpora.document import Corpus, Document
-from pipeline.corpora.files import limits
+from pipeline.corpora.files import limits, names
+from pipeline.corpora.files.columns.periods import Parts, find_parts
 from pipeline.corpora.files.formats.detection import naming, open_table
 from pipeline.corpora.files.labelled import own_side_column, read_labelled
 from pipeline.corpora.files.labels.spelling import merge_spellings
@@ -137,26 +138,42 @@ def read_files(
 
 
 def read_checking_file(
-    path: str | Path, classes: Sequence[str], label_path: str | Path | None = None, **settings: Any
-) -> Corpus:
-    """Labelled documents to check a model on. Its `classes` decide how labels are spelled.
+    path: str | Path,
+    classes: Sequence[str],
+    label_path: str | Path | None = None,
+    by: str | None = None,
+    **settings: Any,
+) -> tuple[Corpus, Parts]:
+    """Documents to check a model on, of which any may lack a label, and their parts.
 
-    Unlike a training file, this may hold a single class. `settings` are fields of FileOptions.
+    The model's `classes` decide how labels are spelled. The parts count the labelled documents
+    first. `settings` are fields of FileOptions.
     """
+    settings.setdefault("known_labels", tuple(classes) or None)
     options, path = FileOptions.parse(prefix="", for_model=True, **settings), as_path(path)
+    needed = [*options.text, *options.text_hint, *options.label, *options.label_hint]
+    apart = tuple(name for name in (by, options.time) if name and not names.match(name, needed))
     notes: list[str] = []
     try:
         with naming(path, options):
             refuse_several_sides(path, options)
         where = Location([path], label_path=as_path(label_path) if label_path else None)
-        documents = _tidied(read_part(where, None, options, notes).documents, notes, classes)
+        read = read_part(where, None, replace(options, time=None, ignore=apart), notes)
+        documents = _tidied(read.documents, notes, classes)
+        with naming(path, options):
+            if not read.rows:
+                raise PipelineError(f"it holds no texts. Set {options.key('text')}.")
+            taken = [*read.settings.text_hint, *read.settings.label_hint]
+            free = [name for name in read.columns if name not in taken]
+            parts = find_parts(read.rows, free, by, options)
     except PipelineError:
         say(*notes)
         raise
     multilabel = any(len(document.labels) != 1 for document in documents)
-    notes += examples(documents)
-    corpus = Corpus(documents, multilabel, notes, answer_columns=list(options.answers))
-    return replace(corpus, columns=list(options.columns))
+    notes += examples(documents) if documents else []
+    corpus = Corpus(documents, multilabel, notes, unlabelled=read.unlabelled)
+    named = replace(corpus, answer_columns=list(options.answers), columns=list(options.columns))
+    return named, parts
 
 
 def brings_test_set(path: Path, **settings: Any) -> bool:

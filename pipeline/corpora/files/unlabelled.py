@@ -122,7 +122,7 @@ def read_pool(path: Path, training: Path, trained: FileOptions, notes: list[str]
         group = trained.group and names.match(trained.group, columns)
         time = trained.time and names.match(trained.time, columns)
         layout = find_layout(table, replace(settings, group=group, time=time))
-        if not (documents := pool_of(rows, layout, settings)):
+        if not (documents := [document for _, document in pool_of(rows, layout, settings)]):
             raise empty
     text = f"; text = {', '.join(layout.text)}" if table.has_columns else ""
     notes.append(f"{path}: {table.description if path.is_file() else 'a folder'}{text}")
@@ -148,18 +148,17 @@ def read_pools_beside(sides: Sides, trained: FileOptions, notes: list[str]) -> l
 
 def pool_of(
     rows: list[Row], layout: Layout, settings: FileOptions, side: Side = None
-) -> list[Document]:
+) -> list[tuple[Row, Document]]:
     """The rows with a text and no label. Those that are kept for testing say so."""
-    used, documents = [], []
+    pool = []
     for number, row in enumerate(rows, 1):
         if row.fault or row.is_labelled:
             continue
         own = names.side_called(row.text(layout.side)) or side
         document = layout.document(row, number, "test" if own == "test" else None)
         if document.full_text and own != "validation":
-            used.append(row)
-            documents.append(document)
+            pool.append((row, document))
     if not layout.time:
-        return documents
-    times = readable_times(used, replace(settings, time=layout.time))
-    return [replace(one, time=time) for one, time in zip(documents, times, strict=True)]
+        return pool
+    times = readable_times([row for row, _ in pool], replace(settings, time=layout.time))
+    return [(row, replace(one, time=time)) for (row, one), time in zip(pool, times, strict=True)]

@@ -1,9 +1,9 @@
-"""The bootstrap over units of test documents and, when there are several, over training seeds."""
+"""The bootstrap over units of test documents, and what the luck of training adds to it."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,27 +14,53 @@ RESAMPLES = 2000
 BLOCK_CELLS = 8_000_000  # weights are drawn in blocks, to bound memory on large test sets
 
 
+class Luck(NamedTuple):
+    """What the luck of training adds to the error of a mean over several fits."""
+
+    variance: float = 0.0
+    freedom: float = 1.0  # the degrees of freedom of that variance
+
+    @classmethod
+    def of(cls, scores: np.ndarray, noise: float) -> "Luck":
+        """Equally good fits still differ by `noise`, as they happen to miss different documents.
+
+        Resampling documents has counted that already, so only the rest of their spread is luck.
+        """
+        fits = len(scores)
+        return cls(max(float(scores.var(ddof=1)) - noise, 0) / fits, fits - 1)
+
+    def plus(self, other: "Luck") -> "Luck":
+        """By Satterthwaite's formula."""
+        doubt = sum(luck.variance**2 / luck.freedom for luck in (self, other))
+        variance = self.variance + other.variance
+        return Luck(variance, variance**2 / doubt) if doubt else Luck()
+
+    def freedom_with(self, variance: float, freedom: float) -> float:
+        """Of its sum with another variance. After Cochran and Cox, each counts by its share.
+
+        Satterthwaite's formula is too sure where a few fits happen to agree.
+        """
+        doubt = variance / freedom + self.variance / self.freedom
+        return (variance + self.variance) / doubt if doubt else np.inf
+
+
 @dataclass(frozen=True)
 class Draws:
     """An estimate and its bootstrap distribution. Subtracting two of them is paired."""
 
     estimate: float
     errors: np.ndarray  # centred on 0; NaN where a resample lacks the metric's class
-    seed_variance: float  # the seeds' part of the errors' variance
-    seed_doubt: float  # the denominator of Satterthwaite's formula
+    luck: Luck
 
     def __sub__(self, other: "Draws") -> "Draws":
-        return Draws(
-            self.estimate - other.estimate,
-            self.errors - other.errors,
-            self.seed_variance + other.seed_variance,
-            self.seed_doubt + other.seed_doubt,
-        )
+        """Seed 3 of one model has nothing to do with seed 3 of another, so their luck adds up."""
+        luck = self.luck.plus(other.luck)
+        return Draws(self.estimate - other.estimate, self.errors - other.errors, luck)
 
     @property
     def document_variance(self) -> float:
         known = self.errors[~np.isnan(self.errors)]
-        return max(float(known.var()) - self.seed_variance, 0.0) if len(known) else 0.0
+        return float(known.var()) if len(known) else 0.0
 
 
 def bootstrap(tallies: Sequence[Tally], metrics: Sequence[str]) -> dict[str, Draws]:
@@ -51,36 +77,15 @@ def bootstrap(tallies: Sequence[Tally], metrics: Sequence[str]) -> dict[str, Dra
         shifts += shift
         squares += shift**2
 
-    seeds = len(tallies)
-    errors, (variance, doubt) = shifts / seeds, np.zeros((2, len(metrics)))
+    seeds, means = len(tallies), observed.mean(axis=0)
+    errors, luck = shifts / seeds, [Luck()] * len(metrics)
     if seeds > 1:
         noise = _row_means(squares - seeds * errors**2) / (seeds - 1)
-        seed_errors, variance, doubt = _resample_seeds(observed, noise)
-        errors += seed_errors
-    means = observed.mean(axis=0)
+        luck = list(map(Luck.of, observed.T, noise.tolist()))
     return {
-        metric: Draws(float(means[m]), errors[m].copy(), float(variance[m]), float(doubt[m]))
+        metric: Draws(float(means[m]), errors[m].copy(), luck[m])
         for m, metric in enumerate(metrics)
     }
-
-
-def _resample_seeds(observed: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, ...]:
-    """What the choice of seeds adds to each metric's error, its variance, and how unsure that is.
-
-    Equally good seeds still differ by `noise`, as they happen to miss different documents.
-    Resampling documents has counted that already, so the seeds' spread is shrunk by it.
-    """
-    seeds = len(observed)
-    spread = observed.var(axis=0, ddof=1)
-    own = np.maximum(spread - noise, 0)
-    # The last factor undoes the bootstrap's underestimate of variance in a small sample.
-    scale = np.sqrt(own / np.maximum(spread, 1e-30) * seeds / (seeds - 1))
-    # Seed 3 of one model has nothing to do with seed 3 of another: each gets its own picks.
-    random = np.random.default_rng(zlib.crc32(observed.tobytes()))
-    picks = random.multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES) / seeds
-    errors = picks @ ((observed - observed.mean(axis=0)) * scale)
-    # Satterthwaite squares a variance. Here one factor is the unshrunk spread that it came from.
-    return errors.T, own / seeds, (own / seeds) * (spread / seeds) / (seeds - 1)
 
 
 def _resampled_totals(tally: Tally) -> np.ndarray:

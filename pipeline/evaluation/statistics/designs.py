@@ -1,6 +1,7 @@
 """The interval and the test that suit the way a set of runs was repeated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ import numpy as np
 from pipeline.errors import PipelineError
 from pipeline.evaluation.grouping import group_by, is_set, is_subsample, scored_set_of, split_of
 from pipeline.evaluation.metrics import OVERALL, find_metric, is_metric
+from pipeline.evaluation.predictions import Predictions
 from pipeline.evaluation.run import Run
-from pipeline.evaluation.statistics.bootstrap import Draws, bootstrap
+from pipeline.evaluation.statistics.bootstrap import Draws, Luck, bootstrap
 from pipeline.evaluation.statistics.intervals import (
     Evidence,
     difference_error,
@@ -26,11 +28,15 @@ from pipeline.evaluation.statistics.significance import (
 from pipeline.evaluation.statistics.tally import Tally
 
 COSTS = ("fit_seconds", "sgd_steps")
+# On folds, each document also helps to train the models that judge the others, which ties their
+# outcomes together. This factor on the variance was chosen with real learners; see docs/methods.md.
+SHARED_TRAINING = 1.1
 
 
 class Design(StrEnum):
     ONE_SPLIT = "paired randomisation test and bootstrap of documents"
     SEEDS = "bootstrap of seeds and documents"
+    FOLDS = "every document's paired outcome, allowing for the luck of training"
     SPLITS = "corrected resampled t-test"
 
 
@@ -51,18 +57,22 @@ class Analysis:
         self._knows_groups = {split_of(run): run for run in runs if "test_groups" in run.metrics}
         self._units: dict[int, np.ndarray] = {}  # by test set
         self._tallies: dict[str, Tally] = {}
+        self._pooled: dict[tuple[str, ...], Tally] = {}
         self._test_sets: dict[str, int] = {}  # a hash of the test ids, by split
         self._draws: dict[tuple[str, ...], Draws] = {}
 
     def intervals(self, runs: Sequence[Run]) -> dict[str, Interval]:
         """Every score and cost of one model's repeats."""
         logged = [name for name in runs[0].metrics if all(name in run.metrics for run in runs)]
-        scores = list(filter(is_metric, logged))
-        if self._share_test_set(runs):
-            found = self._test_set_intervals(runs, scores)
-        else:
-            found = {name: _split_interval(runs, name) for name in scores}
+        found = self.scores(runs, list(filter(is_metric, logged)))
         return found | {name: _cost_interval(runs, name) for name in COSTS if name in logged}
+
+    def scores(self, runs: Sequence[Run], metrics: list[str]) -> dict[str, Interval]:
+        if _are_folds(runs):
+            return self._fold_intervals(runs, metrics)
+        if self._share_test_set(runs):
+            return self._test_set_intervals(runs, metrics)
+        return {name: _split_interval(runs, name) for name in metrics}
 
     def test(
         self, first: Sequence[Run], second: Sequence[Run], metric: str
@@ -79,6 +89,13 @@ class Analysis:
         if any(run.metrics.get("missing_answers") for run in (*first, *second)):
             first, second = on_shared_documents(first, second)
             return Analysis().test(first, second, metric)
+        if _are_folds(first):
+            differences = _split_means(first, metric) - _split_means(second, metric)
+            gap = self._bootstrap(first, metric) - self._bootstrap(second, metric)
+            evidence = Evidence.of(self._tallies_of(first), [metric])[metric]
+            evidence = replace(evidence, variance=gap.document_variance)
+            error = difference_error(*self._on_folds(first, differences, evidence))
+            return Design.FOLDS, t_test(float(differences.mean()), *error).within(1.0)
         if not self._share_test_set(first):
             differences = _split_means(first, metric) - _split_means(second, metric)
             # Scores move in steps of a document, so a few splits can agree exactly by luck.
@@ -86,12 +103,12 @@ class Analysis:
             overlap = _test_to_train(first) * _straddling([*first, *second])
             return Design.SPLITS, corrected_t_test(differences, overlap, least_sd)
 
-        ours, theirs = self._distinct_tallies(first), self._distinct_tallies(second)
+        ours, theirs = self._tallies_of(first), self._tallies_of(second)
         gap = self._bootstrap(first, metric) - self._bootstrap(second, metric)
-        found = t_test(
-            gap.estimate, *difference_error(gap, Evidence.of(ours + theirs, [metric])[metric])
-        )
-        found = found._replace(low=max(found.low, -1.0), high=min(found.high, 1.0))
+        evidence = Evidence.of(ours + theirs, [metric])[metric]
+        error = difference_error(replace(evidence, variance=gap.document_variance), gap.luck)
+        found = t_test(gap.estimate, *error).within(1.0)
+        found = found._replace(luck=gap.luck.variance / error[0] ** 2 if error[0] else 0.0)
         if len(ours) == len(theirs) == 1:
             return Design.ONE_SPLIT, found._replace(
                 p=randomisation_test(ours[0], theirs[0], metric)
@@ -115,16 +132,51 @@ class Analysis:
         return self._tallies[run.id]
 
     def _test_set_intervals(self, runs: Sequence[Run], metrics: list[str]) -> dict[str, Interval]:
-        tallies = self._distinct_tallies(runs)
+        tallies, found = self._tallies_of(runs), {}
+        for name, (evidence, luck) in self._evidence(runs, metrics).items():
+            mean = float(np.mean([tally.score(tally.totals, name) for tally in tallies]))
+            found[name] = Interval(mean, _spread(runs, name), *score_bounds(mean, evidence, luck))
+        return found
+
+    def _fold_intervals(self, runs: Sequence[Run], metrics: list[str]) -> dict[str, Interval]:
+        found = {}
+        for name, (evidence, _) in self._evidence(runs, metrics).items():
+            scores = _split_means(scoring := _scoring(runs, name), name)
+            mean = float(scores.mean())
+            bounds = score_bounds(mean, *self._on_folds(runs, scores, evidence))
+            found[name] = Interval(mean, _spread(scoring, name), *bounds)
+        return found
+
+    def _evidence(
+        self, runs: Sequence[Run], metrics: list[str]
+    ) -> dict[str, tuple[Evidence, Luck | None]]:
+        tallies = self._tallies_of(runs)
         drawn = [name for name in metrics if len(tallies) > 1 or not find_metric(name).trials]
         draws = bootstrap(tallies, drawn) if drawn else {}
         self._draws |= {_key(runs, name): draws[name] for name in OVERALL if name in draws}
-        found = {}
-        for name, evidence in Evidence.of(tallies, metrics).items():
-            mean = float(np.mean([tally.score(tally.totals, name) for tally in tallies]))
-            bounds = score_bounds(mean, evidence, draws.get(name))
-            found[name] = Interval(mean, _spread(runs, name), *bounds)
-        return found
+        return {
+            name: (it.with_variance(draws.get(name)), draws[name].luck if name in draws else None)
+            for name, it in Evidence.of(tallies, metrics).items()
+        }
+
+    def _on_folds(
+        self, runs: Sequence[Run], by_fold: np.ndarray, pooled: Evidence
+    ) -> tuple[Evidence, Luck]:
+        """A fold holds a part of the documents, so its score is that many times as noisy."""
+        assert pooled.variance is not None
+        folds = min(int(runs[0].params["split.folds"]), len(by_fold))
+        luck = Luck.of(by_fold, folds * pooled.variance) if folds > 1 else Luck()
+        size, variance = SHARED_TRAINING * pooled.unit_size, SHARED_TRAINING * pooled.variance
+        return replace(pooled, unit_size=size, variance=variance), luck
+
+    def _tally_of_folds(self, runs: Sequence[Run]) -> Tally:
+        """All their test documents as one set, in which a unit may span several folds."""
+        if (key := _key(runs, "")) not in self._pooled:
+            said = Predictions.joined([run.predictions() for run in runs])
+            if (ids := hash(frozenset(said.ids))) not in self._units:
+                self._units[ids] = said.units()
+            self._pooled[key] = Tally.of(said, self._units[ids])
+        return self._pooled[key]
 
     def _share_test_set(self, runs: Sequence[Run]) -> bool:
         """True of one split, and of several that differ only in their training sample."""
@@ -135,8 +187,10 @@ class Analysis:
             self.tally(run)
         return self._test_sets[scored_set_of(run)]
 
-    def _distinct_tallies(self, runs: Sequence[Run]) -> list[Tally]:
+    def _tallies_of(self, runs: Sequence[Run]) -> list[Tally]:
         """A model that ignores its seed was run once, however many seeds it was given."""
+        if _are_folds(runs):
+            return [self._tally_of_folds(runs)]
         first, *others = map(self.tally, runs)
         varies = any((other.counts != first.counts).nnz for other in others)
         return [first, *others] if varies else [first]
@@ -144,7 +198,7 @@ class Analysis:
     def _bootstrap(self, runs: Sequence[Run], metric: str) -> Draws:
         key = _key(runs, metric)
         if key not in self._draws:
-            self._draws[key] = bootstrap(self._distinct_tallies(runs), [metric])[metric]
+            self._draws[key] = bootstrap(self._tallies_of(runs), [metric])[metric]
         return self._draws[key]
 
 
@@ -161,6 +215,12 @@ def on_shared_documents(first: Sequence[Run], second: Sequence[Run]) -> list[lis
         return run.scored_on(said[run.id].rows(np.flatnonzero(is_shared)))
 
     return [[scored(run) for run in runs if shared[split_of(run)]] for runs in (first, second)]
+
+
+def _are_folds(runs: Sequence[Run]) -> bool:
+    """One fold alone is a test set like any other, whatever samples were drawn to train on."""
+    folds = {(run.params.get("split.seed"), run.params.get("split.fold")) for run in runs}
+    return is_set(runs[0], "split.folds") and len(folds) > 1
 
 
 def _key(runs: Sequence[Run], metric: str) -> tuple[str, ...]:
@@ -184,12 +244,9 @@ def _split_means(runs: Sequence[Run], metric: str) -> np.ndarray:
 
 def _test_to_train(runs: Sequence[Run]) -> float:
     params = runs[0].params
-    if is_subsample(runs[0]):
+    if is_subsample(runs[0]) and is_set(runs[0], "split.test_size"):
         # The overlap is that of the whole training side, however little of it is used.
-        if is_set(runs[0], "split.folds"):
-            return 1 / (int(params["split.folds"]) - 1)
-        if is_set(runs[0], "split.test_size"):
-            return float(params["split.test_size"]) / (1 - float(params["split.test_size"]))
+        return float(params["split.test_size"]) / (1 - float(params["split.test_size"]))
     test = sum(run.metrics["test_documents"] for run in runs)
     return test / sum(run.metrics["train_documents"] for run in runs)
 
@@ -208,7 +265,7 @@ def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
     values = _split_means(runs, metric)
     if len(values) == 1:  # a class so rare that one split alone tested it
         return Interval(float(values[0]), _spread(runs, metric), 0.0, 1.0)
-    mean, low, high, _ = corrected_t_test(values, _test_to_train(runs) * _straddling(runs))
+    mean, low, high, *_ = corrected_t_test(values, _test_to_train(runs) * _straddling(runs))
     sizes = runs[0].metrics
     independent = sizes.get("test_groups", sizes["test_documents"]) / sizes["test_documents"]
     units = sizes.get(_support(metric), sizes["test_documents"]) * independent
@@ -217,5 +274,5 @@ def _split_interval(runs: Sequence[Run], metric: str) -> Interval:
 
 def _cost_interval(runs: Sequence[Run], metric: str) -> Interval:
     mean, sd = float(np.mean([run.metrics[metric] for run in runs])), _spread(runs, metric)
-    _, low, high, _ = t_test(mean, sd / len(runs) ** 0.5, len(runs) - 1)
+    _, low, high, *_ = t_test(mean, sd / len(runs) ** 0.5, len(runs) - 1)
     return Interval(mean, sd, max(low, 0.0), high)

@@ -5,13 +5,13 @@ independent documents that would give it the variance that it has.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from pipeline.evaluation.metrics import find_metric
-from pipeline.evaluation.statistics.bootstrap import LEVEL, Draws
+from pipeline.evaluation.statistics.bootstrap import LEVEL, Draws, Luck
 from pipeline.evaluation.statistics.tally import Tally
 
 
@@ -53,6 +53,12 @@ class Evidence:
         trials = len(right)
         return cls(trials, float(sizes @ sizes) / trials, float(surplus @ surplus) / trials**2)
 
+    def with_variance(self, draws: Draws | None) -> "Evidence":
+        """From the bootstrap, where only that can tell it."""
+        if draws and self.variance is None:
+            return replace(self, variance=draws.document_variance)
+        return self
+
     @property
     def units(self) -> float:
         """As many as there would be if each were right or wrong as a whole."""
@@ -65,18 +71,17 @@ class Evidence:
 
 
 def score_bounds(
-    score: float, evidence: Evidence, draws: Draws | None = None, level: float = LEVEL
+    score: float, evidence: Evidence, luck: Luck | None = None, level: float = LEVEL
 ) -> tuple[float, float]:
-    """`draws` are needed with several seeds, and where the evidence has no variance."""
     if not evidence.trials:
         return 0.0, 1.0
-    variance = draws.document_variance if draws and evidence.variance is None else evidence.variance
+    assert evidence.variance is not None
     spread = score * (1 - score)
-    size = (spread + 1 / evidence.trials) / ((variance or 0.0) + evidence.unseen_mistake)
+    size = (spread + 1 / evidence.trials) / (evidence.variance + evidence.unseen_mistake)
     size = max(size * _doubt(evidence.units - 1), evidence.units)
-    if draws and draws.seed_doubt and spread:
-        total = spread / size + draws.seed_variance
-        size = spread / total * _doubt(total**2 / draws.seed_doubt)
+    if luck and luck.variance and spread:
+        own = spread / size
+        size = spread / (own + luck.variance) * _doubt(luck.freedom_with(own, np.inf))
     low = betaincinv(score * size, (1 - score) * size + 1, level / 2) if score > 0 else 0.0
     high = betaincinv(score * size + 1, (1 - score) * size, 1 - level / 2) if score < 1 else 1.0
     return no_surer_than_perfect(float(low), float(high), evidence.units, level)
@@ -90,12 +95,12 @@ def no_surer_than_perfect(
     return min(max(low, 0.0), perfect), max(min(high, 1.0), 1 - perfect)
 
 
-def difference_error(gap: Draws, evidence: Evidence) -> tuple[float, float]:
-    """The standard error of a paired difference, and Satterthwaite's degrees of freedom."""
+def difference_error(evidence: Evidence, luck: Luck) -> tuple[float, float]:
+    """The standard error of a paired difference, and its degrees of freedom."""
+    assert evidence.variance is not None
     freedom = max(evidence.units - 1, 1.0)
-    documents = gap.document_variance * (1 + 1 / freedom) + evidence.unseen_mistake
-    variance, doubt = documents + gap.seed_variance, documents**2 / freedom + gap.seed_doubt
-    return variance**0.5, max(variance**2 / doubt, 1.0) if doubt else np.inf
+    documents = evidence.variance * (1 + 1 / freedom) + evidence.unseen_mistake
+    return (documents + luck.variance) ** 0.5, luck.freedom_with(documents, freedom)
 
 
 def _doubt(degrees_of_freedom: float) -> float:

@@ -18,6 +18,10 @@ class Estimate(NamedTuple):
     low: float
     high: float
     p: float
+    luck: float = 0.0  # the share of its variance that more seeds would lower, and no document
+
+    def within(self, limit: float) -> "Estimate":
+        return self._replace(low=max(self.low, -limit), high=min(self.high, limit))
 
 
 def t_test(estimate: float, standard_error: float, degrees_of_freedom: float) -> Estimate:

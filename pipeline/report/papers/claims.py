@@ -52,7 +52,7 @@ def judge_speed(comparison: Comparison, claim: str, faster: str, slower: str) ->
     share = f"{faster} takes {np.exp(logs.mean()):.2f} times as long as {slower}"
     if len(logs) == 1:
         return Finding(f"{claim}: not tested, with one timing each ({share}).", [])
-    mean, low, high, p = t_test(logs.mean(), logs.std(ddof=1) / len(logs) ** 0.5, len(logs) - 1)
+    mean, low, high, p, _ = t_test(logs.mean(), logs.std(ddof=1) / len(logs) ** 0.5, len(logs) - 1)
     outcome = _word([mean < 0] if p < LEVEL else [], 1)
     bounds = f"95% interval {np.exp(low):.2f} to {np.exp(high):.2f}"
     return Finding(f"{claim}: {outcome} ({share}, {bounds}, {wording.p_clause(p)}).", [])

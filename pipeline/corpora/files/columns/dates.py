@@ -14,6 +14,7 @@ from pipeline.errors import PipelineError
 if TYPE_CHECKING:
     from pandas import DatetimeIndex
 
+NUMBERS = "numbers, of which the largest is the latest"
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE]\+?\d+)?")
 # Such as 311224 or 25122026, whose order as a number is not its order in time. A spreadsheet
 # drops the zero in front, and pandas adds .0 in a column with gaps.
@@ -33,7 +34,7 @@ def read_times(rows: Sequence[Row], settings: FileOptions) -> tuple[list[float |
         raise PipelineError(f"its column {settings.time} is empty. Set {settings.key('time')}.")
     if all(map(_NUMBER.fullmatch, written)) and not _are_packed_dates(written):
         numbers = [float(cell) if cell else None for cell in cells]
-        return numbers, "", "numbers, of which the largest is the latest"
+        return numbers, "", NUMBERS
 
     texts = list(map(_respelled, written))
     is_open = any(map(_OPEN.search, texts))

@@ -27,14 +27,15 @@ def read_folder(folder: Path, settings: FileOptions, root: Path | None = None) -
         return _read_partitions(parts, folder, settings)
     base = folder if settings.streaming else unwrapped(folder)
     entries = entries_in(base)
-    if settings.streaming:
+    if settings.streaming or (settings.for_model and not folders_in(base)):
         used = [entry for entry in entries if not ABOUT.fullmatch(entry.name)]
     else:
         used = _class_folders(base, settings)
 
     def rows() -> Iterator[Row]:
         for entry in used:
-            label = "" if UNLABELLED.fullmatch(entry.name) else _printable(entry.name)
+            is_class = entry.is_dir() and not UNLABELLED.fullmatch(entry.name)
+            label = _printable(entry.name) if is_class else ""
             for path in files_below(entry):
                 name = _printable(path.relative_to(root or folder).as_posix())
                 yield _row(path, name, label, settings)

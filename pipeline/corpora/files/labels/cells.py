@@ -42,6 +42,9 @@ def split_cells(
     """The labels in each distinct cell, and what parts them if that shows."""
     known = set(map(label_key, settings.known_labels or ()))
     whole = {cell for cell in cells if isinstance(cell, str) and label_key(cell) in known}
+    if any(split_list(cell) for cell in cells if isinstance(cell, str) and cell not in whole):
+        # As in our own files, where a class with a | in its name is written as a list.
+        whole -= {cell for cell in whole if _between_known([cell], known) == "|"}
     lists = {cell: (cell,) if cell in whole else split_list(cell) for cell in cells}
     plain = {cell: str(cell) for cell, items in lists.items() if items is None}
     separator = settings.label_separator

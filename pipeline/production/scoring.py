@@ -1,70 +1,39 @@
 """A model's answers on newly labelled documents, held against what was expected of it."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pipeline.classifier.classifier import Classifier
-from pipeline.corpora.document import Corpus
-from pipeline.evaluation.drift import Expected, bounded_scores, parent_scores, recalls_of, shifts
-from pipeline.evaluation.metrics import compute_metrics, group_metrics, headline_metric
+from pipeline.evaluation.batch import Part
+from pipeline.evaluation.drift import bounded_scores, parent_scores, recalls_of, shifts
+from pipeline.evaluation.metrics import compute_metrics, group_metrics
 from pipeline.evaluation.predictions import Predictions
+from pipeline.evaluation.shares import OWN_LUCK
 from pipeline.evaluation.statistics.intervals import Evidence, score_bounds
-from pipeline.models.base.scores import gives_probabilities
 from pipeline.production.deferring import PairCheck, check_pair
+from pipeline.production.estimating import Answered
 from pipeline.report import findings
 from pipeline.splitting.groups import group_sizes
-from pipeline.splitting.near_copies import near_copies
 
 
-@dataclass(frozen=True)
-class Baseline:
-    """What is known of a model from before. A bare folder from 0.1.0 tells none of it."""
-
-    expected: Expected | None
-    class_sizes: dict[str, int]
-    documents: int
-
-
-def answers_on(classifier: Classifier, corpus: Corpus) -> tuple[Predictions, np.ndarray | None]:
-    """And which of them it accepts, if it abstains."""
-    answers = classifier.answer(corpus.inputs)
-    predictions = Predictions.of(
-        replace(corpus, multilabel=classifier.multilabel or corpus.multilabel),
-        classifier.classes,
-        answers.scores,
-        answers.chosen,
-        bool(classifier.calibration or gives_probabilities(classifier.estimator)),
-        corpus.groups(near_copies(corpus.texts)),
-    )
-    return predictions, answers.accepted
-
-
-class DriftReport:
+class Scoring:
     """Its scores leave out the texts that the model was trained on, unless there are no others."""
 
-    def __init__(self, classifier: Classifier, baseline: Baseline, given: Corpus) -> None:
-        self.classifier, self.baseline, self.given = classifier, baseline, given
-        provenance = classifier.provenance
-        new = provenance.new_among(given) if provenance else given
-        self.copies = len(given.documents) - len(new.documents)
-        self.corpus = new if new.documents else given
-        self.predictions, self.accepted = answers_on(classifier, self.corpus)
-        assert self.predictions.groups is not None
-        self.groups = self.predictions.groups
-        self.right = self.predictions.right
-        self.near_copies = np.zeros(len(self.right), bool)  # of training texts
-        if provenance:
-            self.near_copies = provenance.has_near_copy(self.corpus.texts)
-        self.is_training_data = not new.documents
-
-    @property
-    def metric(self) -> str:
-        expected = self.baseline.expected
-        return expected.metric if expected else headline_metric(self.classifier.multilabel)
+    def __init__(self, answered: Answered, whole: Part) -> None:
+        self.classifier, self.baseline, self.whole = answered.classifier, answered.baseline, whole
+        self.metric, labelled = answered.metric, np.flatnonzero(answered.is_labelled)
+        new = labelled[~answered.is_copy[labelled]]
+        self.copies, self.is_training_data = len(labelled) - len(new), not len(new)
+        rows = labelled if self.is_training_data else new
+        self.given, self.corpus = answered.corpus.subset(labelled), answered.corpus.subset(rows)
+        self.predictions, accepted = answered.said.rows(rows), answered.answers.accepted
+        self.accepted = None if accepted is None else accepted[rows]
+        assert answered.said.groups is not None
+        self.groups, self.right = answered.said.groups[rows], self.predictions.right
+        self.unit_size = float(group_sizes(answered.said.groups[labelled]).mean())
+        self.near_copies = answered.is_near_copy[rows]  # of training texts
 
     def metrics(self) -> dict[str, float]:
         said = self.predictions
@@ -76,7 +45,6 @@ class DriftReport:
         if expected := self.baseline.expected:
             metrics[f"expected_{self.metric}"] = expected.scores[self.metric][0]
         if self.accepted is not None:
-            metrics["coverage"] = float(self.accepted.mean())
             metrics["accepted_precision"] = float(
                 self.right[self.accepted].sum() / max(self.accepted.sum(), 1)
             )
@@ -112,9 +80,13 @@ class DriftReport:
         )
         if self.is_training_data or self.near_copies.all():
             return findings.UNKNOWN, overlap
-        expected = self.baseline.expected
+        expected, now = (
+            self.baseline.expected,
+            bounded_scores(self._unseen, [self.metric])[self.metric],
+        )
+        if self.whole.bias:
+            return findings.UNKNOWN, [findings.biased_score_finding(self.metric, now), *overlap]
         before = expected.scores[self.metric] if expected else None
-        now = bounded_scores(self._unseen, [self.metric])[self.metric]
         outcome, sentence = findings.score_finding(self.metric, before, now)
         others = self._on_abstaining() + self._on_deferring() + self._on_classes()
         if target := self.classifier.recall:
@@ -144,32 +116,27 @@ class DriftReport:
         ]
 
     def _on_abstaining(self) -> list[str]:
-        abstention, expected = self.classifier.abstention, self.baseline.expected
-        if abstention is None or self.accepted is None:
+        abstention = self.classifier.abstention
+        if not (abstention and abstention.precision) or self.accepted is None:
             return []
-        accepted, precision = self.accepted & ~self.near_copies, None
-        if accepted.any():
-            evidence = Evidence.of_share(self.right[accepted], self.groups[accepted])
-            share = float(self.right[accepted].mean())
-            precision = share, *score_bounds(share, evidence)
-        coverage, usual = (
-            accepted[~self.near_copies].mean(),
-            expected.coverage if expected else None,
-        )
-        return [findings.abstention_finding(coverage, usual, precision, abstention.precision)]
+        if not (accepted := self.accepted & ~self.near_copies).any():
+            return []
+        evidence = Evidence.of_share(self.right[accepted], self.groups[accepted])
+        share = float(self.right[accepted].mean())
+        precision = share, *score_bounds(share, evidence)
+        return [findings.precision_finding(precision, abstention.precision)]
 
     def _on_classes(self) -> list[str]:
         given, baseline = self.given, self.baseline
         sizes = Counter(dict.fromkeys(self.classifier.classes, 0))
         sizes.update(label for document in given.documents for label in document.labels)
         new = sorted(sizes.keys() - set(self.classifier.classes), key=lambda it: (-sizes[it], it))
-        unit_size = float(group_sizes(given.groups(near_copies(given.texts))).mean())
         shares = shifts(
             {name: (size, baseline.documents) for name, size in baseline.class_sizes.items()},
             {name: (size, len(given.documents)) for name, size in sizes.items()},
-            unit_size,
+            self.unit_size,
         )
         expected = baseline.expected.recalls if baseline.expected else {}
-        recalls = shifts(expected, recalls_of(self._unseen), unit_size)
+        recalls = shifts(expected, recalls_of(self._unseen), OWN_LUCK * self.unit_size)
         fallen = [shift for shift in recalls if shift.now < shift.before]
         return findings.class_findings({name: sizes[name] for name in new}, shares, fallen)
