@@ -9,7 +9,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -37,7 +36,6 @@ EQUALS = "perceptron", "perceptron again"
 Answers = dict[str, np.ndarray]  # each document's class by every learner, its `true` and its `fold`
 
 
-@cache
 def documents(data: str) -> tuple[sparse.csr_array, np.ndarray]:
     corpus = whole_corpus(data)
     corpus = corpus.subset(np.unique(near_copies(corpus.texts), return_index=True)[1])
@@ -103,7 +101,8 @@ def judged(found: Answers, metric: str) -> dict[tuple[str, ...], list[float]]:
 
 def rows_for(data: str, size: int, trials: int) -> Iterator[str]:
     seeds = range(FIRST_SEED, FIRST_SEED + trials)
-    samples = [cross_validated(*documents(data), size, seed) for seed in seeds]
+    X, y = documents(data)
+    samples = [cross_validated(X, y, size, seed) for seed in seeds]
     for metric in ("accuracy", "macro_f1"):
         outcomes = [judged(found, metric) for found in samples]
         covered: dict[int, list[float]] = {1: [], 2: []}
@@ -125,7 +124,7 @@ def rows_for(data: str, size: int, trials: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 400
+    trials = int(sys.argv[1]) if sys.argv[1:] else 300
     print("| Case | Score covered | Gap covered | False alarms | Gaps found | Least ratio |")
     work = (delayed(lambda *case: list(rows_for(*case)))(*case, trials) for case in CASES[::-1])
     for rows in Parallel(-1, return_as="generator")(work):

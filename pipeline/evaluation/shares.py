@@ -120,7 +120,9 @@ def corrected(
     of_batch = unit_size * (np.average(errors, 0, weights.clip(1e-12)) + 1 / count) / count
     # A class that may leave no trace in the probabilities may have any share.
     trace = ((true * errors).sum(axis=0) + undo.diagonal() ** 2) / (true.sum(axis=0) + 1) ** 2
-    margin = np.where(Z**2 * trace < 1, Z * np.sqrt(OWN_LUCK * of_held_out + of_batch), np.inf)
+    margin = np.where(
+        Z**2 * trace < (1 - before) ** 2, Z * np.sqrt(OWN_LUCK * of_held_out + of_batch), np.inf
+    )
 
     # After James and Stein, a correction counts only as far as it exceeds its own noise.
     correction = _possible(estimate, multilabel) - counted
