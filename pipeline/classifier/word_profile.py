@@ -1,5 +1,6 @@
 """Which words each class's training texts use, so that a later batch can be held against them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from pipeline.text.counts import count_terms
 from pipeline.text.vocabulary import places_in, term_hashes
-from pipeline.text.words import term_words
+from pipeline.text.words import written_words
 
 FEWEST_LISTED = 3  # texts; a word in fewer is not listed, and counts as unknown
 MOST_TEXTS, OPENING = 5000, 1000  # the latter in characters
@@ -21,9 +22,10 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Words":
-        """Without digits: tickets' numbers and dates are always new."""
-        counts = count_terms(term_words(text[:OPENING], False, True, "lower") for text in texts)
-        return cls(counts.terms, counts.matrix.sign())
+        """Less those with a digit, since tickets' numbers and dates are always new."""
+        counts = count_terms(written_words(text[:OPENING]) for text in texts)
+        kept = [at for at, word in enumerate(counts.terms) if not re.search(r"\d", word)]
+        return cls([counts.terms[at] for at in kept], counts.matrix[:, kept].sign())
 
     def traits(self, unknown: np.ndarray) -> np.ndarray:
         """For each text, the share of its words that are `unknown`, and the log of their number."""

@@ -14,6 +14,7 @@ from pipeline.evaluation.statistics.bootstrap import LEVEL
 Z = float(ndtri(1 - LEVEL / 2))
 MOST_WEIGHT = 2.0  # of the probabilities; a few labels may suggest any slope
 MOST_CELLS = 1_000_000
+MOST_LOST = 0.2  # of the documents; more could hide in any other class
 ROUNDS, SMOOTHING = 3, 0.2
 OWN_LUCK = 2.0  # on the held-out variance, as those answers are the folds' and not this model's
 
@@ -120,9 +121,9 @@ def corrected(
     of_batch = unit_size * (np.average(errors, 0, weights.clip(1e-12)) + 1 / count) / count
     # A class that may leave no trace in the probabilities may have any share.
     trace = ((true * errors).sum(axis=0) + undo.diagonal() ** 2) / (true.sum(axis=0) + 1) ** 2
-    margin = np.where(
-        Z**2 * trace < (1 - before) ** 2, Z * np.sqrt(OWN_LUCK * of_held_out + of_batch), np.inf
-    )
+    is_lost = Z**2 * trace >= 1
+    is_lost |= not multilabel and before[is_lost].sum() > MOST_LOST
+    margin = np.where(is_lost, np.inf, Z * np.sqrt(OWN_LUCK * of_held_out + of_batch))
 
     # After James and Stein, a correction counts only as far as it exceeds its own noise.
     correction = _possible(estimate, multilabel) - counted

@@ -17,7 +17,8 @@ def advice(comparison: Comparison) -> list[str]:
     ]
     close = [pair.second for pair in still_open if max(pair.high, -pair.low) < NEXT_TO_NOTHING]
     lines = [_take_the_faster(comparison.leader, close)] if close else []
-    if pair := next((pair for pair in still_open if pair.second not in close), None):
+    pair = next((pair for pair in still_open if pair.second not in close), None)
+    if pair and not comparison.agreement_with:
         lines.append(_to_settle(pair, sum(not it.significant for it in comparison.pairs)))
     return lines + _on_doubling(comparison)
 

@@ -11,7 +11,7 @@ from pipeline.report.layout import Section, Table
 from pipeline.report.wording import GAP, percent
 from pipeline.utils.csv_cells import csv_writer
 
-CLASSES_BY_PART = 8
+CLASSES_BY_PART, MOST_EXAMPLES = 8, 15
 
 
 def batch_findings(batch: Batch) -> list[str]:
@@ -28,7 +28,10 @@ def batch_section(title: str, batch: Batch, most_rows: int | None = None) -> Sec
         tables += [_part_table(batch, parts, which), _shares_by_part(batch, parts, which)]
     examples = batch.whole.drift.examples if batch.whole.drift else []
     notes = [f"A new kind of text: {wording.shortened(text, 200)}" for text in examples]
-    return Section(title, tables, batch.findings, [], notes)
+    for part in batch.parts if most_rows is None else ():
+        for text in part.drift.examples[:1] if part.drift else ():
+            notes.append(f"New in {part.name}: {wording.shortened(text, 200)}")
+    return Section(title, tables, batch.findings, [], notes[:MOST_EXAMPLES])
 
 
 def moving_classes(batch: Batch) -> list[str]:

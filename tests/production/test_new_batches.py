@@ -199,6 +199,9 @@ def test_parts_by_year_or_by_a_column_and_their_table(inside):
         ("desk 9", 600),
         ("Desk 10", 300),
     ]
+    named = table.assign(Month=pd.to_datetime(table.sent).dt.strftime("%b"))
+    parts = batch_of(pipeline.evaluate("router", named, by="month")).parts
+    assert [part.name for part in parts] == ["Jan", "Nov", "Dec"]
     pipeline.evaluate("router", table, by="year")
     with (artifacts(tracked(kind="evaluation")[-1]) / "shares.csv").open() as file:
         rows = {(row["part"], row["class"]): float(row["share"]) for row in csv.DictReader(file)}
@@ -256,3 +259,11 @@ def test_the_report_draws_the_months_and_names_the_folders(inside, show):
     assert "outage <b>zurich</b>" in section.inner_text()
     assert section.locator("img").evaluate("image => image.naturalWidth") > 0
     assert_fits_a_phone(page, 360)
+
+
+def test_texts_without_a_word_are_drift_and_no_error(inside):
+    found = pipeline.evaluate("router", pd.DataFrame({"text": [f"{k} !" for k in range(50)]}))
+    assert found.drift == "yes"
+    empty = WordProfile.of(["1", "2"], np.eye(2, dtype=bool), np.arange(2))
+    check = TextCheck(["some words"], empty, np.ones((1, 2)), None)
+    assert check.drift(np.arange(1), [np.ones(3)]).words == []

@@ -19,6 +19,8 @@ from pipeline.errors import PipelineError
 PERIODS = {"month": "datetime64[M]", "year": "datetime64[Y]"}
 MOST_PARTS = 500
 NO_VALUE = "(empty)"
+_SHORT_WITH_DIGIT = re.compile(r"(?=.*\d).{1,80}")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 TRIED = 20  # cells, to see whether a column holds dates
 
 
@@ -34,7 +36,7 @@ def find_parts(
 ) -> Parts:
     """`free` are the columns that hold no text and no label.
 
-    Dates are read even if no part needs them, since they show whether a sample is random.
+    If only some rows are labelled, dates are read unasked: they show whether those are random.
     """
     column, times = names.match(by, free) if by else None, np.full(len(rows), np.nan)
     if by and by.lower() in PERIODS and (settings.time or not column):
@@ -45,7 +47,7 @@ def find_parts(
 
     if settings.time:
         times = np.array(_read(rows, _named(settings.time, "time", free), settings)[0], float)
-    else:
+    elif len({row.is_labelled for row in rows}) > 1:
         with suppress(PipelineError):
             times = _dates(rows, free, settings)
     if not by:
@@ -53,7 +55,9 @@ def find_parts(
     column = _named(by, "by", free)
     keys, cells = [group_key(row, column) for row in rows], [row.text(column) for row in rows]
     order, is_over_time = sorted({*keys} - {""}, key=_naturally), False
-    if len(order) <= MOST_PARTS:
+    if all(key.isalpha() and key[:3] in _MONTHS for key in order):
+        order, is_over_time = sorted(order, key=lambda key: _MONTHS.index(key[:3])), True
+    elif len(order) <= MOST_PARTS:
         with suppress(PipelineError):
             read, _, how = _read(rows, column, settings)
             order = sorted(order, key=dict(zip(keys, read, strict=True)).get)  # type: ignore[arg-type]
@@ -105,7 +109,7 @@ def _holds_dates(rows: Sequence[Row], column: str) -> bool:
     filled = [row for row in rows if row.known(column)]
     readable = 0
     for row in (tried := filled[:: len(filled) // TRIED + 1]):
-        for order in ("dmy", "mdy") if re.search(r"\d", row.known(column)[:40]) else ():
+        for order in ("dmy", "mdy") if _SHORT_WITH_DIGIT.fullmatch(row.known(column)) else ():
             with suppress(PipelineError):
                 readable += _read([row], column, FileOptions(date_order=order))[2] != NUMBERS
                 break
