@@ -118,14 +118,15 @@ def rows_for(data: str, size: int, trials: int) -> Iterator[str]:
                 ours.append(found[0])
                 theirs.append(found[1])
         cells = [f"{np.mean(it):.1%} ({min(it):.1%} to {max(it):.1%})" for it in covered.values()]
-        least = min(np.divide(ours, np.maximum(theirs, 1 / trials)))
-        power = f"{np.mean(ours):.0%} against {np.mean(theirs):.0%} | {least:.1f}"
+        least = np.argmin(np.divide(ours, np.maximum(theirs, 1 / trials)))
+        both = (np.mean(ours), np.mean(theirs)), (ours[least], theirs[least])
+        power = " | ".join("{:.0%} against {:.0%}".format(*rates) for rates in both)
         yield f"| {data}, {size}, {metric} | {' | '.join(cells)} | {alarms:.1%} | {power} |"
 
 
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 300
-    print("| Case | Score covered | Gap covered | False alarms | Gaps found | Least ratio |")
+    print("| Case | Score covered | Gap covered | False alarms | Gaps found | Least gain |")
     work = (delayed(lambda *case: list(rows_for(*case)))(*case, trials) for case in CASES[::-1])
     for rows in Parallel(-1, return_as="generator")(work):
         print(*rows, sep="\n", flush=True)

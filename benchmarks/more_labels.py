@@ -15,7 +15,7 @@ from itertools import chain
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import ndtr, ndtri
+from scipy.stats import norm
 
 from benchmarks.false_alarms import Splits
 from benchmarks.inputs import settled_on, whole_corpus
@@ -48,7 +48,7 @@ MOST_TESTED = 3000
 def with_gap(gap: float, documents: int) -> Splits:
     """Nearest centroids in 20 dimensions, well trained, have the accuracy Φ(signal √20 / 2)."""
     plan = Splits(folds=True, documents=documents)
-    signal = ndtri(ndtr(plan.signal * 5**0.5) + gap) / 5**0.5
+    signal = norm.ppf(norm.cdf(plan.signal * 5**0.5) + gap) / 5**0.5
     return replace(plan, edge=signal - plan.signal)
 
 

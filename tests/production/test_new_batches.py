@@ -12,6 +12,8 @@ import pytest
 import pipeline
 from pipeline.__main__ import main
 from pipeline.classifier.word_profile import WordProfile
+from pipeline.corpora.class_list import ClassList
+from pipeline.corpora.files import read_files
 from pipeline.evaluation.batch import Batch
 from pipeline.production.text_drift import TextCheck
 from tests.browser import assert_fits_a_phone
@@ -180,7 +182,7 @@ def months():
 def test_each_month_is_evaluated_as_if_it_came_alone(inside, spelling):
     table = months()
     spelled = table.assign(sent=pd.to_datetime(table.sent).dt.strftime(spelling))
-    spelled = spelled.drop(columns="label")[::-1]
+    spelled = spelled.drop(columns="label").assign(amount="1037,75")[::-1]
     parts = batch_of(pipeline.evaluate("router", spelled, by="month")).parts
     assert [(part.name, part.drift_tag) for part in parts] == [
         ("2025-11", "no"),
@@ -267,3 +269,13 @@ def test_texts_without_a_word_are_drift_and_no_error(inside):
     empty = WordProfile.of(["1", "2"], np.eye(2, dtype=bool), np.arange(2))
     check = TextCheck(["some words"], empty, np.ones((1, 2)), None)
     assert check.drift(np.arange(1), [np.ones(3)]).words == []
+
+
+@pytest.mark.parametrize("header", ["", "text\n"])
+def test_commas_and_semicolons_in_a_file_of_bare_texts_part_nothing(inside, tmp_path, header):
+    texts = list(frame(60, seed=9).text)
+    texts[5], texts[9] = f"{texts[5]}; {texts[6]}", f"{texts[9]}, {texts[8]}"
+    (path := tmp_path / "bare.csv").write_text(header + "\n".join(texts))
+    found, clean = (pipeline.evaluate("router", it) for it in (path, pd.DataFrame({"text": texts})))
+    assert list(shares_in(found)) == list(shares_in(clean))
+    assert [it.text for it in read_files(path, classes=ClassList(CLASSES)).unlabelled] == texts

@@ -31,6 +31,9 @@ COSTS = ("fit_seconds", "sgd_steps")
 # On folds, each document also helps to train the models that judge the others, which ties their
 # outcomes together. This factor on the variance was chosen with real learners; see docs/methods.md.
 SHARED_TRAINING = 1.1
+# A small class is learned as well as its few documents happen to teach it. For macro-F1, that adds
+# this share to the variance, and less as the classes grow beyond this size.
+SMALL_CLASSES, SMALL_CLASS = 0.5, 50
 
 
 class Design(StrEnum):
@@ -143,6 +146,10 @@ class Analysis:
         for name, (evidence, _) in self._evidence(runs, metrics).items():
             scores = _split_means(scoring := _scoring(runs, name), name)
             mean = float(scores.mean())
+            if not find_metric(name).trials:
+                classes = len(self._tally_of_folds(runs).classes)
+                more = 1 + SMALL_CLASSES * min(SMALL_CLASS * classes / max(evidence.trials, 1), 1)
+                evidence = evidence.widened(more)
             bounds = score_bounds(mean, *self._on_folds(runs, scores, evidence))
             found[name] = Interval(mean, _spread(scoring, name), *bounds)
         return found
@@ -166,8 +173,7 @@ class Analysis:
         assert pooled.variance is not None
         folds = min(int(runs[0].params["split.folds"]), len(by_fold))
         luck = Luck.of(by_fold, folds * pooled.variance) if folds > 1 else Luck()
-        size, variance = SHARED_TRAINING * pooled.unit_size, SHARED_TRAINING * pooled.variance
-        return replace(pooled, unit_size=size, variance=variance), luck
+        return pooled.widened(SHARED_TRAINING), luck
 
     def _tally_of_folds(self, runs: Sequence[Run]) -> Tally:
         """All their test documents as one set, in which a unit may span several folds."""

@@ -59,6 +59,11 @@ class Evidence:
             return replace(self, variance=draws.document_variance)
         return self
 
+    def widened(self, factor: float) -> "Evidence":
+        """As if it rested on that many times fewer units."""
+        assert self.variance is not None
+        return replace(self, unit_size=factor * self.unit_size, variance=factor * self.variance)
+
     @property
     def units(self) -> float:
         """As many as there would be if each were right or wrong as a whole."""

@@ -19,7 +19,8 @@ from pipeline.errors import PipelineError
 PERIODS = {"month": "datetime64[M]", "year": "datetime64[Y]"}
 MOST_PARTS = 500
 NO_VALUE = "(empty)"
-_SHORT_WITH_DIGIT = re.compile(r"(?=.*\d).{1,80}")
+# Short, with a digit, and no amount such as 1 037,75, which pandas would read as a year.
+_MAY_BE_DATE = re.compile(r"(?!\W*\d+([\s.,']\d{3})*([.,]\d+)?\W*$)(?=.*\d).{1,80}")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 TRIED = 20  # cells, to see whether a column holds dates
 
@@ -109,7 +110,7 @@ def _holds_dates(rows: Sequence[Row], column: str) -> bool:
     filled = [row for row in rows if row.known(column)]
     readable = 0
     for row in (tried := filled[:: len(filled) // TRIED + 1]):
-        for order in ("dmy", "mdy") if _SHORT_WITH_DIGIT.fullmatch(row.known(column)) else ():
+        for order in ("dmy", "mdy") if _MAY_BE_DATE.fullmatch(row.known(column)) else ():
             with suppress(PipelineError):
                 readable += _read([row], column, FileOptions(date_order=order))[2] != NUMBERS
                 break

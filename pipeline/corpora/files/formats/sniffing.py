@@ -54,10 +54,13 @@ def _has_names(sample: Sample) -> bool:
 def _is_table(sample: Sample) -> bool:
     """Documents to label may be bare lines, whose commas are no separators."""
     settings, first = sample.source.settings, sample.records[0].cells
-    if _has_names(sample) or not (settings.streaming or settings.labels_apart):
+    may_lack_labels = settings.known_labels is not None
+    if _has_names(sample) or not (settings.streaming or settings.labels_apart or may_lack_labels):
         return True
     if len(first) == 1 and known_names(first, settings):
         return False
+    if may_lack_labels and _has_labels(sample):
+        return True
     if len(first) > 1 and known_names(first, settings) and sample.fit > 0.5:
         return True
     trained_without_header = any(name.isdecimal() for name in settings.text_hint)
