@@ -43,6 +43,8 @@ def what_it_holds(classifier: Classifier) -> list[str]:
             "whether a given text, or a near-copy of it, was in training. For each class, it "
             "counts the texts that hold a word, by the word's hash, if at least three do."
         )
+    if classifier.provenance and classifier.provenance.confusions:
+        lines.append("It holds held-out documents' classes and probabilities, without their texts.")
     if _has(parts, "nearest_texts", "kernel_head", "radial_ridge"):
         lines.append(
             "It holds the vectors of training texts, from which much of a text can be rebuilt."

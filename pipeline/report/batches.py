@@ -89,6 +89,8 @@ def _on_bias(part: Part) -> Iterator[str]:
             f"the rest in {part.bias}. The shares leave their labels out, and the scores hold only "
             "for them."
         )
+    elif part.labelled and part.method in (Method.CORRECTED, Method.COUNTED):
+        yield f"With only {wording.counted(part.labelled, 'label')}, the shares use none."
 
 
 def _on_shares(part: Part) -> Iterator[str]:

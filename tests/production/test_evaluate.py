@@ -91,7 +91,7 @@ def test_a_run_is_checked_against_its_own_score_and_read_as_its_file_was(project
     [
         ("", "input is needed"),
         ("input=missing.csv", "does not exist"),
-        ("input=bare.csv", "label"),
+        ("input=bare.csv label=team", "team"),
         ("input=other.csv", "shares no label"),
         ("input=other.csv label=nope", "nope"),
     ],

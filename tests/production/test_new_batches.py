@@ -279,3 +279,11 @@ def test_commas_and_semicolons_in_a_file_of_bare_texts_part_nothing(inside, tmp_
     found, clean = (pipeline.evaluate("router", it) for it in (path, pd.DataFrame({"text": texts})))
     assert list(shares_in(found)) == list(shares_in(clean))
     assert [it.text for it in read_files(path, classes=ClassList(CLASSES)).unlabelled] == texts
+
+
+def test_a_handful_of_labels_is_scored_and_left_out_of_the_shares(inside):
+    table = frame(300, MOVED, 11)
+    few, none = (pipeline.evaluate("router", labelled_only(table, range(k))) for k in (4, 0))
+    assert (few.test_documents, none.test_documents) == (4, 0)
+    assert "With only 4 labels, the shares use none." in few.verdict
+    assert shares_in(few) == pytest.approx(shares_in(none))

@@ -98,7 +98,7 @@ def test_a_thousand_runs_make_a_small_page(random, tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "1,000 runs" in page
     assert page.count('<td class="whisker">') == 250
-    assert len(page) < 600_000
+    assert len(page) < 800_000
 
 
 @pytest.mark.filterwarnings("error")

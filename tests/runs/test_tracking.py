@@ -51,7 +51,7 @@ def test_what_a_run_logs(swept):
         assert (artifacts(run) / name).stat().st_size
     with (artifacts(run) / "predictions.csv").open() as file:
         rows = list(csv.reader(file))
-    assert rows[0] == ["id", "true", "predicted"]
+    assert rows[0] == ["id", "true", "predicted", "right", "score", "text"]
     assert [row[2] for row in rows[1:]] == ["|".join(row) for row in scores(run)["predicted"]]
     client = MlflowClient(f"sqlite:///{swept[0]}/mlflow.db")
     assert len(client.get_metric_history(run.info.run_id, "validation_loss/energy")) > 1
