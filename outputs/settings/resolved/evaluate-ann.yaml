@@ -1,2 +1,2 @@
 name: reuters_top10
-code: c733b83e967a67f8
+code: 6e66a218f92b2d73

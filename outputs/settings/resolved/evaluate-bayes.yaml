@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 9107c4ce3da41344
+code: edc70ea560087d7a

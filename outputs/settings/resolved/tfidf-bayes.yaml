@@ -6,4 +6,4 @@ features:
   sublinear_tf: true
   chi2_power: 0.0
   pair_weight: 1.0
-code: d1b338415e87df04
+code: 16bf480a0670f71a

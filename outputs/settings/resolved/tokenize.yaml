@@ -17,4 +17,4 @@ tokenizer:
   terms: words
   fold: lower
 surveyed: false
-code: 49986ddf6faf6c7f
+code: e08dc9059db0bc0b

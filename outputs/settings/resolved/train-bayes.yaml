@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 2d78a74d2a09b1e1
+code: 115cc08ebdc2e7b0

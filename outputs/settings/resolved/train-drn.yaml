@@ -22,4 +22,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 297607a8c92bf50d
+code: db5d6b4d2d945101
