@@ -125,9 +125,10 @@ def corrected(
     is_lost |= not multilabel and before[is_lost].sum() > MOST_LOST
     margin = np.where(is_lost, np.inf, Z * np.sqrt(OWN_LUCK * of_held_out + of_batch))
 
-    # After James and Stein, a correction counts only as far as it exceeds its own noise.
-    correction = _possible(estimate, multilabel) - counted
-    trust = max(1 - of_held_out.sum() / max(correction @ correction, 1e-12), 0)
+    # After James and Stein, a correction counts only as far as it exceeds its own noise. The
+    # count shares part of the batch's.
+    correction, noise = _possible(estimate, multilabel) - counted, of_held_out + of_batch / 2
+    trust = max(1 - noise.sum() / max(correction @ correction, 1e-12), 0)
     best = counted + trust * correction
     low, high = np.minimum(estimate - margin, best), np.maximum(estimate + margin, best)
     return Shares(best, low.clip(0, 1), high.clip(0, 1))

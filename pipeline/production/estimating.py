@@ -12,7 +12,7 @@ from pipeline.classifier.provenance import Provenance
 from pipeline.corpora.document import Corpus
 from pipeline.corpora.files.columns.periods import Parts
 from pipeline.evaluation import shares
-from pipeline.evaluation.batch import Batch, Method, Part
+from pipeline.evaluation.batch import Batch, Drift, Method, Part
 from pipeline.evaluation.drift import Expected, bounded_scores, shifts
 from pipeline.evaluation.metrics import headline_metric
 from pipeline.evaluation.predictions import Predictions
@@ -66,6 +66,7 @@ class Answered:
             if provenance.words:
                 known = baseline.confusions
                 self.texts = TextCheck(corpus.texts, provenance.words, self.probabilities, known)
+        self.is_seen = self.is_copy | self.is_near_copy
 
     @property
     def metric(self) -> str:
@@ -94,22 +95,19 @@ class Answered:
         labelled, counted = rows[self.is_labelled[rows]], self.answers.chosen[rows].mean(axis=0)
         bias = self._bias(rows, parts, is_whole=whole is None)
         corrected = self._corrected(rows)
-        mixes = [counted, *([corrected.estimate] if corrected else [])]
         method, found = Method.COUNTED, self._widened(Shares(counted))
         if len(labelled) == len(rows) or (len(labelled) >= FEWEST_LABELS and not bias):
             method = Method.LABELS if len(labelled) == len(rows) else Method.SAMPLE
             found = self._from_labels(rows)
-            mixes.append(found.estimate[self.known])
 
-        mixes = [self._with_none(mix, rows) for mix in mixes]
-        drift = self.texts.drift(rows, mixes) if self.texts else None
+        drift = self._drift(rows, None if method is Method.COUNTED else found)
         may_hide = whole and whole.has_drifted and len(rows) < FEWEST_TO_CLEAR
         has_new_class = self.said.true[labelled][:, ~self.known].any()
         can_correct = drift and not (drift.signs or may_hide or has_new_class)
         if method is Method.COUNTED and corrected and can_correct:
             method, found = Method.CORRECTED, self._widened(corrected)
 
-        scored = labelled[~(self.is_copy | self.is_near_copy)[labelled]]
+        scored = labelled[~self.is_seen[labelled]]
         score = bounded_scores(self.said.rows(scored), [self.metric]) if len(scored) else {}
         ends = np.column_stack([each for each in found if each is not None]).tolist()
         needed = shares.labels_needed(found.estimate, len(rows), WANTED_MARGIN)
@@ -127,6 +125,18 @@ class Answered:
             list(score.get(self.metric, ())),
         )
 
+    def _drift(self, rows: np.ndarray, from_labels: Shares | None) -> Drift | None:
+        """Of the new texts. Those from training are so familiar that they would hide it."""
+        if not self.texts:
+            return None
+        if not len(new := rows[~self.is_seen[rows]]):
+            return Drift([], [], [])
+        chosen, corrected = self.answers.chosen[new], self._corrected(new)
+        mixes = [chosen.mean(axis=0), *([corrected.estimate] if corrected else [])]
+        mixes += [from_labels.estimate[self.known]] if from_labels else []
+        none = (~chosen.any(axis=1)).mean()
+        return self.texts.drift(new, [np.append(mix, none) + 1e-9 for mix in mixes])
+
     def _from_labels(self, rows: np.ndarray) -> Shares:
         probabilities = self._widened(Shares(self.probabilities[rows])).estimate
         labelled = np.flatnonzero(self.is_labelled[rows])
@@ -137,7 +147,7 @@ class Answered:
         """The model all but knows its own training texts, so its answers to those are counted."""
         if not (known := self.baseline.confusions):
             return None
-        is_seen, chosen = (self.is_copy | self.is_near_copy)[rows], self.answers.chosen
+        is_seen, chosen = self.is_seen[rows], self.answers.chosen
         new, seen = rows[~is_seen], chosen[rows[is_seen]].sum(axis=0)
         if not len(new):
             return None
@@ -159,10 +169,6 @@ class Answered:
             return wide
 
         return Shares(*(None if each is None else widened(each) for each in found))  # type: ignore[arg-type]
-
-    def _with_none(self, mix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        none = (~self.answers.chosen[rows].any(axis=1)).mean()
-        return np.append(mix, none) + 1e-9
 
     def _accepted(self, rows: np.ndarray) -> float | None:
         if self.answers.accepted is None:

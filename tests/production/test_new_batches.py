@@ -287,3 +287,10 @@ def test_a_handful_of_labels_is_scored_and_left_out_of_the_shares(inside):
     assert (few.test_documents, none.test_documents) == (4, 0)
     assert "With only 4 labels, the shares use none." in few.verdict
     assert shares_in(few) == pytest.approx(shares_in(none))
+
+
+def test_training_texts_in_the_input_hide_no_drift(inside):
+    new = frame(300, seed=12).text.map(lambda text: f"{text} {text[::-1][:14]}")
+    both = pd.DataFrame({"text": [*frame(1500).text, *new]})
+    assert "of their words are unknown" in pipeline.evaluate("router", both).verdict
+    assert pipeline.evaluate("router", both[:1500]).drift == "no"
