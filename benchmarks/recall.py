@@ -9,12 +9,10 @@ from contextlib import redirect_stderr
 import numpy as np
 from sklearn.metrics import precision_score, recall_score
 
-from benchmarks.inputs import as_a_file
+from benchmarks.inputs import as_a_file, whole_corpus
 from pipeline.config.compose import Composer
 from pipeline.corpora.splits import holdout
 from pipeline.production.calibrating import calibrate
-from pipeline.stages.download import read_corpus
-from pipeline.stages.runner import run_stages
 from pipeline.training.folds import Purpose
 
 CASES = [
@@ -29,7 +27,7 @@ def main() -> None:
     print("| Corpus, model and class | Met | Recall | Precision |\n|---|--:|--:|--:|")
     for data, model, name in CASES:
         settings = Composer().settings([f"data={data}", f"model={model}", "n_jobs=1"])
-        whole, found = read_corpus(run_stages("download", settings).download), []
+        whole, found = whole_corpus(data), []
         for seed in SEEDS:
             rows = np.random.default_rng(seed).permutation(len(whole.documents))[:DOCUMENTS]
             corpus = whole.subset(rows)

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from pipeline.classifier.word_profile import with_no_class
 from pipeline.corpora.document import Corpus
 from pipeline.models.base.protocol import abilities
 from pipeline.text.counts import count_terms
@@ -73,7 +74,7 @@ class SharedWords:
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequency)) + 1).astype(np.float32)
 
         # Documents with no label are one more kind of familiar text.
-        members = sparse.csr_array(np.c_[targets, ~targets.any(axis=1)].T, dtype=np.float32)
+        members = sparse.csr_array(with_no_class(targets).T)
         self.means_ = _unit_rows(members @ _unit_rows(present * self.idf_[:-1])).T.tocsr()
         self.used_ = (members @ present).T.tocsr()
         self.used_.data /= self.used_.data + 1

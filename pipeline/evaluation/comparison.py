@@ -195,6 +195,10 @@ def compare(runs: Iterable[Run], metric: str | None = None) -> list[Comparison]:
     return [_compare(title, group, metric) for title, group in zip(titles, groups, strict=True)]
 
 
+def has_repeats(entries: Iterable[Entry]) -> bool:
+    return any(len(entry.runs) > 1 for entry in entries)
+
+
 def paired_tests(
     analysis: Analysis, questions: Sequence[tuple[Entry, Entry, str]], family: int | None = None
 ) -> list[Pair]:

@@ -23,9 +23,7 @@ from pipeline.splitting.groups import group_sizes
 from pipeline.splitting.near_copies import near_copies
 
 FEWEST_LABELS = 10  # for the shares; fewer say less than the model does
-FEWEST_TO_CLEAR = (
-    200  # documents; where the whole has drifted, a smaller part might just not show it
-)
+FEWEST_TO_CLEAR = 200  # documents; a smaller part might just not show the drift of the whole
 BIAS_LEVEL = 0.003  # for each of three tests
 WANTED_MARGIN = 0.05
 
@@ -94,18 +92,19 @@ class Answered:
     def _part(self, name: str, rows: np.ndarray, parts: Parts, whole: Part | None = None) -> Part:
         labelled, counted = rows[self.is_labelled[rows]], self.answers.chosen[rows].mean(axis=0)
         bias = self._bias(rows, parts, is_whole=whole is None)
-        corrected = self._corrected(rows)
-        method, found = Method.COUNTED, self._widened(Shares(counted))
+        new = rows[~self.is_seen[rows]]
+        corrected = self._corrected(new)
+        method, found = Method.COUNTED, Shares(self._widened(counted))
         if len(labelled) == len(rows) or (len(labelled) >= FEWEST_LABELS and not bias):
             method = Method.LABELS if len(labelled) == len(rows) else Method.SAMPLE
             found = self._from_labels(rows)
 
-        drift = self._drift(rows, None if method is Method.COUNTED else found)
+        drift = self._drift(new, corrected, None if method is Method.COUNTED else found)
         may_hide = whole and whole.has_drifted and len(rows) < FEWEST_TO_CLEAR
         has_new_class = self.said.true[labelled][:, ~self.known].any()
         can_correct = drift and not (drift.signs or may_hide or has_new_class)
         if method is Method.COUNTED and corrected and can_correct:
-            method, found = Method.CORRECTED, self._widened(corrected)
+            method, found = Method.CORRECTED, self._with_seen(corrected, rows)
 
         scored = labelled[~self.is_seen[labelled]]
         score = bounded_scores(self.said.rows(scored), [self.metric]) if len(scored) else {}
@@ -125,50 +124,51 @@ class Answered:
             list(score.get(self.metric, ())),
         )
 
-    def _drift(self, rows: np.ndarray, from_labels: Shares | None) -> Drift | None:
+    def _drift(
+        self, new: np.ndarray, corrected: Shares | None, from_labels: Shares | None
+    ) -> Drift | None:
         """Of the new texts. Those from training are so familiar that they would hide it."""
         if not self.texts:
             return None
-        if not len(new := rows[~self.is_seen[rows]]):
+        if not len(new):
             return Drift([], [], [])
-        chosen, corrected = self.answers.chosen[new], self._corrected(new)
+        chosen = self.answers.chosen[new]
         mixes = [chosen.mean(axis=0), *([corrected.estimate] if corrected else [])]
         mixes += [from_labels.estimate[self.known]] if from_labels else []
         none = (~chosen.any(axis=1)).mean()
         return self.texts.drift(new, [np.append(mix, none) + 1e-9 for mix in mixes])
 
     def _from_labels(self, rows: np.ndarray) -> Shares:
-        probabilities = self._widened(Shares(self.probabilities[rows])).estimate
+        probabilities = self._widened(self.probabilities[rows])
         labelled = np.flatnonzero(self.is_labelled[rows])
         true = self.said.true[rows[labelled]]
         return shares.prediction_powered(probabilities, labelled, true, self.said.multilabel)
 
-    def _corrected(self, rows: np.ndarray) -> Shares | None:
-        """The model all but knows its own training texts, so its answers to those are counted."""
-        if not (known := self.baseline.confusions):
-            return None
-        is_seen, chosen = self.is_seen[rows], self.answers.chosen
-        new, seen = rows[~is_seen], chosen[rows[is_seen]].sum(axis=0)
-        if not len(new):
+    def _corrected(self, new: np.ndarray) -> Shares | None:
+        if not (known := self.baseline.confusions) or not len(new):
             return None
         assert self.said.groups is not None
         size = float(group_sizes(self.said.groups[new]).mean())
-        given = self.probabilities[new], chosen[new].mean(axis=0), known, self.classifier.multilabel
-        estimate, low, high = (len(new) * each for each in shares.corrected(*given, size))  # type: ignore[operator]
+        counted, multilabel = self.answers.chosen[new].mean(axis=0), self.classifier.multilabel
+        return shares.corrected(self.probabilities[new], counted, known, multilabel, size)
+
+    def _with_seen(self, of_new: Shares, rows: np.ndarray) -> Shares:
+        """The model all but knows its own training texts, so its answers to those are counted."""
+        assert self.baseline.confusions
+        is_seen = self.is_seen[rows]
+        seen = self.answers.chosen[rows[is_seen]].sum(axis=0)
+        estimate, low, high = (~is_seen).sum() * np.array(of_new)
         # Of those, as many may be wrong as of any others.
-        slack = doubt_of(known.probabilities).mean() * np.sqrt(is_seen.sum() * seen)
-        ends = estimate + seen, low + seen - slack, high + seen + slack
-        return Shares(*((each / len(rows)).clip(0, 1) for each in ends))
+        doubt = doubt_of(self.baseline.confusions.probabilities).mean()
+        slack = doubt * np.sqrt(is_seen.sum() * seen)
+        ends = np.array([estimate + seen, low + seen - slack, high + seen + slack])
+        return Shares(*self._widened((ends / len(rows)).clip(0, 1)))
 
-    def _widened(self, found: Shares) -> Shares:
+    def _widened(self, values: np.ndarray) -> np.ndarray:
         """With 0 for the classes that only the labels know."""
-
-        def widened(values: np.ndarray) -> np.ndarray:
-            wide = np.zeros((*values.shape[:-1], len(self.known)))
-            wide[..., self.known] = values
-            return wide
-
-        return Shares(*(None if each is None else widened(each) for each in found))  # type: ignore[arg-type]
+        wide = np.zeros((*values.shape[:-1], len(self.known)))
+        wide[..., self.known] = values
+        return wide
 
     def _accepted(self, rows: np.ndarray) -> float | None:
         if self.answers.accepted is None:

@@ -1,9 +1,7 @@
 """A comparison's tables as plain text cells, for any format to lay out."""
 
-from collections.abc import Sequence
-
 from pipeline.corpora.naming import paths_in
-from pipeline.evaluation.comparison import Comparison, Entry
+from pipeline.evaluation.comparison import Comparison, Entry, has_repeats
 from pipeline.evaluation.grouping import is_multilabel
 from pipeline.evaluation.metrics import RANKING, SCORE_METRICS, metric_name
 from pipeline.report import wording
@@ -172,7 +170,3 @@ def ranking_metrics(multilabel: bool, headline: str) -> list[str]:
     twins = ("accuracy", "micro_f1")
     shown = headline if headline in twins else twins[0]
     return [shown, *(name for name in RANKING if name not in twins)]
-
-
-def has_repeats(entries: Sequence[Entry]) -> bool:
-    return any(len(entry.runs) > 1 for entry in entries)

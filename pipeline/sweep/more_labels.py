@@ -32,8 +32,9 @@ def log_doubling_gain(plan: Plan, sweep: Sweep, outcomes: list[Outcome]) -> None
         with suppress(*EXPECTED), using(plan.jobs[0].settings.output_dir):
             if gain := doubling_gain(_fits(best.runs, job_of), comparison.metric, seconds):
                 names = [f"{name}/{comparison.metric}" for name in DOUBLING_GAIN]
+                store, metrics = open_store(sweep.uri), dict(zip(names, gain, strict=True))
                 for run in best.runs:
-                    add_metrics(open_store(sweep.uri), run.id, dict(zip(names, gain, strict=True)))
+                    add_metrics(store, run.id, metrics)
 
 
 def _fits(runs: list[Run], job_of: dict[str, Job]) -> Iterator[Fitted]:

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 
 from mlflow.exceptions import MlflowException
 
-from pipeline.evaluation.comparison import Comparison
+from pipeline.evaluation.comparison import Comparison, has_repeats
 from pipeline.evaluation.grouping import split_settings
 from pipeline.evaluation.metrics import OVERALL, RANKING, as_agreement, metric_name
 from pipeline.tracking.address import STORE_FILE, sqlite_file, sqlite_uri
@@ -69,8 +69,8 @@ def _leaderboard(comparison: Comparison, search: str, is_one_of_several: bool) -
         for key, value in ({"split": first.params["split"]} | split_settings(first)).items():
             if re.fullmatch(r"[\w.]+", value) and key != "split._target_":
                 search += f" AND params.`{key}` = '{value}'"
-    has_repeats = any(len(entry.runs) > 1 for entry in comparison.entries)
-    spread = [f"{metric}_{part}" for part in ("sd", "low", "high") if has_repeats]
+    repeated = has_repeats(comparison.entries)
+    spread = [f"{metric}_{part}" for part in ("sd", "low", "high") if repeated]
     classes = sorted(
         comparison.classes, key=lambda it: -first.metrics.get(f"support/{metric_name(it)}", 0)
     )
@@ -81,7 +81,7 @@ def _leaderboard(comparison: Comparison, search: str, is_one_of_several: bool) -
     return _view(
         printable(f"{comparison.title}: {models}")[:LONGEST_NAME],
         search,
-        None if has_repeats else comparison.logged_metric,
+        None if repeated else comparison.logged_metric,
         list(as_agreement(shown) if comparison.agreement_with else shown),
     )
 

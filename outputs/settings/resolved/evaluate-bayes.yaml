@@ -1,2 +1,2 @@
 name: reuters_top10
-code: edc70ea560087d7a
+code: b1e61cc649a878cd

@@ -1,2 +1,2 @@
 name: reuters_top10
-code: 6e66a218f92b2d73
+code: cd56f1d07ac31389

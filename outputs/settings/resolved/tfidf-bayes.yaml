@@ -6,4 +6,4 @@ features:
   sublinear_tf: true
   chi2_power: 0.0
   pair_weight: 1.0
-code: 16bf480a0670f71a
+code: 9f9d9534ecc84b21

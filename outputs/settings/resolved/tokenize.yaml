@@ -17,4 +17,4 @@ tokenizer:
   terms: words
   fold: lower
 surveyed: false
-code: e08dc9059db0bc0b
+code: 5f6eddce2f240a9d

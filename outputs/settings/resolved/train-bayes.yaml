@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: 115cc08ebdc2e7b0
+code: a70caf4c1e3012ed

@@ -22,4 +22,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: db5d6b4d2d945101
+code: abaed6e5e16c2e96
