@@ -195,6 +195,18 @@ def test_each_month_is_evaluated_as_if_it_came_alone(inside, spelling):
     )
 
 
+@pytest.mark.parametrize(
+    ("values", "order", "is_over_time"),
+    [
+        (("Decor", "Junior", "Marketing"), ["Decor", "Junior", "Marketing"], False),
+        (("December", "June", "Sept"), ["June", "Sept", "December"], True),
+    ],
+)
+def test_a_word_that_starts_like_a_month_is_no_month(inside, values, order, is_over_time):
+    batch = batch_of(pipeline.evaluate("router", months().assign(Desk=values * 300), by="Desk"))
+    assert ([part.name for part in batch.parts], batch.is_over_time) == (order, is_over_time)
+
+
 def test_parts_by_year_or_by_a_column_and_their_table(inside):
     found = pipeline.evaluate("router", table := months(), by="Desk")
     assert [(part.name, part.documents) for part in batch_of(found).parts] == [

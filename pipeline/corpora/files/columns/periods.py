@@ -21,7 +21,10 @@ MOST_PARTS = 500
 NO_VALUE = "(empty)"
 # Short, with a digit, and no amount such as 1 037,75, which pandas would read as a year.
 _MAY_BE_DATE = re.compile(r"(?!\W*\d+([\s.,']\d{3})*([.,]\d+)?\W*$)(?=.*\d).{1,80}")
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_OF = {  # in full or cut short
+    name[:end]: month for month, name in enumerate(_MONTHS.split()) for end in range(3, 10)
+}
 TRIED = 20  # cells, to see whether a column holds dates
 
 
@@ -56,8 +59,8 @@ def find_parts(
     column = _named(by, "by", free)
     keys, cells = [group_key(row, column) for row in rows], [row.text(column) for row in rows]
     order, is_over_time = sorted({*keys} - {""}, key=_naturally), False
-    if all(key.isalpha() and key[:3] in _MONTHS for key in order):
-        order, is_over_time = sorted(order, key=lambda key: _MONTHS.index(key[:3])), True
+    if all(key in _MONTH_OF for key in order):
+        order, is_over_time = sorted(order, key=lambda key: _MONTH_OF[key]), True
     elif len(order) <= MOST_PARTS:
         with suppress(PipelineError):
             read, _, how = _read(rows, column, settings)
