@@ -4,24 +4,23 @@ python -m benchmarks.labelling [svm stack embed]
 """
 
 import csv
+import random
 import shutil
 import subprocess
 import sys
 import time
 from contextlib import chdir
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.inputs import whole_corpus
 from benchmarks.overhead import PIPELINE
 from benchmarks.rival_models import spaced
-from pipeline.config.compose import Composer
 from pipeline.corpora.document import Document
 from pipeline.models.encoders.hub import MINILM
-from pipeline.stages.download import read_corpus
-from pipeline.stages.runner import run_stages
 
-ITEMS, ITEMS_FOR_ENCODER, TRAINING = 100_000, 2000, 3000
+CORPORA = "reuters90", "newsgroups", "imdb"
+ITEMS, ITEMS_FOR_ENCODER, TRAINING = 75_000, 1000, 3000
 IMPORTS = (
     "from sklearn.svm import LinearSVC; from sklearn.feature_extraction.text import TfidfVectorizer"
 )
@@ -49,13 +48,13 @@ def seconds(*command: str, repeats: int = 1) -> float:
     return min(times)
 
 
-def documents(data: str) -> list[Document]:
-    folders = run_stages("download", Composer().settings([f"data={data}"]))
-    return read_corpus(folders.download).documents
+def distinct_texts() -> list[str]:
+    """News, posts and reviews, mixed. A text that came twice would find all its words known."""
+    texts = list(dict.fromkeys(text for data in CORPORA for text in whole_corpus(data).texts))
+    return random.Random(0).sample(texts, ITEMS)
 
 
-def write_files(labelled: list[Document], stories: list[Document]) -> None:
-    news = [story.full_text for story in islice(cycle(stories), ITEMS)]
+def write_files(labelled: list[Document], news: list[str]) -> None:
     tables: dict[str, list[tuple[object, str]]] = {
         "train.csv": [("label", "text"), *((one.labels[0], one.full_text) for one in labelled)],
         "news.csv": [("id", "text"), *enumerate(news)],
@@ -70,9 +69,9 @@ def write_files(labelled: list[Document], stories: list[Document]) -> None:
 
 
 def main(models: list[str]) -> None:
-    labelled, stories = documents("r8")[:TRAINING], documents("reuters90")
+    labelled, news = whole_corpus("r8").documents[:TRAINING], distinct_texts()
     with TemporaryDirectory() as scratch, chdir(scratch):
-        write_files(labelled, stories)
+        write_files(labelled, news)
         seconds(sys.executable, "-c", TRAIN_SCRIPT)
         imports = seconds(sys.executable, "-c", IMPORTS, repeats=5)
         script = seconds(sys.executable, "-c", LABEL_SCRIPT, repeats=2)

@@ -10,7 +10,6 @@ import orjson
 
 from pipeline.classifier.answers import Answers
 from pipeline.classifier.classifier import Classifier
-from pipeline.corpora.document import Document
 from pipeline.utils.csv_cells import csv_cell, labels_cell
 from pipeline.utils.terminal import printable
 
@@ -39,10 +38,10 @@ class AnswerFile:
             names += ["confidence", "accepted"]
         self.file.write(",".join(self._cells(names)) + "\r\n")
 
-    def write_csv(self, documents: list[Document], answers: Answers) -> None:
-        columns = [self._cells(document.id for document in documents)]
+    def write_csv(self, ids: list[str], texts: list[str], answers: Answers) -> None:
+        columns = [self._cells(ids)]
         if self.with_text:
-            columns.append(self._cells(document.full_text for document in documents))
+            columns.append(self._cells(texts))
         columns.append(self._cells(map(labels_cell, answers.labels)))
         if (parents := answers.parents) is not None:
             columns.append(self._cells(map(labels_cell, parents)))
@@ -54,20 +53,20 @@ class AnswerFile:
         else:
             columns.append(_numbers(answers.scores))
         if self.explain:
-            columns.append(self._cells(map(_in_words, self._explanations(documents))))
+            columns.append(self._cells(map(_in_words, map(self.classifier.explain, texts))))
         columns += map(_numbers, answers.verdicts.values())
         self.file.write("\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n")
 
-    def write_json_lines(self, documents: list[Document], answers: Answers) -> None:
-        columns: dict[str, Iterable[Any]] = {"id": (document.id for document in documents)}
+    def write_json_lines(self, ids: list[str], texts: list[str], answers: Answers) -> None:
+        columns: dict[str, Iterable[Any]] = {"id": ids}
         if self.with_text:
-            columns["text"] = (document.full_text for document in documents)
+            columns["text"] = texts
         columns["labels"] = answers.labels
         if (parents := answers.parents) is not None:
             columns["parents"] = parents
         columns["scores"] = self._named_scores(answers)
         if self.explain:
-            columns["explanation"] = self._explanations(documents)
+            columns["explanation"] = map(self.classifier.explain, texts)
         columns |= {name: values.tolist() for name, values in answers.verdicts.items()}
         for row in zip(*columns.values(), strict=True):
             self.file.write(json.dumps(dict(zip(columns, row, strict=True))) + "\n")
@@ -84,9 +83,6 @@ class AnswerFile:
             return (dict(zip(names, row, strict=True)) for row in rows)
         ranked = zip(rows, self._best(answers).tolist(), strict=True)
         return ({names[number]: row[number] for number in best} for row, best in ranked)
-
-    def _explanations(self, documents: list[Document]) -> Iterator[dict[str, Any]]:
-        return (self.classifier.explain(document) for document in documents)
 
 
 def _numbers(values: np.ndarray) -> list[str]:

@@ -1,8 +1,7 @@
 """`predict`: label a file or standard input, a batch at a time."""
 
 import sys
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,12 +9,13 @@ from pydantic import Field, PositiveInt
 
 from pipeline.commands import RUN_FORMS, Reading, parse_options
 from pipeline.commands.output import Writing, checked_format, opened
-from pipeline.corpora.document import BATCH_DOCUMENTS, Document, batches
+from pipeline.corpora.document import BATCH_DOCUMENTS, batches
 from pipeline.errors import PipelineError
+from pipeline.utils.processes import made_ahead
 from pipeline.utils.progress import progress_bar
 from pipeline.utils.terminal import say
 
-SWITCH_SECONDS = 0.0002  # by default, each array step would wait 5 ms for the reading thread
+LARGE_FILE = 1_000_000  # bytes; from here on, another process reads while this one labels
 
 
 class Predict(Reading, Writing):
@@ -43,36 +43,26 @@ def main(arguments: list[str]) -> None:
     documents = stream_documents(options.input, text_hint=classifier.text_columns, **reading)
 
     typed = options.input == "-" and sys.stdin.isatty()  # a person wants each answer at once
-    parts = batches(documents, 1 if typed else BATCH_DOCUMENTS)
-    # Reading the first batch now refuses an unusable input before a header is written.
-    parts = chain(list(islice(parts, 1)), parts)
-    is_stream = options.input == "-" or Path(options.input).expanduser().is_fifo()
+    parts = (
+        ([one.id for one in batch], [one.record for one in batch])
+        for batch in batches(documents, 1 if typed else BATCH_DOCUMENTS)
+    )
+    path = Path(options.input).expanduser()
+    is_large = options.input != "-" and path.is_file() and path.stat().st_size >= LARGE_FILE
     count = accepted = 0
-    with opened(options.output) as file, progress_bar("Labelling", None, "document") as bar:
-        out = AnswerFile(file, classifier, options.top, options.with_text, options.explain)
-        write = out.write_csv if output_format == "csv" else out.write_json_lines
-        if output_format == "csv":
-            out.write_csv_header()
-        for batch in parts if is_stream else _read_ahead(parts):
-            write(batch, answers := classifier.answer([document.record for document in batch]))
-            file.flush()
-            count += len(batch)
-            accepted += 0 if answers.accepted is None else int(answers.accepted.sum())
-            bar.update(len(batch))
+    with closing(made_ahead(parts) if is_large else parts) as coming:
+        first = list(islice(coming, 1))  # an unusable input is refused before a header is written
+        with opened(options.output) as file, progress_bar("Labelling", None, "document") as bar:
+            out = AnswerFile(file, classifier, options.top, options.with_text, options.explain)
+            write = out.write_csv if output_format == "csv" else out.write_json_lines
+            if output_format == "csv":
+                out.write_csv_header()
+            for ids, texts in chain(first, coming):
+                write(ids, texts, answers := classifier.answer(texts))
+                file.flush()
+                count += len(ids)
+                accepted += 0 if answers.accepted is None else int(answers.accepted.sum())
+                bar.update(len(ids))
     if options.output != "-":
         share = f", and accepted {accepted:,}" if classifier.abstention else ""
         say(f"Labelled {count:,} documents in {options.output}{share}.")
-
-
-def _read_ahead(batches: Iterator[list[Document]]) -> Iterator[list[Document]]:
-    """On a second core, since most of the labelling runs outside the interpreter."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(SWITCH_SECONDS)
-    try:
-        with ThreadPoolExecutor(1) as reader:
-            coming = reader.submit(next, batches, None)
-            while batch := coming.result():
-                coming = reader.submit(next, batches, None)
-                yield batch
-    finally:
-        sys.setswitchinterval(usual)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pipeline.corpora.document import Document
+from pipeline.corpora.document import Document, Record
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.columns.layout import Layout, find_layout
 from pipeline.corpora.files.formats.nested import record_row, scalar_text
@@ -66,6 +66,8 @@ def read_given(given: Any, text_columns: Sequence[str], beside: Sequence[str] = 
 
 def read_one(given: Any, text_columns: Sequence[str], beside: Sequence[str] = ()) -> str:
     """The text of one document: a string, a record, a row, or a table of one row."""
+    if isinstance(given, Record):
+        return given
     texts = read_given(given if hasattr(given, "columns") else [given], text_columns, beside).texts
     if len(texts) != 1:
         raise PipelineError(f"The table has {len(texts):,} rows. Give one document.")

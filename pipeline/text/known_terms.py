@@ -1,7 +1,8 @@
 """New texts as counts of a fitted vocabulary: what `count_terms` gives, several times faster."""
 
 from collections import defaultdict
-from itertools import count
+from collections.abc import Iterator
+from itertools import chain, count
 from threading import Lock
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,7 @@ from pipeline.text.characters import count_ngrams
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Factored, Featurizer
 from pipeline.text.ngrams import runs
-from pipeline.text.pieces import MOST_PIECES, PieceNumbers, ascii_table, batches
+from pipeline.text.pieces import PieceNumbers, ascii_table, batches
 from pipeline.text.tokenizer import Tokenizer
 from pipeline.text.vocabulary import (
     WORD,
@@ -25,7 +26,7 @@ from pipeline.text.vocabulary import (
 
 FEWEST_TEXTS = 200  # fewer do not repay indexing the vocabulary
 BATCH_TEXTS, BATCH_CHARACTERS = 10_000, 5_000_000
-MOST_NGRAMS = 3_000_000  # about 25 MB, that are remembered from one call to the next
+MOST_PIECES, MOST_NGRAMS = 200_000, 3_000_000  # about 50 MB, remembered between calls
 
 _indexed: "WeakKeyDictionary[Featurizer, KnownTerms]" = WeakKeyDictionary()
 
@@ -55,12 +56,18 @@ class KnownTerms:
         self.lock = Lock()  # a server's requests share the pieces' numbers
         number_of = WordNumbers(vocabulary)
 
-        def numbers(piece: str) -> list[int]:
-            pieces = map(self.number_of_piece.__getitem__, tokenizer.pieces(piece))
-            return [*map(number_of, tokenizer.stems(piece)), *pieces]
+        def words(piece: str) -> Iterator[int]:
+            return map(number_of, tokenizer.stems(piece))
 
-        units = tokenizer.words if tokenizer.terms == "words" else tokenizer.pieces
-        self.pieces = PieceNumbers(numbers, ascii_table(units))
+        def with_piece(piece: str) -> Iterator[int]:
+            whole = map(self.number_of_piece.__getitem__, tokenizer.pieces(piece))
+            return chain(words(piece), whole)
+
+        self.pieces = (
+            PieceNumbers(words, ascii_table(tokenizer.words))
+            if tokenizer.terms == "words"
+            else PieceNumbers(with_piece, ascii_table(tokenizer.pieces))
+        )
         self._forget_pieces()
         if tokenizer.ngrams > 1:
             keys, lengths = term_keys(vocabulary.terms)

@@ -6,13 +6,18 @@ run once per distinct piece, and a text costs little more than splitting it.
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-MOST_PIECES = 200_000  # about 30 MB; then the table starts afresh
-LONGEST_KEPT = 60  # bytes
-FEWEST_BYTES_FOR_ARROW = 50_000  # it is twice as fast as Python, but takes time to import
+SLOT_BITS = 20  # the table takes 16 MB. Of two pieces that want one slot, the later stays.
+MOST_NUMBERS = 4_000_000  # then the table starts afresh
+LONGEST_KEPT = 64  # bytes
+BYTES_IN_CACHE = 500_000  # the arrays for this much text fit the processor's cache
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
 class Numbered(NamedTuple):
@@ -45,8 +50,8 @@ class Numbered(NamedTuple):
         return Numbered(self.numbers[self.positions < most], self.sizes.clip(max=most))
 
 
-class PieceNumbers(dict[bytes, bytes]):
-    """`convert` gives a piece's numbers, each below 2³².
+class PieceNumbers:
+    """`convert` gives a piece's numbers, each below 2³². They are remembered by its 64-bit hash.
 
     `simplify` is a table for `bytes.translate`. It is applied to ASCII texts alone, and must not
     change their numbers: it only makes more pieces equal.
@@ -54,42 +59,82 @@ class PieceNumbers(dict[bytes, bytes]):
 
     def __init__(self, convert: Callable[[str], Iterable[int]], simplify: bytes) -> None:
         self.convert, self.simplify = convert, simplify
+        self.lock = Lock()
+        self.clear()
 
-    def __missing__(self, piece: bytes) -> bytes:
-        numbers = array("I", self.convert(piece.decode(errors="surrogatepass"))).tobytes()
-        if len(self) >= MOST_PIECES:
-            self.clear()
-        if len(piece) <= LONGEST_KEPT:
-            self[piece] = numbers
-        return numbers
+    def clear(self) -> None:
+        self.keys = np.zeros(1 << SLOT_BITS, np.uint64)
+        self.spans = np.zeros(1 << SLOT_BITS, np.int64)  # a start in `numbers` << 32 | a size
+        self.numbers = array("I")
 
     def of(self, texts: Iterable[str]) -> Numbered:
+        parts = [self._of(batch) for batch in batches(texts, BYTES_IN_CACHE, BYTES_IN_CACHE)]
+        return Numbered(*map(np.concatenate, zip(Numbered.of([]), *parts, strict=True)))
+
+    def _of(self, texts: list[str]) -> Numbered:
         simplified = [
             text.encode().translate(self.simplify)
             if text.isascii()
             else text.encode(errors="surrogatepass")
             for text in texts
         ]
-        if sum(map(len, simplified)) < FEWEST_BYTES_FOR_ARROW:
-            return Numbered.of([b"".join(map(self.__getitem__, it.split())) for it in simplified])
-        distinct, pieces, ends = _split(simplified)
-        known = Numbered.of(list(map(self.__getitem__, distinct)))
-        sizes = known.sizes[pieces]
-        starts = np.r_[0, np.cumsum(sizes)]
-        places = np.repeat(known.starts[pieces] - starts[:-1], sizes) + np.arange(starts[-1])
-        return Numbered(known.numbers[places], np.diff(starts[ends]))
+        joined = b" ".join([b"", *simplified, b" " * 8])
+        starts, ends, keys = _split(joined)
+        slots = (keys >> 64 - SLOT_BITS).view(np.int64)
+        with self.lock:
+            if len(self.numbers) > MOST_NUMBERS:
+                self.clear()
+            spans = self.spans.take(slots)
+            unknown = np.flatnonzero((self.keys.take(slots) != keys) | (keys == 0))
+            if len(unknown):
+                # A piece that is too long to have a key is unlike every other.
+                alike = np.where(keys[unknown], keys[unknown], unknown.view(np.uint64))
+                _, first, which = np.unique(alike, return_index=True, return_inverse=True)
+                new = unknown[np.sort(first)]
+                spans[new] = self._converted(joined, starts[new], ends[new])
+                spans[unknown] = spans[unknown[first]][which]
+                self.keys[slots[new]], self.spans[slots[new]] = keys[new], spans[new]
+            sizes = spans & 0xFFFFFFFF
+            before = np.zeros(len(sizes) + 1, np.int64)
+            np.cumsum(sizes, out=before[1:])
+            places = np.repeat((spans >> 32) - before[:-1], sizes) + np.arange(before[-1])
+            numbers = np.frombuffer(self.numbers, np.uint32).take(places)
+        text_starts = np.cumsum([0, *(len(text) + 1 for text in simplified)])
+        return Numbered(numbers, np.diff(before[np.searchsorted(starts, text_starts)]))
+
+    def _converted(self, text: bytes, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        numbers, edges = self.numbers, [len(self.numbers)]
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            numbers.extend(self.convert(text[start:end].decode(errors="surrogatepass")))
+            edges.append(len(numbers))
+        return np.array(edges[:-1]) << 32 | np.diff(edges)
 
 
-def _split(texts: list[bytes]) -> tuple[list[bytes], np.ndarray, np.ndarray]:
-    """The distinct pieces, each piece as its place among them, and where each text's begin."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
+def _split(text: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where each piece starts and ends, and its hash, or 0 if it is too long to keep.
 
-    buffers = pa.py_buffer(np.cumsum([0, *map(len, texts)])), pa.py_buffer(b"".join(texts))
-    strings = pa.Array.from_buffers(pa.large_string(), len(texts), [None, *buffers])
-    split = pc.ascii_split_whitespace(strings)
-    pieces = split.values.view(pa.large_binary()).dictionary_encode()
-    return pieces.dictionary.to_pylist(), *map(np.from_dlpack, (pieces.indices, split.offsets))  # type: ignore[return-value]
+    The text has a space before it and eight after it.
+    """
+    codes = np.frombuffer(text, np.uint8)
+    is_space = (codes == 32) | (codes - 9 < 5)
+    edges = np.flatnonzero(is_space[1:] != is_space[:-1])
+    starts, ends = edges[::2] + 1, edges[1::2] + 1
+    # The eight bytes from each place on. Spaces become zeros, which no piece then holds.
+    eights = np.ndarray(len(text) - 7, "<u8", codes ^ 32, strides=1)
+
+    def mixed(keys: np.ndarray | int, starts: np.ndarray, left: np.ndarray) -> np.ndarray:
+        keys = (keys ^ eights[starts] & _FIRST_BYTES.take(left, mode="clip")) * _ODD
+        return (keys ^ keys >> 32) * _ODD
+
+    lengths = ends - starts
+    keys, longer = mixed(0, starts, lengths), np.flatnonzero(lengths > 8)
+    for done in range(8, LONGEST_KEPT, 8):
+        if len(longer):
+            left = lengths[longer] - done
+            keys[longer] = mixed(keys[longer], starts[longer] + done, left)
+            longer = longer[left > 8]
+    keys[longer] = 0
+    return starts, ends, keys
 
 
 def ascii_table(words_of: Callable[[str], list[str]]) -> bytes:

@@ -4,12 +4,21 @@ import atexit
 import ctypes
 import gc
 import os
+import pickle
+import signal
+import sys
 import threading
 import time
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import cache
+from typing import NoReturn, TypeVar
 
 import psutil
+
+from pipeline.errors import PipelineError
+
+T = TypeVar("T")
 
 
 @cache
@@ -49,3 +58,42 @@ def is_alive(pid: int) -> bool:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def made_ahead(items: Iterator[T]) -> Generator[T, None, None]:
+    """The same items and errors, but each is made on another core while the last one is used.
+
+    A thread would wait for the interpreter. Only on Linux is it safe to fork.
+    """
+    if sys.platform != "linux":
+        yield from items
+        return
+    ours, theirs = os.pipe()
+    if not (child := os.fork()):
+        os.close(ours)
+        _send_all(items, theirs)
+    os.close(theirs)
+    try:
+        with os.fdopen(ours, "rb") as pipe:
+            while not isinstance(item := pickle.load(pipe), Exception):
+                yield item
+    except (EOFError, pickle.UnpicklingError):
+        raise PipelineError("The process that read the input died. Memory may be short.") from None
+    finally:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+    if not isinstance(item, StopIteration):
+        raise item
+
+
+def _send_all(items: Iterator[object], handle: int) -> NoReturn:
+    try:
+        with os.fdopen(handle, "wb") as pipe:
+            try:
+                while True:
+                    pipe.write(pickle.dumps(next(items)))
+                    pipe.flush()
+            except Exception as error:
+                pickle.dump(error, pipe)
+    finally:
+        os._exit(0)  # the files and exit handlers are the parent's

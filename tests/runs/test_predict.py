@@ -1,8 +1,11 @@
 import csv
 import io
 import json
+import os
+import signal
 import sys
 from contextlib import chdir
+from itertools import count
 from pathlib import Path
 
 import mlflow
@@ -12,6 +15,8 @@ import requests
 
 import pipeline
 from pipeline.__main__ import main
+from pipeline.errors import PipelineError
+from pipeline.utils.processes import is_alive, made_ahead
 from tests.support import (
     SMALL_NETWORK,
     artifacts,
@@ -69,7 +74,9 @@ def run(trained_folder, monkeypatch):
     return tracked()[0]
 
 
-def test_predict_reproduces_evaluation_exactly(run, monkeypatch):
+@pytest.mark.parametrize("large", [0, 10**9], ids=["read ahead", "read in turn"])
+def test_predict_reproduces_evaluation_exactly(run, monkeypatch, large):
+    monkeypatch.setattr("pipeline.commands.predict.LARGE_FILE", large)
     monkeypatch.setattr("pipeline.commands.predict.BATCH_DOCUMENTS", 7)
     main(["predict", f"run={run.info.run_id}", "input=tickets.csv", "output=out.jsonl"])
     answers = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
@@ -78,6 +85,36 @@ def test_predict_reproduces_evaluation_exactly(run, monkeypatch):
         answer = answers[int(row["id"][1:])]
         assert answer["labels"] == list(row["predicted"])
         assert answer["scores"] == {name: row[f"score/{name}"] for name in answer["scores"]}
+
+
+def test_a_fault_late_in_a_large_file_is_named_and_leaves_no_output(run):
+    rows = "".join(f"t{number},{'an invoice problem ' * 20}\n" for number in range(4000))
+    Path("long.csv").write_text(f'id,text\n{rows}x,"never closed\n')
+    done = command("predict", "input=long.csv", "output=long-out.csv")
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: long.csv: a quote in the row on line 4002 is not closed")
+    assert not Path("long-out.csv").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does another process read")
+def test_a_reader_that_dies_is_no_end_of_the_input():
+    def items():
+        yield 1
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    coming = made_ahead(items())
+    assert next(coming) == 1
+    with pytest.raises(PipelineError, match="died"):
+        next(coming)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does another process read")
+def test_a_reader_that_is_no_longer_needed_ends():
+    coming = made_ahead(os.getpid() for _ in count())
+    reader = next(coming)
+    coming.close()
+    assert reader != os.getpid()
+    assert not is_alive(reader)
 
 
 def test_lines_on_standard_input_with_explanations(run):

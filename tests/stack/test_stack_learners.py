@@ -78,7 +78,8 @@ def test_first_tree_is_the_regression_tree_with_newton_leaves():
     )
     leaf = DecisionTreeRegressor(max_leaf_nodes=4).fit(X, y).apply(X)
     steps = np.bincount(leaf, y - 0.5) / (np.bincount(leaf) / 4 + boosting.PENALTY)
-    np.testing.assert_allclose(boosting.total_scores(X, *tree), steps[leaf], rtol=1e-5)
+    boosting.add_scores(np.ascontiguousarray(X.T), *tree, totals := np.zeros(len(X)))
+    np.testing.assert_allclose(totals, steps[leaf], rtol=1e-5)
 
 
 def test_trees_learn_a_rule_that_no_line_can():

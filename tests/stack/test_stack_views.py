@@ -8,9 +8,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from pipeline.models.stack import ngram_view
 from pipeline.models.stack.ngram_view import NgramView
+from pipeline.models.stack.units import word_units
 from pipeline.models.stack.views import make_view
-from pipeline.text import ngrams
-from pipeline.text.pieces import Numbered
 from pipeline.text.words import ngram_words
 
 WORDS = ["oil", "wheat", "corn", "ship", "price", "rose", "fell", "bank"]
@@ -38,24 +37,27 @@ def similarities(a, b):
     st.integers(0, 3),
 )
 def test_hashed_ngrams_match_a_plain_count(texts, shortest, longest, gap):
-    found = ngrams.find_ngrams(
-        Numbered.of([np.array(t, np.uint32).tobytes() for t in texts]), shortest, longest, gap
-    )
-    expected = {}
-    for number, text in enumerate(texts):
-        grams = []
+    texts = [["abcd"[unit] for unit in text] for text in texts] * 2  # so that every n-gram is kept
+    view = NgramView(shortest=shortest, longest=longest, gap=gap, lead=3, lead_span=2)
+    actual = fitted(view, list(map(" ".join, texts)))
+    weights = {}
+    for number, words in enumerate(texts):
+        text, grams = ["^", *words, "$"], []
         for start in range(len(text)):
             ends = range(start + shortest, min(start + longest, len(text)) + 1)
             grams += [(tuple(text[start:end]), start) for end in ends]
             grams += [((text[start], "…", far), start) for far in text[start + 2 :][:gap]]
         for gram, count in Counter(gram for gram, _ in grams).items():
             first = min(start for other, start in grams if other == gram)
-            expected.setdefault(gram, []).append((number, count, first))
+            column = weights.setdefault(gram, np.zeros(len(texts)))
+            column[number] = (1 + np.log(count)) * (1 + 3 / (1 + first / 2))
 
-    actual = {}
-    for key, *entry in zip(*(part.tolist() for part in found), strict=True):
-        actual.setdefault(key, []).append(tuple(entry))
-    assert sorted(actual.values()) == sorted(expected.values())
+    expected = np.column_stack(list(weights.values()))
+    expected *= np.log((1 + len(texts)) / (1 + (expected > 0).sum(axis=0))) + 1
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    assert actual.shape == expected.shape
+    np.testing.assert_allclose(np.sort(actual.toarray()), np.sort(expected), atol=1e-6)
+    np.testing.assert_allclose(similarities(actual, actual), expected @ expected.T, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,7 @@ def test_the_ascii_shortcut_changes_nothing(text, punctuation, prefix):
     ("text", "words"), [("石油价格", 4), ("नमस्ते दुनिया", 2), ("Привет, мир", 2), ("ok 👍", 2)]
 )
 def test_words_in_other_scripts(text, words):
-    assert ngrams.word_units([text], True, True, None, False).sizes.tolist() == [words + 2]
+    assert word_units([text], "case", True, None, False).sizes.tolist() == [words + 2]
 
 
 @pytest.mark.parametrize(

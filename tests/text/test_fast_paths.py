@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.text import known_terms, ngrams, pieces
+from pipeline.models.stack import units as stack_units
+from pipeline.text import known_terms, pieces
 from pipeline.text.counts import count_terms
 from pipeline.text.features import Featurizer
 from pipeline.text.tokenizer import Tokenizer
@@ -18,9 +19,9 @@ TRICKY = [
     "the ",
     "oils ",
 ]
-TEXTS = st.lists(
-    st.lists(st.sampled_from(TRICKY), max_size=25).map("".join), min_size=1, max_size=8
-)
+TEXT = st.lists(st.sampled_from(TRICKY), max_size=25).map("".join)
+ASCII = st.text("aaZz09 \n.,\x00\x1f\x7f", max_size=25) | st.text(st.characters(max_codepoint=127))
+TEXTS = st.lists(TEXT | ASCII, min_size=1, max_size=8)
 TOKENIZERS = st.builds(
     Tokenizer,
     st.booleans(),
@@ -36,15 +37,19 @@ FOLDS = st.sampled_from(["nothing", "lower", "case"])
 QUICK = settings(max_examples=150, deadline=None, derandomize=True)
 
 
-@pytest.fixture(scope="module", params=["arrow", "python"], autouse=True)
-def splitter(request):
+@pytest.fixture(scope="module", params=["crowded", "roomy"], autouse=True)
+def table(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pieces, "FEWEST_BYTES_FOR_ARROW", 0 if request.param == "arrow" else 10**9)
-        patch.setattr(pieces, "MOST_PIECES", 5)
+        patch.setattr(pieces, "SLOT_BITS", 2 if request.param == "crowded" else 12)
+        patch.setattr(pieces, "MOST_NUMBERS", 5 if request.param == "crowded" else 10**6)
+        patch.setattr(pieces, "LONGEST_KEPT", 16)
+        patch.setattr(pieces, "BYTES_IN_CACHE", 40)
+        stack_units._rules.cache_clear()
         patch.setattr(known_terms, "MOST_PIECES", 5)
         patch.setattr(known_terms, "FEWEST_TEXTS", 0)
         patch.setattr(known_terms, "BATCH_TEXTS", 3)
         yield
+    stack_units._rules.cache_clear()
 
 
 @pytest.mark.slow
@@ -64,6 +69,13 @@ def test_features(training, new, tokenizer, max_features, hashing):
 @given(TEXTS, FOLDS, st.booleans(), st.sampled_from([None, 2]), st.booleans())
 def test_the_stacks_words(texts, fold, digits, prefix, punctuation):
     words = (ngram_words(normalise(text, fold, digits), prefix, punctuation) for text in texts)
-    plain = [[*map(crc32, [b" start", *each, b" end"])][:6] for each in words]
-    units = ngrams.word_units(texts, fold, digits, prefix, punctuation).cut(6)
+    plain = [[*map(crc32, [b" start", *each, b" end"])][:12] for each in words]
+    units = stack_units.word_units(texts, fold, digits, prefix, punctuation).cut(12)
     assert [part.tolist() for part in np.split(units.numbers, units.starts[1:])] == plain
+
+
+def test_pieces_that_differ_in_one_byte_are_told_apart():
+    alike = ["a" * length + end for length in range(1, 30) for end in ("", "b", "\0", "\0\0")]
+    numbers = pieces.PieceNumbers(lambda piece: [alike.index(piece)], bytes(range(256)))
+    for _ in range(2):
+        assert numbers.of([" ".join(alike)]).numbers.tolist() == list(range(len(alike)))

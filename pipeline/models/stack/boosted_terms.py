@@ -94,15 +94,14 @@ class BoostedTerms(PerClassScorer):
         return cuts
 
     def _scores(self, X: sparse.csr_array) -> np.ndarray:
-        from pipeline.models.stack.boosting import total_scores
+        from pipeline.models.stack.boosting import add_scores
 
-        by_term = X.tocsc()
-        forests = zip(self.columns_, self.terms_, self.children_, self.numbers_, strict=True)
-        totals = [
-            total_scores(by_term[:, columns].toarray(order="C"), *forest)
-            for columns, *forest in forests
-        ]
-        return np.column_stack(totals) + self.intercept_
+        used, places = np.unique(self.columns_, return_inverse=True)
+        by_term, totals = X[:, used].T.tocsr(), np.zeros((len(self.columns_), X.shape[0]))
+        forests = zip(places, self.terms_, self.children_, self.numbers_, totals, strict=True)
+        for own, *forest in forests:
+            add_scores(by_term[own].toarray(), *forest)
+        return totals.T + self.intercept_
 
 
 def information_gain(inside: np.ndarray, outside: np.ndarray, size: int, others: int) -> np.ndarray:

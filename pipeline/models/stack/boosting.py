@@ -12,7 +12,7 @@ from pipeline.models.base.jit import compiled
 SURE_ERROR = 0.05  # rows with a smaller error are sampled in proportion to it
 PENALTY = 1.0  # L2, on leaf scores
 MIN_CURVATURE = 0.2  # in a leaf
-ROWS_IN_CACHE = 64
+ROWS_IN_CACHE = 256
 
 
 @compiled()
@@ -61,8 +61,8 @@ def boost(
 
         term, child, number = terms[tree], children[tree], numbers[tree]
         _grow(ends, passed, moments[:size], cut, rate, term, child, number)
-        for row in range(rows):
-            scores[row] += _leaf_score(by_term[:, row], term, child, number)
+        last = slice(tree, tree + 1)
+        add_scores(by_term, terms[last], children[last], numbers[last], scores)
     return terms, children, numbers
 
 
@@ -132,23 +132,34 @@ def _best_split(sums: np.ndarray, offered: np.ndarray) -> tuple[float, int]:
     return best_gain, best_column
 
 
-@compiled(inline="always")
-def _leaf_score(row: np.ndarray, term: np.ndarray, child: np.ndarray, number: np.ndarray) -> float:
-    node = 0
-    while child[node]:
-        node = child[node] + (row[term[node]] > number[node])
-    return number[node]
-
-
 @compiled()
-def total_scores(
-    rows: np.ndarray, terms: np.ndarray, children: np.ndarray, numbers: np.ndarray
-) -> np.ndarray:
-    """The sum over the trees for each of the dense `rows`."""
-    totals = np.zeros(len(rows))
-    for start in range(0, len(rows), ROWS_IN_CACHE):
+def add_scores(
+    by_term: np.ndarray,
+    terms: np.ndarray,
+    children: np.ndarray,
+    numbers: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Add these trees' scores to the total of each column of `by_term`.
+
+    Every node is scored for many documents at once, from the leaves up. That is more arithmetic
+    than following each document down, but it has no branches and so is several times faster.
+    """
+    scores = np.empty((terms.shape[1], ROWS_IN_CACHE), np.float32)
+    for start in range(0, len(totals), ROWS_IN_CACHE):
+        total = totals[start : start + ROWS_IN_CACHE]
         for tree in range(len(terms)):
-            term, child, number = terms[tree], children[tree], numbers[tree]
-            for row in range(start, min(start + ROWS_IN_CACHE, len(rows))):
-                totals[row] += _leaf_score(rows[row], term, child, number)
-    return totals
+            for node in range(terms.shape[1] - 1, -1, -1):
+                child, number, own = children[tree, node], numbers[tree, node], scores[node]
+                if child:
+                    values = by_term[terms[tree, node], start : start + ROWS_IN_CACHE]
+                    below, above = scores[child], scores[child + 1]
+                    for row in range(len(total)):
+                        low, high = below[row], above[row]
+                        own[row] = high if values[row] > number else low
+                else:
+                    for row in range(len(total)):
+                        own[row] = number
+            root = scores[0]
+            for row in range(len(total)):
+                total[row] += root[row]

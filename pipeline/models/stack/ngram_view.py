@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +25,8 @@ MAX_WEIGHTS, MIN_COLUMNS = 16_000_000, 200_000  # a member has a weight per colu
 MAX_ENTRIES = 80_000_000  # n-grams read in a fit; on large corpora long texts are cut to stay below
 BATCH_UNITS, CHARACTERS_PER_WORD = 200_000, 5
 
+_tables: "WeakKeyDictionary[NgramView, tuple[np.ndarray, np.ndarray]]" = WeakKeyDictionary()
+
 
 class NgramView(CheckedEstimator):
     """Unit-length rows over the n-grams that at least two training texts hold.
@@ -32,6 +35,7 @@ class NgramView(CheckedEstimator):
     """
 
     uses_labels = False
+    needs_libraries = ("numba",)
     allowed: ClassVar[Allowed] = {
         "part": [one_of("all", "title", "opening", "closing")],
         "unit": [one_of("words", "characters")],
@@ -88,15 +92,18 @@ class NgramView(CheckedEstimator):
         read = list(self._batches(texts))
 
         most_columns = max(MAX_WEIGHTS // max(targets.shape[1], 4), MIN_COLUMNS)
-        hashes, frequency = _commonest([found.hashes for _, found in read], most_columns)
+        hashes, frequency = _commonest([found.once_per_text() for found in read], most_columns)
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequency)) + 1).astype(np.float32)
         # Common n-grams get neighbouring columns, which keeps their weights in the CPU's cache.
         self.columns_ = np.argsort(hashes, kind="stable").astype(np.int32)
         self.hashes_ = hashes[self.columns_]
-        return sparse.vstack([self._weigh(*read.pop(0)) for _ in range(len(read))], "csr")
+        _tables.pop(self, None)
+        X = sparse.vstack([self._weigh(read.pop(0)) for _ in range(len(read))], "csr")
+        X.sort_indices()  # a solver that reads a row many times then walks its weights in order
+        return X
 
     def transform(self, texts: list[str]) -> sparse.csr_array:
-        return sparse.vstack([self._weigh(*batch) for batch in self._batches(texts)], "csr")
+        return sparse.vstack(list(map(self._weigh, self._batches(texts))), "csr")
 
     def _affordable_length(self, texts: list[str]) -> int:
         """How many units of each text can be read within MAX_ENTRIES, judging by a sample."""
@@ -108,32 +115,34 @@ class NgramView(CheckedEstimator):
             length = length * 9 // 10
         return length
 
-    def _batches(self, texts: list[str]) -> Iterator[tuple[int, ngrams.Occurrences]]:
+    def _batches(self, texts: list[str]) -> Iterator[ngrams.Ngrams]:
         parts = (_part_of(text, self.part) for text in texts)
         characters = BATCH_UNITS * (1 if self.unit == "characters" else CHARACTERS_PER_WORD)
-        for batch in batches(parts, ngrams.MAX_BATCH, characters):
+        for batch in batches(parts, BATCH_UNITS, characters):
             units = self._units(batch).cut(self.max_units_)
-            yield len(batch), ngrams.find_ngrams(units, self.shortest, self.longest, self.gap)
+            yield ngrams.find_ngrams(units, self.shortest, self.longest, self.gap)
 
     def _units(self, parts: list[str]) -> Numbered:
+        from pipeline.models.stack.units import character_units, word_units
+
         fold: Fold = self.fold if self.lowercase else "nothing"
         if self.unit == "characters":
-            return ngrams.character_units(parts, fold, self.digits)
-        return ngrams.word_units(parts, fold, self.digits, self.prefix, self.punctuation)
+            return character_units(parts, fold, self.digits)
+        return word_units(parts, fold, self.digits, self.prefix, self.punctuation)
 
-    def _weigh(self, rows: int, found: ngrams.Occurrences) -> sparse.csr_array:
-        first, repeats = ngrams.runs(found.hashes)
-        places = np.searchsorted(self.hashes_, found.hashes[first]).clip(max=len(self.hashes_) - 1)
-        places = np.repeat(places, repeats)
-        known = self.hashes_[places] == found.hashes
-        columns, texts = self.columns_[places[known]], found.texts[known].astype(np.int32)
+    def _weigh(self, found: ngrams.Ngrams) -> sparse.csr_array:
+        from pipeline.models.stack.ngram_rows import table_of, weighted_rows
 
-        values = 1 + self.lead / (1 + found.positions[known] / self.lead_span)
-        if not self.binary:
-            values *= (1 + np.log(found.counts[known])) * self.idf_[columns]
-        values /= np.sqrt(np.bincount(texts, values**2))[texts]
-        shape = (rows, len(self.hashes_))
-        return sparse.csr_array((values.astype(np.float32), (texts, columns)), shape)
+        if self not in _tables:
+            _tables[self] = table_of(self.hashes_, self.columns_)
+        longest = found.sizes.max()
+        by_position = 1 + self.lead / (1 + np.arange(longest) / self.lead_span)
+        counts = np.arange(longest * len(found.spans) + 1, dtype=np.float32).clip(min=1)
+        by_count, by_column = 1 + np.log(counts), self.idf_
+        if self.binary:
+            by_count, by_column = np.ones_like(by_count), np.ones_like(by_column)
+        rows = weighted_rows(*found, *_tables[self], by_position, by_count, by_column)
+        return sparse.csr_array(rows, (len(found.sizes), len(self.hashes_)))
 
 
 def _commonest(hashes: list[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
@@ -154,6 +163,8 @@ def _part_of(text: str, part: str) -> str:
     if part == "title":
         text = text.lstrip().partition("\n")[0]
     # Indentation and line wrapping should not decide how many words a part holds.
-    if part == "closing":
-        return " ".join(text[-8 * PART_SIZE :].split())[-PART_SIZE:]
-    return " ".join(text[: 8 * PART_SIZE].split())[:PART_SIZE]
+    for reach in (PART_SIZE * 3 // 2, PART_SIZE * 8):
+        spaced = " ".join((text[-reach:] if part == "closing" else text[:reach]).split())
+        if len(spaced) >= PART_SIZE or reach >= len(text):
+            break
+    return spaced[-PART_SIZE:] if part == "closing" else spaced[:PART_SIZE]

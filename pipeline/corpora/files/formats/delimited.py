@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 from pipeline.corpora.files import limits
 from pipeline.corpora.files.formats.grid import GridLine, grid_table, usual_width
@@ -65,10 +66,12 @@ class Sample:
 
     def rows_within(self, cells: list[str]) -> list[list[str]]:
         """The lines of one record, if nearly all have as many cells as a row."""
-        separator = self.dialect.separator
-        lines = [line for line in separator.join(cells).split("\n") if line.strip()]
-        rows = [line.split(separator) for line in lines if line.count(separator) == self.width - 1]
-        return rows if self.width > 1 and len(rows) >= max(2, 0.8 * len(lines)) else []
+        separator, wanted = self.dialect.separator, self.width - 1
+        lines = list(filter(str.strip, separator.join(cells).split("\n")))
+        counts = list(map(str.count, lines, repeat(separator)))
+        if not wanted or counts.count(wanted) < max(2, 0.8 * len(lines)):
+            return []
+        return [line.split(separator) for line in lines if line.count(separator) == wanted]
 
     def are_swallowed(self, rows: list[list[str]], cells: list[str]) -> bool:
         """Whether two stray quotes joined these rows, or a text only looks like them."""

@@ -15,7 +15,9 @@ EVIDENCE_BYTES = 200_000
 # Enough to show the language around a lone accent, and too little to drown a later row in another.
 OPENING_BYTES = 512
 CONTEXT_BYTES = 30
-UNUSUAL_BYTES = re.compile(rb"[\0\x80-\xff](?:[\x01-\x7f]{0,60}+[\0\x80-\xff])*+")
+# Bytes beyond ASCII are first turned into zeros, since a search for one value is far faster.
+_UNUSUAL_AS_ZEROS = bytes(range(128)) + bytes(128)
+_NEARBY_ZEROS = re.compile(rb"\0(?:[^\0]{0,60}+\0)*+")
 
 
 def detect_encoding(chunks: Iterable[bytes]) -> str | None:
@@ -38,7 +40,7 @@ def _evidence(chunks: Iterable[bytes]) -> bytes:
             continue
         end = 0 if evidence else OPENING_BYTES
         evidence += chunk[:end]
-        for found in UNUSUAL_BYTES.finditer(chunk, end):
+        for found in _NEARBY_ZEROS.finditer(chunk.translate(_UNUSUAL_AS_ZEROS), end):
             start, end = max(end, found.start() - CONTEXT_BYTES), found.end() + CONTEXT_BYTES
             evidence += chunk[start:end]
             if len(evidence) > EVIDENCE_BYTES:
