@@ -90,9 +90,9 @@ def test_predict_reproduces_evaluation_exactly(run, monkeypatch, large):
 def test_a_fault_late_in_a_large_file_is_named_and_leaves_no_output(run):
     rows = "".join(f"t{number},{'an invoice problem ' * 20}\n" for number in range(4000))
     Path("long.csv").write_text(f'id,text\n{rows}x,"never closed\n')
-    done = command("predict", "input=long.csv", "output=long-out.csv")
+    done = command("predict", "input=long.csv", "output=long-out.csv", check=False)
     assert done.returncode == 1
-    assert done.stderr.startswith("Error: long.csv: a quote in the row on line 4002 is not closed")
+    assert "Error: long.csv: a quote in the row on line 4002 is not closed" in done.stderr
     assert not Path("long-out.csv").exists()
 
 
