@@ -51,6 +51,7 @@ class Plan:
     experiment: str | None
     hydra_overrides: list[str]
     hydra_changes: dict[str, Any]  # Hydra's own settings, whether typed or in a file
+    is_small: bool = False  # whether the data is known to be so small that jobs may run at once
 
     @property
     def fits(self) -> list[Job]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from pipeline.corpora.class_list import ClassList
-from pipeline.splitting.groups import Ties, equal_keys, joined, text_key
+from pipeline.splitting.groups import Ties, equal_keys, joined, text_code
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 2000, 4_000_000
 
@@ -128,7 +128,7 @@ class Corpus:
 
     def copies(self) -> np.ndarray:
         """A number per document, shared by those with the same text."""
-        return equal_keys(text_key(each.full_text) or each.features for each in self.documents)
+        return equal_keys(text_code(each.full_text) or each.features for each in self.documents)
 
     def ties(self, near_copies: np.ndarray | None = None) -> Ties:
         texts = self.copies() if near_copies is None else joined(self.copies(), near_copies)

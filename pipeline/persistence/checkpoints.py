@@ -1,7 +1,6 @@
 """What an unfinished fit has finished, kept so that a resumed one need not repeat it."""
 
 import re
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from pipeline.persistence.state import load_state, save_state
 from pipeline.utils.disk import sealed_folder, still_sound, write_json
+from pipeline.utils.shared_work import clock
 
 
 class FitClock:
@@ -16,12 +16,12 @@ class FitClock:
 
     def __init__(self, file: Path) -> None:
         self.file = file
-        self._origin = time.monotonic()
+        self._origin = clock()
         with suppress(FileNotFoundError, ValueError):
             self._origin -= float(file.read_text())
 
     def seconds(self) -> float:
-        return time.monotonic() - self._origin
+        return clock() - self._origin
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,21 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path as Outline
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike
 from sklearn.metrics import precision_recall_curve
 
 from pipeline.evaluation.metrics import METRICS, Totals
@@ -24,6 +30,7 @@ History = dict[str, list[dict[str, float]]]  # per class, one row per epoch or i
 MOST_CURVES = 10
 MOST_CLASSES = 100
 LABEL_LENGTH = 24
+DPI = 110
 _COLOURS = [colormaps["tab10"](k) for k in range(10)]
 _STYLE = {
     "axes.spines.right": False,
@@ -74,9 +81,11 @@ def _f1_chart(predictions: Predictions, shown: list[int], title: str, path: Path
     names = kept_apart(predictions.classes, LABEL_LENGTH)
     labels = [f"{names[k]} ({totals.support[k]})" for k in shown]
     with _axes(path, title, 7, 1.1 + 0.24 * len(shown), left=_room_for(labels)) as (axes,):
-        axes.bar_label(axes.barh(range(len(shown)), f1), fmt="%.3f", padding=3)
-        axes.set_yticks(range(len(shown)), labels)
-        axes.set(xlim=(0, 1.09), ylim=(len(shown) - 0.4, -0.6))
+        rows = np.arange(len(shown))
+        axes.hlines(rows, 0, f1, linewidth=13.5)
+        _write(axes, [f"{score:.3f}" for score in f1], f1, rows, "right")
+        _write(axes, labels, 0, rows, "left")
+        axes.set(xlim=(0, 1.09), ylim=(len(shown) - 0.4, -0.6), yticks=[])
         axes.set(xlabel="F1 per class (test documents in brackets)")
 
 
@@ -129,15 +138,51 @@ def _confusion(predictions: Predictions, title: str, path: Path) -> None:
     shares = counts / np.maximum(sizes, 1)[:, None]
     room, side = _room_for(labels) + 0.25, max(3, min(0.4 * len(shown), 4 + 0.14 * len(shown)))
     with _axes(path, title, room + side + 0.2, room + side + 0.4, room, bottom=room) as (axes,):
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        axes.set_xticks(range(len(labels)), labels, rotation=90)
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set(xlabel="Predicted (shaded by share of the row)", ylabel="True")
-        for row, column in np.argwhere(shares):
-            count = str(counts[row, column])
-            colour = "white" if shares[row, column] > 0.5 else "black"
-            size = 8 if len(shown) <= 20 else 5.5
-            axes.text(column, row, count, ha="center", va="center", color=colour, fontsize=size)
+        places, edges = np.arange(len(labels)), np.arange(len(labels) + 1) - 0.5
+        axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
+        axes.set(xticks=[], yticks=[], ylim=(edges[-1], edges[0]))
+        _write(axes, labels, places, edges[-1], "below")
+        _write(axes, labels, edges[0], places, "left")
+        axes.set_xlabel("Predicted (shaded by share of the row)", labelpad=72 * (room - 0.35))
+        axes.set_ylabel("True", labelpad=72 * (room - 0.35))
+        rows, columns = np.nonzero(shares)
+        colours = np.where(shares[rows, columns] > 0.5, "white", "black").tolist()
+        size = 8 if len(shown) <= 20 else 5.5
+        _write(axes, list(map(str, counts[rows, columns])), columns, rows, "on", size, colours)
+
+
+def _write(
+    axes: Axes,
+    texts: list[str],
+    x: ArrayLike,
+    y: ArrayLike,
+    side: str,
+    size: float = 9,
+    colours: str | list[str] = "black",
+) -> None:
+    """Each text on, below or to one side of its point. As outlines, they draw far faster."""
+    outlines = PathCollection(
+        [_outline(text, side) for text in texts],
+        offsets=np.column_stack(np.broadcast_arrays(x, y)),
+        offset_transform=axes.transData,
+        transform=Affine2D().scale(size / 72 * DPI),
+        facecolors=colours,
+        linewidths=0,
+        clip_on=False,
+        snap=False,
+    )
+    axes.add_collection(outlines, autolim=False)
+
+
+@lru_cache(maxsize=2000)
+def _outline(text: str, side: str) -> Outline:
+    """In units of the font's size."""
+    points, codes = text_to_path.get_text_path(FontProperties(), text)
+    points = np.reshape(points, (-1, 2)) / text_to_path.FONT_SCALE
+    width = points[:, 0].max(initial=0)
+    start = {"right": 0.3, "on": -width / 2}.get(side, -width - 0.5)
+    turned = Affine2D().translate(start, -0.34).rotate_deg(90 if side == "below" else 0)
+    return Outline(turned.transform(points), codes or None)
 
 
 @contextmanager
@@ -154,13 +199,13 @@ def _axes(
     """Panels to draw on, saved when the block ends. Sizes are in inches."""
     with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(width, height), dpi=110)
+        canvas = FigureCanvasAgg(figure := Figure(figsize=(width, height), dpi=DPI))
         top = 0.4 + 0.2 * title.count("\n")
         figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
         figure.subplots_adjust(wspace=0.28)
         figure.suptitle(title, y=1 - 0.1 / height)
         yield list(figure.subplots(1, panels, squeeze=False)[0])
-        figure.savefig(path)
+        canvas.print_png(path, pil_kwargs={"compress_level": 2})
 
 
 def _legend(axes: Axes, names: list[str]) -> None:
@@ -173,8 +218,7 @@ def _legend_room(names: list[str]) -> float:
 
 
 def _room_for(labels: list[str]) -> float:
-    """In inches. The longest by their letters are measured."""
-    font, longest = FontProperties(size=9), sorted(labels, key=len)[-12:]
+    """In inches."""
     with warnings.catch_warnings(action="ignore"):
-        sizes = [text_to_path.get_text_width_height_descent(it, font, False) for it in longest]
-    return 0.35 + 1.05 * max((size[0] for size in sizes), default=0) / 72
+        points = np.vstack([(0, 0), *(_outline(label, "left").vertices for label in labels)])
+    return 0.3 - 1.05 * 9 * points[:, 0].min() / 72

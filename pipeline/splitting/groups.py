@@ -7,11 +7,23 @@ import numpy as np
 from scipy import sparse
 
 FEWEST_TERMS = 20  # in a narrower table, equal rows are a coincidence and not copies
+MOST_CODES = 500_000  # about 50 MB
+
+_codes: dict[int, int] = {}
 
 
 def text_key(text: str) -> str:
     """Equal for texts that differ only in case and white space."""
     return " ".join(text.casefold().split())
+
+
+def text_code(text: str) -> int:
+    """A hash of its `text_key`, or 0 if that is empty. Many steps ask, so it is remembered."""
+    if (code := _codes.get(own := hash(text))) is None:
+        if len(_codes) >= MOST_CODES:
+            _codes.clear()
+        code = _codes[own] = hash(text_key(text))
+    return code
 
 
 def equal_keys(keys: Iterable[Hashable]) -> np.ndarray:

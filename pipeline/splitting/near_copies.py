@@ -13,7 +13,7 @@ from itertools import chain, count
 import numpy as np
 from scipy import sparse
 
-from pipeline.splitting.groups import equal_keys, text_key
+from pipeline.splitting.groups import equal_keys, text_code
 
 ALIKE = 0.8
 SKETCH = 96  # of a longer text's words and pairs, those with the lowest hashes stand for the rest
@@ -28,7 +28,7 @@ _ASCII_WORDS = bytes(ord(c.lower()) if _WORD.match(c) else 32 for c in map(chr, 
 
 def near_copies(texts: Sequence[str]) -> np.ndarray:
     """A number per text, which it shares with its copies and near-copies."""
-    copies = equal_keys(map(text_key, texts))
+    copies = equal_keys(map(text_code, texts))
     _, first, distinct = np.unique(copies, return_index=True, return_inverse=True)
     weights = _weights([texts[row] for row in first])
     if not weights.nnz:

@@ -13,6 +13,7 @@ from pipeline.utils.terminal import say
 
 FEWEST_WITHOUT_FOLDS = 5000  # documents; 30% of these give intervals of about ±2 points
 MOST_SECONDS_TO_FINETUNE = 360
+MOST_WORDS_AT_ONCE = 1_000_000  # with more, jobs take turns, and each has all the cores and memory
 ENCODERS = ["embed", "stack_embeddings"]
 NO_COLUMNS = ("naive_bayes", "bayes_semi", "finetune")
 FOR_POINTS = ["svm", "gaussian_nb", "gaussian_bayes"]
@@ -71,7 +72,10 @@ def plan_sweep(composer: Composer, arguments: Sequence[str], worker: InProcess) 
 
     plan = make_plan(composer, chosen)
     say(_announcement(plan, sizes), *left_out)
-    return plan
+    is_small = all(
+        size.words + size.unlabelled_words < MOST_WORDS_AT_ONCE for size in sizes.values()
+    )
+    return replace(plan, is_small=is_small and not any(job.settings.tune for job in plan.jobs))
 
 
 def _announcement(plan: Plan, sizes: dict[str, Size]) -> str:

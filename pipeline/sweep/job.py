@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from pipeline.config.plan import Job
 from pipeline.config.targets import allow_plugins
@@ -22,6 +23,7 @@ from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.tracking.address import Destination
 from pipeline.utils.digests import digest
 from pipeline.utils.disk import remove_folder
+from pipeline.utils.progress import hide_bars
 from pipeline.utils.terminal import masked, say
 
 # A corpus that failed once in a sweep is not fetched again for each of its jobs.
@@ -85,6 +87,22 @@ def _log(job: Job, sweep: Sweep, results: Results) -> Outcome:
     except (TrackingError, OSError) as error:
         remedy = "The results are on disk: `python -m pipeline sync` will log them."
         return Outcome(job.name, None, str(results.path), f"{describe(error)} {remedy}")
+
+
+def load_libraries() -> None:
+    """Ahead of this process's first job."""
+    for name in ("pipeline.tracking.writing", "pipeline.models.base.jit"):
+        import_module(name)
+
+
+def said_so_far() -> dict[tuple[str, str], set[str]]:
+    return _said
+
+
+def join_others(said: dict[tuple[str, str], set[str]]) -> None:
+    """Before jobs that share the terminal with those of other processes."""
+    _said.update(said)
+    hide_bars()
 
 
 def _say_once(sweep_and_data: tuple[str, str], lines: list[str]) -> None:

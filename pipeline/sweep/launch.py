@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, partial
@@ -20,8 +19,9 @@ from pipeline.config.launching import needs_launcher
 from pipeline.config.plan import Job, Plan
 from pipeline.config.targets import allow_plugins
 from pipeline.errors import PipelineError
+from pipeline.sweep.side_by_side import outcome_of, run_side_by_side
 from pipeline.sweep.sweep import Outcome, Sweep
-from pipeline.sweep.worker import InProcess, start_worker
+from pipeline.sweep.worker import InProcess, Worker, start_worker
 from pipeline.tracking.address import tracking_uri
 from pipeline.utils.arguments import quoted
 from pipeline.utils.disk import read_json, write_json
@@ -45,9 +45,11 @@ def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome
         worker.call("pipeline.sweep.preflight:fetch_corpora", plan)
 
     def run(jobs: list[Job], sweep: Sweep) -> list[Outcome]:
-        if config is None:
-            return [_attempt(worker, jobs, number, sweep) for number in range(len(jobs))]
-        return _launch(composer, replace(plan, jobs=jobs), sweep, config)
+        if config is not None:
+            return _launch(composer, replace(plan, jobs=jobs), sweep, config)
+        if plan.is_small and isinstance(worker, Worker):
+            return run_side_by_side(jobs, sweep, worker)
+        return [_attempt(worker, jobs, number, sweep) for number in range(len(jobs))]
 
     outcomes = run(plan.jobs, sweep)
     if plan.experiment == "auto" and runs_here:
@@ -108,16 +110,10 @@ def _launch(composer: Composer, plan: Plan, sweep: Sweep, config: DictConfig) ->
     return [_collect(job, number, sweep, failure) for number, job in enumerate(plan.jobs)]
 
 
-def _attempt(worker: InProcess, jobs: Sequence[Job], number: int, sweep: Sweep) -> Outcome:
+def _attempt(worker: InProcess, jobs: list[Job], number: int, sweep: Sweep) -> Outcome:
     job = jobs[number]
     say(f"[{number + 1}/{len(jobs)}] {job.name}")
-    try:
-        outcome = worker.call("pipeline.sweep.job:run_job", job, sweep)
-    except PipelineError as error:
-        outcome = Outcome(job.name, error=str(error))
-    if outcome.error and len(jobs) > 1:
-        say(f"{job.name} failed. The cause is in the summary.")
-    return outcome
+    return outcome_of(partial(worker.call, "pipeline.sweep.job:run_job", job, sweep), jobs, number)
 
 
 def _share_cores(jobs: list[Job], config: DictConfig) -> list[Job]:

@@ -50,8 +50,19 @@ class Worker(InProcess):
             self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
 
     def call(self, function: str, *arguments: Any) -> Any:
-        try:
+        self.send(function, *arguments)
+        return self.receive()
+
+    def send(self, function: str, *arguments: Any) -> None:
+        with suppress(ConnectionError):  # `receive` will say how it died
             self._connection.send((function, arguments))
+
+    def fileno(self) -> int:
+        """Ready to be read once `receive` would not wait."""
+        return self._connection.fileno()
+
+    def receive(self) -> Any:
+        try:
             result, error = self._connection.recv()
         except (EOFError, ConnectionError):
             status = self._process.wait()

@@ -150,7 +150,7 @@ def _column_names(
     words = names[: len(vocabulary.terms)] + [""] * len(vocabulary.hashes) if hashes else [*names]
     holders = {
         hashed: (ngram, spelling[word])
-        for word in spelling
+        for word in (spelling if hashes else ())
         for hashed, ngram in spelled_ngrams(word).items()
     }
     common = _common_ngrams(tokenizer, training) if hashes and has_tree else {}

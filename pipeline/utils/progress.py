@@ -15,20 +15,28 @@ Item = TypeVar("Item")
 FIRST_LINE_SECONDS = 3.0
 LONGEST_SILENCE = 60.0
 
+_hidden: bool | None = None  # None hides the bars unless there is a terminal
+
+
+def hide_bars() -> None:
+    """Those of several processes would overwrite one another."""
+    global _hidden
+    _hidden = True
+
 
 def counted(items: Iterable[Item], description: str) -> Iterable[Item]:
-    return tqdm(items, description, leave=False, disable=None)
+    return tqdm(items, description, leave=False, disable=_hidden)
 
 
 def progress_bar(description: str, total: int | None, unit: str) -> tqdm:
-    return tqdm(desc=description, total=total, unit=unit, leave=False, disable=None)
+    return tqdm(desc=description, total=total, unit=unit, leave=False, disable=_hidden)
 
 
 @contextmanager
 def watched(description: str) -> Iterator[Callable[[int, int, str], None]]:
     """A running clock, and a function to say how far the work is. Using it is optional."""
     started, ended, status = time.monotonic(), threading.Event(), description
-    bar = tqdm(desc=description, bar_format="{desc} [{elapsed}]", leave=False, disable=None)
+    bar = tqdm(desc=description, bar_format="{desc} [{elapsed}]", leave=False, disable=_hidden)
 
     def report(done: int, total: int, unit: str) -> None:
         nonlocal status

@@ -24,7 +24,7 @@ INERT = frozenset(
     f"pipeline.{name}"
     for names in (
         "errors utils.backups utils.digests utils.disk utils.machine utils.processes",
-        "utils.progress utils.shortening utils.sources utils.terminal",
+        "utils.progress utils.shared_work utils.shortening utils.sources utils.terminal",
         # Settings and documents are digested by their values.
         "config.hydra_internals config.settings config.targets corpora.fetch",
         "config.recipe corpora.naming models.base.parameters",

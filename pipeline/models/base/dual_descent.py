@@ -26,7 +26,7 @@ def solve(
     The first three arguments are a CSR matrix, with unsigned indices so that numba need not
     check them for negative values. A row with no cost is never read.
     """
-    order = np.flatnonzero(costs)
+    order = np.flatnonzero(costs).astype(np.uint32)
     rows = active = len(order)
     weights, bias = np.zeros(len(variances), dtype=np.float32), 0.0
     duals, curvatures = np.zeros(len(signs)), np.zeros(len(signs))
@@ -35,7 +35,7 @@ def solve(
     for _ in range(MAX_PASSES):
         for place in range(active - 1, 0, -1):
             random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            other = np.int64(random >> np.uint64(33)) % (place + 1)
+            other = np.uint32(random >> np.uint64(33)) % np.uint32(place + 1)
             order[place], order[other] = order[other], order[place]
 
         saw_every_row, worst, place = active == rows, 0.0, 0

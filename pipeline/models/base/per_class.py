@@ -12,7 +12,10 @@ from pipeline.models.limits import MOST_CLASSES_ON_ALL_ROWS
 
 FEWEST_CONTENDERS, CONTENDERS_PER_MEMBER = 1000, 5
 TOLERANCE = 0.1
+CLASSES_AT_ONCE = 16
 NEGLIGIBLE_WEIGHT = 2e-3  # next to a margin of 1; dropping these makes the model much smaller
+
+Column = tuple[np.ndarray, np.ndarray]  # one class's weights, and their terms
 
 
 class PerClassScorer(MarginClassifier):
@@ -47,13 +50,12 @@ def term_frequencies(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each class, how many documents inside it and outside it hold each term."""
 
-    def count(matrix: sparse.csr_array) -> np.ndarray:
-        return np.bincount(matrix.indices, minlength=X.shape[1]).astype(np.float32)
-
-    everywhere = count(X)
-    for is_member in members:
-        inside = count(X[np.flatnonzero(is_member)])
-        yield inside, everywhere - inside
+    present = sparse.csr_array((np.ones(X.nnz, np.float32), X.indices, X.indptr), X.shape)
+    everywhere = np.bincount(X.indices, minlength=X.shape[1]).astype(np.float32)
+    for start in range(0, len(members), CLASSES_AT_ONCE):
+        some = sparse.csr_array(members[start : start + CLASSES_AT_ONCE], dtype=np.float32)
+        for inside in (some @ present).toarray():
+            yield inside, everywhere - inside
 
 
 def contenders(X: sparse.csr_array, is_member: np.ndarray) -> np.ndarray:
@@ -84,9 +86,12 @@ def row_weights(X: sparse.csr_array, members: np.ndarray) -> Iterator[np.ndarray
 class SparseWeights(PerClassScorer):
     """What our own SVMs share: a linear model without its negligible weights."""
 
-    def _keep(self, by_class: list[tuple[sparse.csc_array, float]]) -> None:
+    def _keep(self, by_class: list[tuple[Column, float]]) -> None:
         columns, intercepts = zip(*by_class, strict=True)
-        self.weights_ = sparse.hstack(columns, "csc").tocsr()  # (terms, classes)
+        weights, terms = map(np.concatenate, zip(*columns, strict=True))
+        ends = np.cumsum([0, *(len(column[0]) for column in columns)], dtype=np.int32)
+        shape = self.n_features_in_, len(columns)
+        self.weights_ = sparse.csc_array((weights, terms, ends), shape).tocsr()
         self.intercept_ = np.array(intercepts)
 
     def _scores(self, X: sparse.csr_array) -> np.ndarray:
@@ -109,14 +114,13 @@ def solve_svm(
     return solve(*matrix, np.where(is_member, 1.0, -1.0), costs, variances, TOLERANCE)
 
 
-def sparse_column(weights: np.ndarray, most: int, scale: float = 1.0) -> sparse.csc_array:
+def sparse_column(weights: np.ndarray, most: int, scale: float = 1.0) -> Column:
     """The `most` largest weights at most. `scale` is below 1 where all weights are small."""
     sizes = np.abs(weights)
     kept = np.flatnonzero(sizes > NEGLIGIBLE_WEIGHT * scale).astype(np.int32)
     if len(kept) > most:
         kept = np.sort(kept[np.argsort(-sizes[kept], kind="stable")[:most]])
-    ends = np.array([0, len(kept)], dtype=np.int32)
-    return sparse.csc_array((weights[kept], kept, ends), (len(weights), 1))
+    return weights[kept], kept
 
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:

@@ -20,14 +20,6 @@ class TwoLayerClassifier(BayesClassifier):
     def __init__(self, alpha: float | str = "auto") -> None:
         self.alpha = alpha
 
-    def _trials(
-        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
-    ) -> Iterator[tuple[Choice, np.ndarray]]:
-        for alpha in grid["alpha"]:
-            trial = type(self)()
-            trial._fit(X, y, {"alpha": alpha})
-            yield {"alpha": alpha}, trial._joint_log_likelihood(held_out)
-
 
 class NaiveBayes(TwoLayerClassifier):
     """scikit-learn's MultinomialNB; "auto" chooses the pseudo-count `alpha` on validation data."""
@@ -39,6 +31,18 @@ class NaiveBayes(TwoLayerClassifier):
         fitted = MultinomialNB(alpha=settings["alpha"]).fit(X, y)
         self.class_log_prior_ = fitted.class_log_prior_
         self.feature_log_prob_ = fitted.feature_log_prob_
+
+    def _trials(
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
+    ) -> Iterator[tuple[Choice, np.ndarray]]:
+        """From one count, and with one probability for all the terms that a class lacks."""
+        members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
+        counts, lengths = (members @ X).T.tocsr(), held_out.sum(axis=1)
+        totals, log_priors = counts.sum(axis=0), np.log(members.sum(axis=1) / len(y))
+        for alpha in grid["alpha"]:
+            gains = (held_out @ (counts / alpha).log1p()).toarray()
+            lacking = np.log(alpha / (totals + alpha * X.shape[1]))
+            yield {"alpha": alpha}, gains + np.outer(lengths, lacking) + log_priors
 
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
         return X @ self.feature_log_prob_.T + self.class_log_prior_
@@ -74,6 +78,14 @@ class GaussianNaiveBayes(TwoLayerClassifier):
         self.mean_, variance = points.moments(membership)
         self.variance_ = variance + settings["alpha"] * gaussian.variance_unit(X)
         self.class_log_prior_ = np.log(membership.mean(axis=0))
+
+    def _trials(
+        self, X: sparse.csr_array, y: np.ndarray, held_out: sparse.csr_array, grid: Candidates
+    ) -> Iterator[tuple[Choice, np.ndarray]]:
+        for alpha in grid["alpha"]:
+            trial = type(self)()
+            trial._fit(X, y, {"alpha": alpha})
+            yield {"alpha": alpha}, trial._joint_log_likelihood(held_out)
 
     def _joint_log_likelihood(self, X: sparse.csr_array) -> np.ndarray:
         points = gaussian.Points(X, self.origin_)

@@ -5,22 +5,18 @@ from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
 from pipeline.evaluation.thresholds import calibrated_threshold
 from pipeline.models.base.logit_classifier import LogitClassifier
 from pipeline.models.base.parameters import POSITIVE, SEED, Allowed, integer, one_of
+from pipeline.models.encoders.kernel_ridge import RidgeOnLandmarks, RidgeOnRows
 from pipeline.splitting.folds import Split, divide, shuffled
 
 ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0)
 FOLDS, ENOUGH_HELD_OUT = 10, 2500
 USUAL_SLOPE = 10.0  # from a ridge score to a logit, before any evidence
-ROWS_AT_ONCE = 4000
-JITTER = 1e-3  # keeps the kernel of equal or near vectors invertible in 32 bits
-
-Sums = tuple[np.ndarray, np.ndarray]  # ΦᵀΦ and ΦᵀY, of the features Φ and the wanted scores Y
 
 
 class KernelHead(LogitClassifier):
@@ -58,42 +54,25 @@ class KernelHead(LogitClassifier):
         X, wanted = self._centred(X), targets - self.shares_
         self.points_ = X[_sample(targets, self.landmarks, seed)]
 
-        # With K = L Lᵀ among the landmarks, this is plain ridge regression on the features K L⁻ᵀ.
-        root = linalg.cholesky(_ridged(self._kernel(self.points_), JITTER), lower=True)
-
-        def features(rows: np.ndarray) -> np.ndarray:
-            return linalg.solve_triangular(root, self._kernel(X[rows]).T, lower=True).T
-
-        def sums_over(rows: np.ndarray) -> Sums:
-            gram = np.zeros((len(root), len(root)), np.float32)
-            right = np.zeros((len(root), wanted.shape[1]), np.float32)
-            for some in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1):
-                part = features(some)
-                gram += part.T @ part
-                right += part.T @ wanted[some]
-            return gram, right
-
-        gram, right = sums_over(np.arange(len(X)))
         groups = np.arange(len(X)) if groups is None else groups
         splits = divide(targets, groups, shuffled([1] * FOLDS, seed), ENOUGH_HELD_OUT, times)
-        folds = []
-        for train, test in splits:
-            part = features(test)
-            if len(train) + len(test) == len(X):  # taking a fold away is quicker than summing anew
-                folds.append((part, (gram - part.T @ part, right - part.T @ wanted[test])))
-            else:
-                folds.append((part, sums_over(train)))
-        weights = _solve(gram, right, self._calibrate(folds, splits, targets))
-        self.weights_ = linalg.solve_triangular(root.T, weights).astype(np.float32)
+        is_plain = all(len(train) + len(test) == len(X) for train, test in splits)
+        ridge: RidgeOnRows | RidgeOnLandmarks
+        if is_plain and len(X) == len(self.points_):
+            ridge = RidgeOnRows(self._kernel(X), wanted, splits)
+        else:
+            ridge = RidgeOnLandmarks(self._kernel, X, self.points_, wanted, splits)
+        alpha = self._calibrate(ridge.held_out, splits, targets)
+        self.weights_ = ridge.weights(alpha).astype(np.float32)
         return self
 
     def _calibrate(
-        self, folds: list[tuple[np.ndarray, Sums]], splits: list[Split], targets: np.ndarray
+        self,
+        held_out: Callable[[float], list[np.ndarray]],
+        splits: list[Split],
+        targets: np.ndarray,
     ) -> float:
-        """Settles alpha, and the line from scores to logits, on held-out scores.
-
-        A fold is its held-out rows' features, and the sums over its training rows.
-        """
+        """Settles alpha, and the line from scores to logits, on each split's held-out scores."""
         truth = np.vstack([targets[:0], *(targets[test] for _, test in splits)])
         # A class that a fold's training rows lack says nothing about the others' scores.
         unseen = [targets[test] & ~targets[train].any(axis=0) for train, test in splits]
@@ -101,8 +80,7 @@ class KernelHead(LogitClassifier):
 
         @cache
         def trial(alpha: float) -> tuple[float, np.ndarray, np.ndarray]:
-            scores = [part @ _solve(*sums, alpha) for part, sums in folds]
-            fair = np.vstack([truth[:0], *scores])[is_fair] + self.shares_
+            fair = np.vstack([truth[:0], *held_out(alpha)])[is_fair] + self.shares_
             return *_fit_line(fair, truth[is_fair], self.multilabel_), fair
 
         alpha = _downhill(lambda it: trial(it)[0]) if self.alpha == "auto" else float(self.alpha)
@@ -135,18 +113,6 @@ def _sample(targets: np.ndarray, count: int, seed: int) -> np.ndarray:
     rarity = (targets / targets.sum(axis=0) ** 0.5).max(axis=1).clip(min=len(targets) ** -0.5)
     waits = np.random.default_rng(seed).exponential(size=len(targets)) / rarity
     return np.sort(np.argsort(waits)[:count])
-
-
-def _ridged(matrix: np.ndarray, amount: float) -> np.ndarray:
-    matrix = matrix.copy()
-    matrix[np.diag_indices(len(matrix))] += amount
-    return matrix
-
-
-def _solve(gram: np.ndarray, right: np.ndarray, alpha: float) -> np.ndarray:
-    # The floor stands above the rounding errors of a 32-bit sum.
-    ridged = _ridged(gram, max(alpha, 2e-7 * float(gram.trace())))
-    return linalg.cho_solve(linalg.cho_factor(ridged.T, overwrite_a=True), right)
 
 
 def _downhill(loss: Callable[[float], float]) -> float:

@@ -15,6 +15,7 @@ from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.hub import E5, MINILM, MPNET, MULTILINGUAL
 from pipeline.models.encoders.windows import Windows
 from pipeline.models.limits import MOST_WORDS_FOR_MPNET
+from pipeline.utils.shared_work import shared
 from pipeline.utils.terminal import say
 
 SAMPLE_TEXTS, SAMPLE_WORDS, FEWEST_TEXTS = 2000, 60_000, 500
@@ -122,9 +123,12 @@ def choose_windows(
 
 
 def _loss(vectors: np.ndarray, truth: np.ndarray, context: FitContext) -> float:
-    head = KernelHead(landmarks=1000)
-    context.fit(head, vectors, truth.argmax(axis=1) if (truth.sum(axis=1) == 1).all() else truth)
-    return head.held_out_loss_
+    def loss() -> float:
+        y = truth.argmax(axis=1) if (truth.sum(axis=1) == 1).all() else truth
+        context.fit(head := KernelHead(landmarks=1000), vectors, y)
+        return head.held_out_loss_
+
+    return shared(loss, vectors, truth, context.groups, context.times)
 
 
 def affordable(encoder: str, texts: Sequence[str], max_tokens: int) -> int:

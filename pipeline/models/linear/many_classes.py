@@ -9,7 +9,13 @@ from scipy import sparse
 
 from pipeline.evaluation.thresholds import shared_threshold
 from pipeline.models.base.parameters import POSITIVE, Allowed, one_of
-from pipeline.models.base.per_class import SparseWeights, contenders, solve_svm, sparse_column
+from pipeline.models.base.per_class import (
+    Column,
+    SparseWeights,
+    contenders,
+    solve_svm,
+    sparse_column,
+)
 from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.splitting.folds import Split, divide, runs_of_neighbours
@@ -56,11 +62,11 @@ class ManyClassSVM(SparseWeights):
 
     def _fit_classes(
         self, X: sparse.csr_array, members: np.ndarray, C: float
-    ) -> Iterator[tuple[sparse.csc_array, float]]:
+    ) -> Iterator[tuple[Column, float]]:
         variances = np.ones(X.shape[1], np.float32)
         most = MOST_WEIGHTS // len(self.classes_)
 
-        def fit(is_member: np.ndarray) -> tuple[sparse.csc_array, float]:
+        def fit(is_member: np.ndarray) -> tuple[Column, float]:
             weights, intercept = solve_svm(X, is_member, C * contenders(X, is_member), variances)
             return sparse_column(weights, most, min(1, C / min(CANDIDATES))), intercept
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from math import ceil
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,9 @@ from pipeline.splitting.groups import given_or_equal_rows
 
 ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
+TRIAL_TOLERANCE = 0.01  # leaves margins within about 0.0003 of the optimum's, in half the time
+# Dual descent suits sparse rows, and takes this many multiplications a pass to repay its loading.
+MOST_FILLED, FEWEST_FOR_DESCENT = 0.1, 500_000
 
 
 class RegularizedClassifier(MarginClassifier):
@@ -50,7 +53,7 @@ class RegularizedClassifier(MarginClassifier):
         # Threaded BLAS sums in another order, which would change the coefficients' last digits.
         with threadpool_limits(1):
             C = self._choose_c(rows, numbers, groups, times) if self.C == "auto" else self.C
-            fitted = self._estimator().set_params(C=C).fit(rows, numbers)
+            fitted = self._fitted(self._estimator().set_params(C=C), rows, numbers)
         self.chosen_ = {"C": C} if self.C == "auto" else {}
         self.coef_ = np.asfortranarray(fitted.coef_)  # so that X @ coef_.T copies nothing
         self.intercept_ = fitted.intercept_
@@ -64,6 +67,11 @@ class RegularizedClassifier(MarginClassifier):
         return LinearScores.of(self.coef_, self.intercept_, logits=gives_probabilities(self))
 
     def _estimator(self) -> BaseEstimator:
+        raise NotImplementedError
+
+    def _fitted(
+        self, estimator: Any, X: sparse.csr_array, y: np.ndarray, trial: bool = False
+    ) -> Any:
         raise NotImplementedError
 
     def _scores(self, X: sparse.csr_array) -> np.ndarray:
@@ -98,7 +106,8 @@ class RegularizedClassifier(MarginClassifier):
                 return np.inf
             total = 0
             for train, held, estimator in folds:
-                estimator.set_params(C=self._candidates[place]).fit(X[train], y[train])
+                estimator.set_params(C=self._candidates[place])
+                self._fitted(estimator, X[train], y[train], trial=True)
                 total += int(np.count_nonzero(estimator.predict(X[held]) != y[held]))
             return total
 
@@ -135,6 +144,13 @@ class LinearSVM(RegularizedClassifier):
     def _estimator(self) -> LinearSVC:
         return LinearSVC(max_iter=10_000, random_state=self.random_state)
 
+    def _fitted(
+        self, estimator: Any, X: sparse.csr_array, y: np.ndarray, trial: bool = False
+    ) -> Any:
+        if trial and X.shape[0] < X.shape[1]:  # liblinear then solves the dual
+            estimator.set_params(tol=TRIAL_TOLERANCE)
+        return estimator.fit(X, y)
+
 
 class MaxEnt(RegularizedClassifier):
     """scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty."""
@@ -151,3 +167,15 @@ class MaxEnt(RegularizedClassifier):
     def _estimator(self) -> LogisticRegression:
         # At the default tolerance, a large C stops well short of its optimum on sparse rows.
         return LogisticRegression(solver="newton-cg", tol=1e-6, warm_start=True)
+
+    def _fitted(
+        self, estimator: Any, X: sparse.csr_array, y: np.ndarray, trial: bool = False
+    ) -> Any:
+        classes, numbers = np.unique(y, return_inverse=True)
+        is_text = X.nnz < MOST_FILLED * X.shape[0] * X.shape[1]
+        if is_text and len(classes) > 2 and X.nnz * len(classes) > FEWEST_FOR_DESCENT:
+            from pipeline.models.linear.softmax_descent import near_optimum
+
+            weights, estimator.intercept_ = near_optimum(X, numbers, estimator.C)
+            estimator.coef_ = weights.T
+        return estimator.fit(X, y)

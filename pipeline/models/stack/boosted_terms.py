@@ -87,11 +87,11 @@ class BoostedTerms(PerClassScorer):
     ) -> np.ndarray:
         shape = (n_trees, chosen.shape[1])
         entries = chosen.indptr[:-1] + random.random(shape) * np.diff(chosen.indptr)
-        seen = np.append(chosen.data, np.float32(0))[entries.astype(np.int64)]
-        cuts = np.nextafter(seen.clip(min=0), np.float32(0))  # so that the value itself passes
-        cuts[random.random(shape) < PRESENCE_SHARE] = 0
-        cuts[random.random(shape) > TERM_SHARE] = np.inf
-        return cuts
+        seen = np.append(chosen.data, np.float32(0)).clip(min=0)
+        # Just under each, so that the value itself passes.
+        cuts = np.nextafter(seen, np.float32(0)).take(entries.astype(np.int64))
+        cuts *= random.random(shape) >= PRESENCE_SHARE
+        return np.where(random.random(shape) > TERM_SHARE, np.float32(np.inf), cuts)
 
     def _scores(self, X: sparse.csr_array) -> np.ndarray:
         from pipeline.models.stack.boosting import add_scores

@@ -25,6 +25,7 @@ from pipeline.models.one_vs_rest import OneVsRest
 from pipeline.models.stack.views import make_view
 from pipeline.splitting.folds import Split
 from pipeline.utils.processes import count_cores
+from pipeline.utils.shared_work import shared
 
 FEWEST_FOR_THREADS = 100  # texts
 
@@ -52,17 +53,11 @@ class Members(BaseEstimator):
         inputs = [dict(member["input"]) for member in members.values()]
         for settings in (each for i, each in enumerate(inputs) if each not in inputs[:i]):
             progress(len(held_out), len(members), "members")
-            view = make_view(settings, self.n_jobs)
+            own = {name: it for name, it in members.items() if dict(it["input"]) == settings}
+            view, fitted, scores = self._fit_view(own, texts, targets, context, splits, progress)
             self.views_.append(view)
-            self.fitted_.append({})
-            offered = replace(context, progress=progress).arguments_for(view.fit_transform)
-            X = beside_columns(view.fit_transform(texts, targets, **offered), texts)
-            for name, member in members.items():
-                if dict(member["input"]) == settings:
-                    self.fitted_[-1][name], scores = self._cross_fit(
-                        member, texts if view.uses_labels else None, X, targets, context, splits
-                    )
-                    held_out.append(scores)
+            self.fitted_.append(fitted)
+            held_out += scores
         return np.stack(held_out, axis=2)
 
     def scores(self, texts: list[str]) -> np.ndarray:
@@ -102,6 +97,31 @@ class Members(BaseEstimator):
                 own = best_params(member.estimator_) if is_one else {}
                 chosen |= {f"{name}__{path}": value for path, value in (own | of_view).items()}
         return chosen
+
+    def _fit_view(
+        self,
+        members: Mapping[str, Any],
+        texts: list[str],
+        targets: np.ndarray,
+        context: FitContext,
+        splits: list[Split],
+        progress: Progress,
+    ) -> tuple[Any, dict[str, "Member"], list[np.ndarray]]:
+        """The members that have one `input`. Another stack of the sweep may have the same."""
+
+        def fit() -> tuple[Any, dict[str, Member], list[np.ndarray]]:
+            view = make_view(next(iter(members.values()))["input"], self.n_jobs)
+            offered = replace(context, progress=progress).arguments_for(view.fit_transform)
+            X = beside_columns(view.fit_transform(texts, targets, **offered), texts)
+            data = texts if view.uses_labels else None, X, targets, context, splits
+            fitted, scores = zip(
+                *(self._cross_fit(it, *data) for it in members.values()), strict=True
+            )
+            return view, dict(zip(members, fitted, strict=True)), list(scores)
+
+        return shared(
+            fit, members, texts, targets, context.groups, context.times, splits, self.multilabel
+        )
 
     def _cross_fit(
         self,
