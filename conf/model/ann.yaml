@@ -20,6 +20,7 @@ min_epoch_steps: 300  # a small corpus is passed over several times in an epoch
 sampling_lambda: 0.0  # 0 keeps the class frequencies, 1 makes them equal
 skip_below: 0.0  # documents with a smaller output error get no gradient; 0 is exact
 shared: recipe.shared  # true: one network for all labels, with a two-way head for each
+compact: recipe.compact  # round the trained weights, to a seventh of their size
 backend: fast  # or torch, the reference
 search:
   input_scale: {low: 5.0, high: 80.0, log: true}

@@ -8,4 +8,5 @@ shared: fitted
 max_epochs: fitted
 final_epochs: 2
 label_smoothing: fitted
+compact: true
 fold: case

@@ -8,4 +8,5 @@ shared: false
 max_epochs: 30
 final_epochs: 0
 label_smoothing: 0.0
+compact: false
 fold: lower

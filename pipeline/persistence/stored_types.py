@@ -45,6 +45,7 @@ PLACES = {
     "radial_ridge": "pipeline.models.stack.radial_ridge:RadialRidge",
     "recall_target": "pipeline.classifier.recall:RecallTarget",
     "rectifier_network": "pipeline.models.network.estimators:DeepRectifierNetwork",
+    "rounded_weights": "pipeline.models.network.rounding:RoundedWeights",
     "shared_words": "pipeline.classifier.out_of_distribution:SharedWords",
     "sigmoid_network": "pipeline.models.network.estimators:SigmoidNetwork",
     "smo": "pipeline.models.linear.pairwise:SMO",

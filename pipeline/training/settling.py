@@ -17,6 +17,9 @@ MOST_STORED, MOST_MEMORY = 270e6, 1.5e9  # bytes that the vocabulary may add, on
 MOST_SEPARATE_NETWORKS = 12
 MOST_DOCUMENTS_SHOWN, FEWEST_EPOCHS, MOST_EPOCHS = 500_000, 5, 30
 LABEL_SMOOTHING = 0.2
+# Holds the labels that a document lacks at one level. Otherwise a shared network's outputs for rare
+# labels drift with those that it is taught, and it falls far behind a linear model.
+SHARED_SMOOTHING = 0.02
 
 
 class Survey(NamedTuple):
@@ -67,10 +70,12 @@ def _with_training(settings: Settings, shape: Shape) -> Settings:
     model = settings.model
     searched = model.get("search") or {} if settings.tune else {}
     samples = model.get("sampling_lambda") or "sampling_lambda" in searched
+    shared = shape.multilabel and shape.classes > MOST_SEPARATE_NETWORKS and not samples
+    is_shared = shared if model.get("shared") == FITTED else bool(model.get("shared"))
     values = {
         "max_epochs": max(FEWEST_EPOCHS, min(MOST_DOCUMENTS_SHOWN // shape.rows, MOST_EPOCHS)),
-        "label_smoothing": 0.0 if shape.multilabel else LABEL_SMOOTHING,
-        "shared": shape.multilabel and shape.classes > MOST_SEPARATE_NETWORKS and not samples,
+        "label_smoothing": SHARED_SMOOTHING * is_shared if shape.multilabel else LABEL_SMOOTHING,
+        "shared": shared,
     }
     return settings.model_copy(update={"model": model | {k: values[k] for k in open_keys(model)}})
 

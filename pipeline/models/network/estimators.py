@@ -28,6 +28,7 @@ from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.base.scores import log_odds
 from pipeline.models.footprint import Footprint, Shape
 from pipeline.models.network.layers import Initialisation, Layers
+from pipeline.models.network.rounding import RoundedWeights
 from pipeline.models.network.sgd import TrainingSettings
 from pipeline.splitting.groups import given_or_equal_rows
 
@@ -40,6 +41,7 @@ class NetworkClassifier(TrainingSettings, BaseClassifier):
     hidden: Sequence[int]
     input_scale: float
     shared: bool = False
+    compact: bool = False
     random_state: int | np.random.RandomState | None = None
 
     needs_libraries = ("numba",)
@@ -62,6 +64,7 @@ class NetworkClassifier(TrainingSettings, BaseClassifier):
         "label_smoothing": [interval(0, 0.5, closed="both")],
         "final_epochs": [integer(0)],
         "shared": [BOOLEAN],
+        "compact": [BOOLEAN],
         "backend": [one_of("fast", "torch")],
         "device": [str],
         "random_state": [SEED],
@@ -96,16 +99,19 @@ class NetworkClassifier(TrainingSettings, BaseClassifier):
         layers.initialise(self._initialisation, self.input_scale, rng)
         if has_many_heads(targets):
             # From even odds, so many wrong answers at once would silence the hidden units.
-            layers.biases[-1][1::2] = logit((targets.sum(axis=0) + 0.5) / (len(targets) + 1))
+            shares = (targets.sum(axis=0) + 0.5) / (len(targets) + 1)
+            layers.biases[-1][1::2] = logit(shares + self.label_smoothing * (0.5 - shares))
         groups = given_or_equal_rows(groups, X)
         result = train(self, layers, X * self.input_factor_, targets, groups, times, rng, progress)
-        self.coefs_, self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result[:5]
+        self.coefs_: list[Any] = _compacted(result.weights) if self.compact else result.weights
+        self.intercepts_, self.history_, self.best_epoch_, self.n_steps_ = result[1:5]
         self.__dict__.pop("chosen_", None)  # from an earlier fit
         if result.threshold:
             self.chosen_ = {"threshold": float(expit(result.threshold))}
         return self
 
     def footprint(self, shape: Shape) -> Footprint:
+        """In 32 bits, which a compact network has too while it trains."""
         outputs = shape.classes * (2 if shape.multilabel else 1)
         stored = 4.0 * sum(a * b for a, b in pairwise([shape.terms, *self.hidden, outputs]))
         return Footprint(3 * stored + 30 * shape.entries + 8 * shape.rows * outputs, stored)
@@ -165,6 +171,12 @@ class NetworkClassifier(TrainingSettings, BaseClassifier):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
+
+
+def _compacted(weights: list[np.ndarray]) -> list[Any]:
+    """A document sums many rows of the first layer, whose errors mostly cancel."""
+    first, *middle, last = weights
+    return [RoundedWeights.of(first, 4), *(RoundedWeights.of(it, 8) for it in middle), last]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
