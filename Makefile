@@ -27,7 +27,7 @@ test: install
 lock:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
 
-.venv/installed: pyproject.toml requirements.lock
+.venv/installed: pyproject.toml requirements.lock pipeline/__init__.py
 	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@sh scripts/cpu-torch.sh "$(BIN)" "$$(grep '^torch==' requirements.lock)"
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable ".[dev]"

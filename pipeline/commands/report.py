@@ -26,6 +26,9 @@ class Report(Options):
     filter: str | None = Field(None, description="an MLflow search, such as \"params.seed = '0'\"")
     metric: str | None = Field(None, description=f"what to rank by: {', '.join(RANKING)}")
     paper: str | None = Field(None, description="an experiment, for its paper's tables and claims")
+    details: bool = Field(
+        False, description="give a .tex file every table, not just the leaderboard"
+    )
 
 
 def main(arguments: list[str]) -> None:
@@ -45,7 +48,7 @@ def main(arguments: list[str]) -> None:
     ]
     if not runs:
         raise PipelineError("No finished run matches. Try sweep=all, or a looser filter.")
-    write_report(runs, output, options.metric, options.paper)
+    write_report(runs, output, options.metric, options.paper, options.details)
     say(f"Wrote {options.output} from {len(runs):,} runs.")
 
 

@@ -69,9 +69,8 @@ def _sha256(file: Path) -> str:
 
 def fetch(archive: Archive, cache: Path, timeout: float, conda: bool) -> Path:
     """The first copy found: an archive, or a folder that NLTK has unzipped."""
-    for path in _local_copies(archive, cache):
-        if path.exists():
-            return path
+    if path := local_copy(archive, cache):
+        return path
     failures: list[str] = []
     if _from_publisher(archive, cache, timeout, failures):
         return cache / archive.file
@@ -94,6 +93,10 @@ def keep(source: Path, archive: Archive, cache: Path) -> None:
             Path(packed).replace(scratch)
         else:
             shutil.copyfile(source, scratch)
+
+
+def local_copy(archive: Archive, cache: Path) -> Path | None:
+    return next(filter(Path.exists, _local_copies(archive, cache)), None)
 
 
 def _local_copies(archive: Archive, cache: Path) -> Iterator[Path]:

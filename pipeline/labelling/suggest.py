@@ -3,6 +3,7 @@
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
@@ -20,6 +21,7 @@ from pipeline.errors import PipelineError
 from pipeline.labelling.active_learning import Candidate, candidates, worth_labelling
 from pipeline.persistence.storage import classifier_in, load_classifier
 from pipeline.stages.restore import refitted, spec_of
+from pipeline.stages.split import read_side
 from pipeline.tracking.choosing import find_run
 from pipeline.tracking.reading import existing_store
 from pipeline.utils.csv_cells import labels_cell
@@ -152,5 +154,10 @@ def _model_of_every_label(name: str | Path) -> Classifier:
     if run.tags["has_model"] == "True" and not all(map(Path.exists, spec_of(run).user_files)):
         say("Its labelled documents are not here, so only its training side counts as labelled.")
         return load_classifier(run.artifact("model/classifier"))
-    with refitted(run) as refit:
+    # A test set that was set apart must not steer what is learned, yet needs no second labels.
+    with refitted(run, with_test=False) as refit:
+        known, tested = refit.classifier.provenance, read_side(refit.folders, "test").texts
+    if not known:
         return refit.classifier
+    hashes = np.union1d(known.text_hashes, text_hashes(tested))
+    return replace(refit.classifier, provenance=replace(known, text_hashes=hashes))

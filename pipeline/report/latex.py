@@ -42,12 +42,15 @@ def latex(sections: Sequence[Section]) -> str:
 def latex_float(section: Section) -> str:
     """The section's table in one piece, in the largest type that fits, with long names folded."""
     [table] = section.tables
+    if len(table.rows) > SIZES[-1][2]:  # no page holds it
+        return latex([section])
     size, folded = _fitted(table)
     header, *rows = _lines(folded)
     caption = _latex_text(" ".join([f"{table.title}.", *section.notes, *section.verdicts]))
     return "\n".join(
         [
             r"% For \input, in a document with \usepackage{booktabs}.",
+            *(f"% {_latex_text(remark)}" for remark in section.remarks),
             r"\begin{table}[htbp]\centering",
             rf"\caption{{{caption}}}\medskip",
             rf"\{size}\setlength{{\tabcolsep}}{{{0.5 if size == 'tiny' else 4}pt}}",
@@ -69,7 +72,8 @@ def _fitted(table: Table) -> tuple[str, Table]:
         head = [_folded(name, longest) for name in table.header]
         names = [_folded(row[0], 2 * longest) for row in table.rows]
         widths = [max(_digits(line) for lines in [head[0], *names] for line in lines)]
-        widths += [max(6, *map(_digits, lines)) for lines in head[1:]]
+        cells = list(zip(*table.rows, strict=True))
+        widths += [max(map(_digits, [*head[at], *cells[at]])) for at in range(1, len(head))]
         height = sum(map(len, names)) + max(map(len, head))
         gutter = 0.5 if size == "tiny" else 2
         if sum(widths) + gutter * len(head) <= across and height <= down:
@@ -106,6 +110,7 @@ def _stacked(lines: list[str], whole: str, each: str) -> str:
 
 def _latex_text(text: str) -> str:
     escaped = one_line(text).translate(LATEX_ESCAPES)
+    escaped = re.sub(r"(?<!\S)-(?=\d+\.\d+\b)", "$-$", escaped)
     return re.sub("-(?=-)", "-{}", escaped).replace("–", "--")  # only a real dash becomes one
 
 

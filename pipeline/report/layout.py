@@ -87,3 +87,4 @@ class Section:
     verdicts: list[str]
     details: list[Table]  # the evidence, which files hold and the terminal leaves out
     notes: list[str]
+    remarks: Sequence[str] = ()  # for the author of a paper, and not for its readers

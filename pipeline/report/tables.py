@@ -1,15 +1,17 @@
 """A comparison's tables as plain text cells, for any format to lay out."""
 
+from dataclasses import replace
+
 from pipeline.corpora.naming import paths_in
 from pipeline.evaluation.comparison import Comparison, Entry, has_repeats
 from pipeline.evaluation.grouping import is_multilabel
 from pipeline.evaluation.metrics import RANKING, SCORE_METRICS, metric_name
 from pipeline.report import wording
-from pipeline.report.layout import Section, Table
+from pipeline.report.layout import Bold, Section, Table
 from pipeline.report.mistakes import without_overlap
 from pipeline.report.papers.published import citation, published_for
 from pipeline.report.parents import crossings, parent_table
-from pipeline.report.verdict import caveats, standing, verdict
+from pipeline.report.verdict import caveats, method_note, standing, verdict
 
 SIDE_BY_SIDE = 16  # the most models in a per-class table
 
@@ -30,6 +32,28 @@ def comparison_section(comparison: Comparison) -> Section:
         details=[*pairs, run_table(comparison)],
         notes=[*caveats(comparison), *sources(comparison), data_source(comparison)],
     )
+
+
+def leaderboard_section(comparison: Comparison) -> Section:
+    """For a paper: the scores and their tests, without times, run ids or advice."""
+    board, runs = leaderboard(comparison), {len(entry.runs) for entry in comparison.entries}
+    unwanted = {"fit", "verdict"} | ({"runs"} if len(runs) == 1 else set())
+    board = board.columns([at for at, name in enumerate(board.header) if name not in unwanted])
+    score = board.header.index(name := wording.score_title(comparison))
+    title = f"{name[0].upper()}{name[1:]} on {comparison.title}, in percent"
+    if has_repeats(comparison.entries):
+        title += (
+            f": the mean and standard deviation of {min(runs) if len(runs) == 1 else 'the'} runs"
+        )
+    notes = method_note(comparison)
+    if len(board.rows) > 1:
+        board.rows[0][score] = Bold(board.rows[0][score])
+        notes.insert(0, "The gap and p compare each model with the first.")
+    remarks = [
+        f"Verdict: {verdict(comparison)}",
+        *(it for it in caveats(comparison) if it not in notes),
+    ]
+    return Section(comparison.title, [replace(board, title=title)], [], [], notes, remarks)
 
 
 def sources(comparison: Comparison) -> list[str]:

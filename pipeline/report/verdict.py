@@ -63,10 +63,7 @@ def caveats(comparison: Comparison) -> list[str]:
     """The score to beat, how the verdict was reached, and what it does not cover."""
     entries, pairs = comparison.entries, comparison.pairs
     notes = agreement_warning(comparison) + _on_answers(entries) + majority_baseline(comparison)
-    if designs := sorted({pair.design for pair in pairs}):
-        holm = " Holm's correction across pairs applies to p, not to the intervals."
-        method = f"Tested at the 5% level by {', or by '.join(designs)}."
-        notes.append(method + (holm if len(entries) > 2 else ""))
+    notes += method_note(comparison)
 
     most = max(len(entry.runs) for entry in entries)
     splits = set.union(*(entry.splits for entry in entries))
@@ -84,6 +81,14 @@ def caveats(comparison: Comparison) -> list[str]:
     notes += column_leaks([leak for check in checks for leak in check.get("leaks", [])])
     leaks = leak_warning([run for entry in entries for run in entry.runs])
     return notes + (leaks or overlap_warnings(entries[0].runs[0].data_check(), NOTABLE_SHARE))
+
+
+def method_note(comparison: Comparison) -> list[str]:
+    if not (designs := sorted({pair.design for pair in comparison.pairs})):
+        return []
+    holm = " Holm's correction across pairs applies to p, not to the intervals."
+    method = f"Tested at the 5% level by {', or by '.join(designs)}."
+    return [method + (holm if len(comparison.entries) > 2 else "")]
 
 
 def agreement_warning(comparison: Comparison) -> list[str]:

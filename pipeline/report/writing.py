@@ -15,7 +15,7 @@ from pipeline.report.findings import checked_batches, checks_of, checks_section
 from pipeline.report.layout import Section
 from pipeline.report.overview import overview_sections
 from pipeline.report.papers.sections import paper_runs, paper_sections
-from pipeline.report.tables import comparison_section
+from pipeline.report.tables import comparison_section, leaderboard_section
 from pipeline.report.trends import find_trends
 from pipeline.utils.backups import replacing
 from pipeline.utils.disk import whole_file
@@ -25,9 +25,16 @@ BEGIN, END = "<!-- generated: begin -->", "<!-- generated: end -->"
 
 
 def write_report(
-    runs: Iterable[Run], path: Path, metric: str | None = None, paper: str | None = None
+    runs: Iterable[Run],
+    path: Path,
+    metric: str | None = None,
+    paper: str | None = None,
+    details: bool = False,
 ) -> None:
-    """The HTML page, or its tables. With `paper`, that paper's tables and claims."""
+    """The HTML page, or its tables. With `paper`, that paper's tables and claims.
+
+    LaTeX holds only the leaderboard, unless it is asked for the `details`.
+    """
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise PipelineError(f"Can't write {path}. End the name in one of {', '.join(SUFFIXES)}.")
@@ -42,7 +49,7 @@ def write_report(
             f"Run experiment={paper} first, or widen the filter."
         )
 
-    text = _render(runs, checks, overviews, suffix, metric, paper)
+    text = _render(runs, checks, overviews, suffix, metric, paper, details)
     try:
         merged = _between_markers(path, text) if suffix == ".md" and path.is_file() else None
         with whole_file(path.resolve()) if merged else replacing(path) as scratch:
@@ -85,6 +92,7 @@ def _render(
     suffix: str,
     metric: str | None,
     paper: str | None,
+    details: bool,
 ) -> str:
     if suffix == ".csv":
         batches = [] if paper else [(it.title, batch) for it, batch in checked_batches(checks)]
@@ -97,9 +105,10 @@ def _render(
     if not sections:
         comparisons = compare(runs, metric)
         if across := across_section(comparisons):
-            if suffix == ".tex":
-                return latex.latex_float(across[0])
             sections.append(across[0])
+        if suffix == ".tex" and comparisons and not details:
+            boards = sections or map(leaderboard_section, comparisons)
+            return "\n".join(map(latex.latex_float, boards))
         sections += filter(None, [checks_section(checks)])
         sections += [section for section, _ in checked_batches(checks)]
         sections += [*map(comparison_section, comparisons), *overviews]

@@ -40,7 +40,8 @@ def run_sweep(composer: Composer, plan: Plan, worker: InProcess) -> list[Outcome
     config = _launcher_config(composer, plan)
     sweep = Sweep.of(plan, _chosen_folder(plan, config))
     runs_here = config is None or _launcher_name(config) in LOCAL_LAUNCHERS
-    worker.call("pipeline.sweep.preflight:open_sweep", plan, sweep, runs_here)
+    is_apart = isinstance(worker, Worker) and config is None
+    worker.call("pipeline.sweep.preflight:open_sweep", plan, sweep, runs_here, is_apart)
     if config is not None:  # compute nodes are often offline
         worker.call("pipeline.sweep.preflight:fetch_corpora", plan)
 

@@ -1,9 +1,14 @@
 """Before the first job: everything that can fail early does."""
 
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stderr, suppress
+from importlib import import_module
+from io import StringIO
 
 from pipeline.config.plan import Plan
 from pipeline.config.settings import Settings
+from pipeline.corpora.fetch import Archive, local_copy
 from pipeline.errors import PipelineError
 from pipeline.stages.checks import check_job, check_machine
 from pipeline.stages.download import read_corpus, read_unlabelled
@@ -13,10 +18,13 @@ from pipeline.sweep.costs import WORDS_AN_ENCODER_READS, Size
 from pipeline.sweep.sweep import Sweep
 from pipeline.tracking.address import probe
 from pipeline.utils.digests import digest
+from pipeline.utils.processes import CAN_FORK, forked
 from pipeline.utils.terminal import say
 
+MOST_BYTES_AHEAD = 10_000_000
 
-def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
+
+def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool, may_fork: bool) -> None:
     for job in plan.jobs:
         check_job(job.settings)
         if runs_here:
@@ -28,10 +36,41 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool) -> None:
             with using(job.settings.output_dir):
                 _check_corpus(job.settings)
 
+    first = plan.jobs[0].settings
+    if not (may_fork and CAN_FORK and runs_here and _is_at_hand(first)):
+        _open_store(sweep)
+        return
+    with forked(_early_stages(first)) as stages:
+        _open_store(sweep)
+        import_module("pipeline.sweep.job")
+        with suppress(Exception):  # its job will meet the same fault, and report it
+            sys.stderr.writelines(stages)
+
+
+def _open_store(sweep: Sweep) -> None:
     from pipeline.tracking.store import check_writable, open_store
 
     check_writable(sweep.uri)
     open_store(sweep.uri).close_dead_runs()
+
+
+def _is_at_hand(settings: Settings) -> bool:
+    """Whether the data is here and small. Other data is read only once the store has answered."""
+    files, archive = settings.user_files, settings.data.get("archive")
+    if archive and "file" in archive:
+        cache = settings.output_dir / "cache/archives"
+        files = list(filter(None, [local_copy(Archive(**archive), cache)]))
+    if not files or not all(file.is_file() for file in files):
+        return False
+    most = MOST_BYTES_AHEAD / (10 if settings.is_open else 1)  # a survey takes that much longer
+    return sum(file.stat().st_size for file in files) < most
+
+
+def _early_stages(settings: Settings) -> Iterator[str]:
+    """They fill the cache on a second core, while MLflow takes seconds to load."""
+    with using(settings.output_dir), redirect_stderr(StringIO()) as said:
+        run_stages("tfidf", settings)
+    yield said.getvalue()
 
 
 def _mention_crossed_files(plan: Plan) -> None:

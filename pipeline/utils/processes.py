@@ -10,15 +10,17 @@ import sys
 import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import NoReturn, TypeVar
+from typing import Any, BinaryIO, NoReturn, TypeVar
 
 import psutil
 
 from pipeline.errors import PipelineError
 
 T = TypeVar("T")
+
+CAN_FORK = sys.platform == "linux"  # elsewhere, system libraries may not survive it
 
 
 @cache
@@ -61,33 +63,48 @@ def is_alive(pid: int) -> bool:
 
 
 def made_ahead(items: Iterator[T]) -> Generator[T, None, None]:
-    """The same items and errors, but each is made on another core while the last one is used.
-
-    A thread would wait for the interpreter. Only on Linux is it safe to fork.
-    """
-    if sys.platform != "linux":
+    """The same items and errors, but each is made on another core while the last one is used."""
+    if not CAN_FORK:
         yield from items
         return
+    with forked(items) as coming:
+        yield from coming
+
+
+@contextmanager
+def forked(items: Iterator[T]) -> Iterator[Iterator[T]]:
+    """A copy of this process starts on the items at once. It is stopped when the block ends.
+
+    A thread would wait for the interpreter.
+    """
     ours, theirs = os.pipe()
+    parent = os.getpid()
     if not (child := os.fork()):
         os.close(ours)
-        _send_all(items, theirs)
+        _send_all(items, theirs, parent)
     os.close(theirs)
     try:
         with os.fdopen(ours, "rb") as pipe:
-            while not isinstance(item := pickle.load(pipe), Exception):
-                yield item
+            yield _received(pipe)
+    finally:
+        os.kill(child, signal.SIGTERM)
+        os.waitpid(child, 0)
+
+
+def _received(pipe: BinaryIO) -> Iterator[Any]:
+    try:
+        while not isinstance(item := pickle.load(pipe), Exception):
+            yield item
     except (EOFError, pickle.UnpicklingError):
         raise PipelineError("The process that read the input died. Memory may be short.") from None
-    finally:
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
     if not isinstance(item, StopIteration):
         raise item
 
 
-def _send_all(items: Iterator[object], handle: int) -> NoReturn:
+def _send_all(items: Iterator[object], handle: int, parent: int) -> NoReturn:
     try:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files go
+        exit_with_parent(parent)
         with os.fdopen(handle, "wb") as pipe:
             try:
                 while True:

@@ -1,6 +1,9 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -9,7 +12,8 @@ from sklearn.svm import SVC, LinearSVC
 
 from pipeline.models import SMO, LibSVM, LinearSVM, Majority, MaxEnt
 from pipeline.models.base.scores import scores_and_labels
-from pipeline.models.linear import pairwise, regularized
+from pipeline.models.linear import pairwise, regularized, softmax_descent
+from pipeline.models.linear.softmax_descent import near_optimum
 
 
 def documents(size, n_classes, seed=0):
@@ -127,3 +131,30 @@ def test_majority_predicts_the_commonest_label_set_though_no_label_has_half():
     scores, predicted = scores_and_labels(model, np.eye(5)[:2], multilabel=True)
     np.testing.assert_array_equal(predicted, labels[:2])
     np.testing.assert_allclose(scores, [[0.4, 0.4, 0.2, 0.2]] * 2)
+
+
+@pytest.mark.slow
+def test_dual_descent_alone_nearly_finds_maxents_optimum():
+    C = 3
+    X, y = documents(400, 5)
+    y[:150] = 0  # which the biases must take up
+    weights, biases = near_optimum(X, y, C)
+    original = LogisticRegression(C=C, tol=1e-9, max_iter=5000).fit(X, y)
+    gaps = np.abs(softmax(X @ weights + biases, axis=1) - original.predict_proba(X))
+    assert gaps.max() < 0.005
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("C", [1, 10_000])
+def test_maxent_from_that_start_is_exact_even_where_copies_disagree(monkeypatch, C):
+    monkeypatch.setattr(regularized, "FEWEST_FOR_DESCENT", 0)
+    X = sparse.random_array((200, 1500), density=0.01, rng=0, format="csr")
+    X, y = (
+        normalize(sparse.vstack([X, X[:20]], "csr")),
+        np.random.default_rng(0).integers(6, size=220),
+    )
+    with mock.patch.object(softmax_descent, "near_optimum", wraps=near_optimum) as start:
+        ours = MaxEnt(C=C).fit(X, y + 10)
+    original = LogisticRegression(C=C, solver="newton-cg", tol=1e-10, max_iter=1000).fit(X, y)
+    assert start.call_count == 1
+    np.testing.assert_allclose(ours.predict_proba(X), original.predict_proba(X), atol=2e-3)

@@ -85,9 +85,11 @@ def run(project, monkeypatch):
     return run_with
 
 
-def test_the_manual_names_the_whole_protocol():
-    named = set(re.findall(r"`(\w+)", (ROOT / "docs/guides/plugins.md").read_text()))
-    assert {field.name for field in (*fields(Abilities), *fields(FitContext))} <= named
+def test_what_the_manual_offers_a_model_is_in_the_protocol():
+    page = (ROOT / "docs/guides/plugins.md").read_text().partition("## What it may ask for")[2]
+    offered = set(re.findall(r"^\| `(\w+)", page, re.MULTILINE))
+    assert {"takes_text", "groups", "save"} <= offered
+    assert offered <= {field.name for field in (*fields(Abilities), *fields(FitContext))}
 
 
 def test_text_groups_and_a_pool_without_test_documents(run):

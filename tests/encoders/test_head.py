@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, softmax
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import KFold
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from pipeline.models.encoders import KernelHead
+from pipeline.models.encoders.kernel_ridge import JITTER, RidgeOnLandmarks, RidgeOnRows
 from pipeline.models.stack.combiner import find_best_member
+from pipeline.splitting.folds import Split
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -33,6 +38,29 @@ def test_with_every_row_a_landmark_it_is_kernel_ridge_regression():
     ridge.fit(normalize(X - X.mean(axis=0)), np.eye(4)[y] - shares)
     expected = softmax(head.line_[0] * ridge.predict(normalize(new - X.mean(axis=0))), axis=1)
     np.testing.assert_allclose(head.predict_proba(new), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("alpha", [0.03, 3.0])
+def test_both_solvers_give_the_held_out_scores_of_a_plain_refit(alpha):
+    X, y, _ = blobs(120)
+    X[:10] = X[10:20]
+    X, wanted = normalize(X - X.mean(axis=0)).astype(np.float32), np.eye(4, dtype=np.float32)[y]
+    splits = [Split(*it) for it in KFold(5, shuffle=True, random_state=0).split(X)]
+    K = rbf_kernel(X.astype(float), gamma=0.5)
+    root = np.linalg.cholesky(K + JITTER * np.eye(len(K)))
+    features, plain = np.linalg.solve(root, K).T, Ridge(alpha, fit_intercept=False)
+    held_out = [plain.fit(features[a], wanted[a]).predict(features[b]) for a, b in splits]
+
+    def kernel(rows):
+        return rbf_kernel(rows, X, 0.5)
+
+    for ridge in (
+        RidgeOnRows(kernel(X), wanted, splits),
+        RidgeOnLandmarks(kernel, X, X, wanted, splits),
+    ):
+        np.testing.assert_allclose(ridge.held_out(alpha), held_out, atol=1e-3)
+        whole = plain.fit(features, wanted).predict(features)
+        np.testing.assert_allclose(K @ ridge.weights(alpha), whole, atol=1e-3)
 
 
 @pytest.mark.parametrize("copies", [1, 3])

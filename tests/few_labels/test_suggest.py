@@ -93,3 +93,15 @@ def test_a_run_whose_file_is_gone_still_suggests(project, capsys):
     Path("all.csv").rename("inbox.csv")
     assert len(pipeline.suggest("inbox.csv")) == 60 - trained
     assert "only its training side counts" in capsys.readouterr().err
+
+
+def test_a_test_set_that_was_set_apart_steers_nothing_and_is_not_offered(project):
+    tested, new = tickets(40, seed=1), [text for text, _ in tickets(60, seed=2)]
+    write_tickets("train.csv", tickets(60))
+    inbox, batches = pd.DataFrame({"text": [*(text for text, _ in tested), *new]}), []
+    for labels in ([labels for _, labels in tested], [labels for _, labels in tested[::-1]]):
+        write_tickets("test.csv", zip((text for text, _ in tested), labels, strict=True))
+        pipeline.run("data=files", "data.path=train.csv", "data.test_path=test.csv", "model=svm")
+        batches.append(pipeline.suggest(inbox, 100))
+    pd.testing.assert_frame_equal(*batches)
+    assert set(batches[0].text) == set(new)

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from benchmarks.made_up_runs import Task, made_up_run
 from pipeline.errors import PipelineError
-from pipeline.report import write_report
+from pipeline.report import compare, write_report
 from pipeline.report.writing import BEGIN, END
 
 
@@ -22,7 +22,7 @@ def test_markdown_shows_labels_as_plain_text(markup_runs, markup_labels, tmp_pat
 
 
 def test_latex_escapes_every_special_character(markup_runs, tmp_path):
-    write_report(markup_runs, tmp_path / "tables.tex")
+    write_report(markup_runs, tmp_path / "tables.tex", details=True)
     text = (tmp_path / "tables.tex").read_text("utf-8")
     assert (
         r"\$\textbackslash{}frac\{\$ 50\% \#1 \textasciitilde{}\textasciicircum{} "
@@ -38,16 +38,40 @@ def test_latex_compiles_and_fits_the_page(random, markup_labels, reuters_runs, t
     task = Task(random, 100, [*markup_labels[:-1], "[x]", "*y", "a--b"])
     settings = [{"model.sampling_lambda": value} for value in ("0.25", "0.5") * 2]
     runs = [made_up_run("c&d", task.answers(), n, settings=s) for n, s in enumerate(settings)]
-    write_report(runs, tmp_path / "mine.tex")
+    write_report(runs, tmp_path / "mine.tex", details=True)
+    write_report(runs, tmp_path / "board.tex")
     write_report(reuters_runs, tmp_path / "paper.tex", paper="rectifier_paper")
     (tmp_path / "main.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,longtable}"
-        r"\begin{document}\input{mine}\input{paper}\end{document}"
+        r"\begin{document}\input{board}\input{mine}\input{paper}\end{document}"
     )
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "main"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout
     assert "in alignment" not in done.stdout  # as in "Overfull \hbox in alignment"
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_latex_is_the_leaderboard_alone_unless_more_is_asked_for(random, tmp_path, seeds):
+    task = Task(random, 300)
+    runs = [
+        made_up_run(name, task.answers(skill), seed)
+        for name, skill in {"good_one": 3.0, "poor\n\\input{x}": 0.5}.items()
+        for seed in range(seeds)
+    ]
+    write_report(runs, tmp_path / "board.tex")
+    lines = (tmp_path / "board.tex").read_text("utf-8").splitlines()
+    printed = "\n".join(line for line in lines if not line.startswith("%"))
+    assert printed.startswith(r"\begin{table}")
+    assert printed.endswith(r"\end{table}")
+    assert printed.count(r"\begin{tabular}") == 1
+    mean = 100 * sum(run.metrics[compare(runs)[0].metric] for run in runs[:seeds]) / seeds
+    assert rf"good\_one & \textbf{{{mean:.2f}" in printed
+    assert "$-$" in printed
+    assert ("of 3 runs" in printed) == (seeds == 3)
+    for unwanted in ("Verdict", "seed=", "longtable", runs[0].id, r"\input{"):
+        assert unwanted not in printed
+    assert any(line.startswith("% Verdict: good") for line in lines)
 
 
 def test_csv_holds_the_unrounded_numbers_and_no_formula(markup_runs, markup_labels, tmp_path):

@@ -81,8 +81,12 @@ def test_sweeps_compose_and_links_lead_somewhere(page, tmp_path):
         if words[:3] == ["python", "-m", "pipeline"] and not {"--help", *COMMANDS} & set(words):
             one_seed = [word for word in words[3:] if not word.startswith("seed=")]
             assert make_plan(Composer(tmp_path), one_seed).jobs
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
 
 
 def test_the_wheel_runs_from_an_empty_folder(project, installed):

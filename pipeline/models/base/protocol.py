@@ -1,4 +1,6 @@
-"""All that the pipeline asks of a model, ours or a user's. See docs/guides/plugins.md.
+"""All that the pipeline asks of a model, ours or a user's.
+
+docs/guides/plugins.md lists the part that is public. The rest serves our own models.
 
 A model has `get_params`, `fit`, `predict`, and `predict_proba` or `decision_function`. The rest
 is optional: attributes named as in `Abilities`, and arguments of `fit` named as in `FitContext`.
