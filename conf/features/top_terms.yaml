@@ -1,5 +1,5 @@
-# Unit-length tf-idf of 2,000 terms, as in the rectifier paper. docs/models/networks.md has the
-# evidence for what the paper leaves open.
+# Unit-length tf-idf of 2,000 terms, as in the rectifier paper. docs/models/networks.md has our
+# choices for what the paper leaves open.
 defaults:
   - tfidf
   - _self_

@@ -1,4 +1,4 @@
-"""A classifier's folder. docs/guides/experiments.md describes the layout."""
+"""A classifier's folder. docs/reference/saved-models.md describes the layout."""
 
 import sys
 from dataclasses import replace

@@ -1,6 +1,6 @@
 """Which labels a document gets when it may have several, chosen from held-out scores.
 
-docs/guides/comparing.md has the method. A rule is a threshold per class, in which NaN leaves a
+docs/methods.md has the method. A rule is a threshold per class, in which NaN leaves a
 class to the model.
 """
 

@@ -1,4 +1,4 @@
-"""Pseudo-labels for unlabelled documents. docs/guides/few-labels.md has the method.
+"""Pseudo-labels for unlabelled documents. docs/methods.md has the method.
 
 `space` places all the documents, `shares` estimates how common each class is among them, `teacher`
 guesses their classes, with few labels from a `name_prior`, and `em` refines the guesses.
