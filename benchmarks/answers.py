@@ -2,9 +2,9 @@
 
 python -m benchmarks.answers FILE COLUMN,COLUMN [overrides]
 
-FILE has a person's label and the answers in every row. A column of random classes is added. One such
-file has Banking77's test messages, with the answers of Qwen3-1.7B that the
-GitHub repository ank018/lora-banking77 published.
+FILE has a person's label and the answers in every row. A column of random classes is added. One
+such file has Banking77's test messages, with the answers of Qwen3-1.7B that the GitHub repository
+ank018/lora-banking77 published.
 """
 
 import sys
