@@ -147,7 +147,7 @@ def test_dual_descent_alone_nearly_finds_maxents_optimum():
 @pytest.mark.slow
 @pytest.mark.parametrize("C", [1, 10_000])
 def test_maxent_from_that_start_is_exact_even_where_copies_disagree(monkeypatch, C):
-    monkeypatch.setattr(regularized, "FEWEST_FOR_DESCENT", 0)
+    monkeypatch.setattr(regularized, "MUCH_WORK", 0)
     X = sparse.random_array((200, 1500), density=0.01, rng=0, format="csr")
     X, y = (
         normalize(sparse.vstack([X, X[:20]], "csr")),

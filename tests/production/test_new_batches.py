@@ -263,7 +263,7 @@ def test_the_report_draws_the_months_and_names_the_folders(inside, show):
     for model in ("router", "challenger"):
         main(["evaluate", f"run={model}", "input=winter.csv", "by=month"])
     for suffix in ("html", "md", "tex", "csv"):
-        main(["report", "data=winter.csv", f"output=page.{suffix}"])
+        main(["report", "data=winter.csv", f"output=page.{suffix}", "details=true"])
         assert "2026-01" in Path(f"page.{suffix}").read_text()
     page = show("page.html")
     assert page.locator(".leaderboard td:first-child").all_inner_texts() == ["challenger", "router"]

@@ -111,12 +111,11 @@ def test_the_head_is_calibrated_on_fits_to_the_past_alone(monkeypatch):
     seen = []
     monkeypatch.setattr(KernelHead, "_calibrate", lambda _, *given: seen.append(given) or 1.0)
     head = KernelHead().fit(X, y, groups, times)
-    ((parts, splits, _),) = seen
+    ((held_out, splits, _),) = seen
     kernel = head._kernel(head._centred(X))
-    for (features, (gram, right)), (train, test) in zip(parts, splits, strict=True):
+    for ours, (train, test) in zip(held_out(1.0), splits, strict=True):
         wanted = np.eye(CLASSES)[y[train]] - head.shares_
         duals = np.linalg.solve(kernel[np.ix_(train, train)] + np.eye(len(train)), wanted)
-        ours = features @ np.linalg.solve(gram + np.eye(len(gram)), right)
         np.testing.assert_allclose(ours, kernel[np.ix_(test, train)] @ duals, atol=0.01)
 
 

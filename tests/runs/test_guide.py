@@ -45,7 +45,7 @@ def test_from_a_file_to_production(project, tmp_path, monkeypatch):
         "new.csv", index=False
     )
     *steps, serve, request = blocks(page, "sh")
-    compared, _, _, shipped, labelled, checked = (
+    compared, _, shipped, labelled, checked = (
         shell("bash", "-ec", step, env=with_quick_python()) for step in steps
     )
     assert "Comparing svm, naive_bayes, stack on 200" in compared.stderr.partition("[1/15]")[0]

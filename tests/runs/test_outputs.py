@@ -93,7 +93,7 @@ def test_our_own_output_is_replaced_and_a_failure_moves_nothing():
 
 @pytest.mark.parametrize("suffix", ["html", "md", "tex", "csv"])
 def test_reports_hold_no_control_characters_and_mask_no_label(suffix):
-    main(["report", f"output=report.{suffix}"])
+    main(["report", f"output=report.{suffix}", "details=true"])
     text = Path(f"report.{suffix}").read_text("utf-8")
     assert not re.search(r"[\x00\x1b]", text)
     assert all(label in text for label in ("token=abc", "token=xyz"))

@@ -25,8 +25,8 @@ from pipeline.splitting.groups import given_or_equal_rows
 ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
 TRIAL_TOLERANCE = 0.01  # leaves margins within about 0.0003 of the optimum's, in half the time
-# Dual descent suits sparse rows, and takes this many multiplications a pass to repay its loading.
-MOST_FILLED, FEWEST_FOR_DESCENT = 0.1, 500_000
+MUCH_WORK = 500_000  # multiplications in a pass; with fewer, no shortcut is worth taking
+MOST_FILLED = 0.1  # of the cells of a matrix that dual descent suits
 
 
 class RegularizedClassifier(MarginClassifier):
@@ -147,7 +147,8 @@ class LinearSVM(RegularizedClassifier):
     def _fitted(
         self, estimator: Any, X: sparse.csr_array, y: np.ndarray, trial: bool = False
     ) -> Any:
-        if trial and X.shape[0] < X.shape[1]:  # liblinear then solves the dual
+        is_dual = X.shape[0] < X.shape[1]  # as liblinear decides
+        if trial and is_dual and X.nnz * len(self.classes_) > MUCH_WORK:
             estimator.set_params(tol=TRIAL_TOLERANCE)
         return estimator.fit(X, y)
 
@@ -173,7 +174,7 @@ class MaxEnt(RegularizedClassifier):
     ) -> Any:
         classes, numbers = np.unique(y, return_inverse=True)
         is_text = X.nnz < MOST_FILLED * X.shape[0] * X.shape[1]
-        if is_text and len(classes) > 2 and X.nnz * len(classes) > FEWEST_FOR_DESCENT:
+        if is_text and len(classes) > 2 and X.nnz * len(classes) > MUCH_WORK:
             from pipeline.models.linear.softmax_descent import near_optimum
 
             weights, estimator.intercept_ = near_optimum(X, numbers, estimator.C)
