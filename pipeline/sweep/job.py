@@ -23,6 +23,7 @@ from pipeline.sweep.sweep import Outcome, Sweep
 from pipeline.tracking.address import Destination
 from pipeline.utils.digests import digest
 from pipeline.utils.disk import remove_folder
+from pipeline.utils.processes import limit_cores
 from pipeline.utils.progress import hide_bars
 from pipeline.utils.terminal import masked, say
 
@@ -99,9 +100,10 @@ def said_so_far() -> dict[tuple[str, str], set[str]]:
     return _said
 
 
-def join_others(said: dict[tuple[str, str], set[str]]) -> None:
-    """Before jobs that share the terminal with those of other processes."""
+def join_others(said: dict[tuple[str, str], set[str]], cores: int) -> None:
+    """Before jobs that share the cores and the terminal with those of other processes."""
     _said.update(said)
+    limit_cores(cores)
     hide_bars()
 
 

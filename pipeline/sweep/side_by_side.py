@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from multiprocessing.connection import wait
 from typing import cast
 
@@ -23,13 +22,13 @@ SHARING = ("embed", "stack", "stack_embeddings")  # on one fold, these have work
 def run_side_by_side(jobs: list[Job], sweep: Sweep, first: Worker) -> list[Outcome]:
     cores, outcomes = count_cores(jobs[0].settings.n_jobs), dict[int, Outcome]()
     alone, teams = _arranged(jobs)
-    count, started = max(1, min(cores, MOST_WORKERS, len(teams))), iter(range(1, len(jobs) + 1))
+    # The jobs on one split mostly follow one another, so more processes would stand idle.
+    count = min(cores, MOST_WORKERS, len(set(map(_split_of, jobs))))
+    started = iter(range(1, len(jobs) + 1))
 
-    def start(worker: Worker, number: int, n_jobs: int) -> None:
-        job = jobs[number]
-        say(f"[{next(started)}/{len(jobs)}] {job.name}")
-        job = replace(job, settings=job.settings.model_copy(update={"n_jobs": n_jobs}))
-        worker.send("pipeline.sweep.job:run_job", job, sweep)
+    def start(worker: Worker, number: int) -> None:
+        say(f"[{next(started)}/{len(jobs)}] {jobs[number].name}")
+        worker.send("pipeline.sweep.job:run_job", jobs[number], sweep)
 
     def finish(worker: Worker, number: int) -> None:
         outcomes[number] = outcome_of(worker.receive, jobs, number)
@@ -39,14 +38,14 @@ def run_side_by_side(jobs: list[Job], sweep: Sweep, first: Worker) -> list[Outco
         for worker in workers[1:]:
             worker.send("pipeline.sweep.job:load_libraries")
         for number in alone:
-            start(first, number, cores)
+            start(first, number)
             finish(first, number)
         said = first.call("pipeline.sweep.job:said_so_far")
         for worker in workers[1:]:
             worker.receive()
         waiting = {worker: deque[int]() for worker in workers}
-        for worker in workers:
-            worker.call("pipeline.sweep.job:join_others", said)
+        for worker in workers if count > 1 else []:
+            worker.call("pipeline.sweep.job:join_others", said, cores // count)
 
         running: dict[Worker, int] = {}
         while len(outcomes) < len(jobs):
@@ -56,9 +55,10 @@ def run_side_by_side(jobs: list[Job], sweep: Sweep, first: Worker) -> list[Outco
                         own += teams.popleft()
                         worker.call("pipeline.utils.shared_work:start_sharing")
                     running[worker] = own.popleft()
-                    start(worker, running[worker], max(1, cores // count))
+                    start(worker, running[worker])
             for worker in cast(list[Worker], wait(running)):  # type: ignore[arg-type]
                 finish(worker, running.pop(worker))
+    first.call("pipeline.utils.processes:limit_cores", None)
     return [outcomes[number] for number in range(len(jobs))]
 
 
@@ -85,6 +85,9 @@ def _arranged(jobs: list[Job]) -> tuple[list[int], deque[list[int]]]:
     teams: dict[object, list[int]] = {}
     for number, (job, model) in enumerate(zip(jobs, models, strict=True)):
         if number not in alone:
-            fold = digest(job.settings.data, job.settings.split, job.settings.seed)
-            teams.setdefault(fold if model in SHARING else number, []).append(number)
+            teams.setdefault(_split_of(job) if model in SHARING else number, []).append(number)
     return alone, deque(sorted(teams.values(), key=lambda team: models[team[0]] not in SHARING))
+
+
+def _split_of(job: Job) -> str:
+    return digest(job.settings.data, job.settings.split, job.settings.seed)

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 CAN_FORK = sys.platform == "linux"  # elsewhere, system libraries may not survive it
 
+_most_cores: int | None = None
+
 
 @cache
 def exit_with_parent(parent: int) -> None:
@@ -52,7 +54,14 @@ def count_cores(n_jobs: int) -> int:
     """-1 means all that this process may use, which in a container or a cluster's job is few."""
     from joblib import cpu_count
 
-    return cpu_count() if n_jobs == -1 else n_jobs
+    cores = cpu_count() if n_jobs == -1 else n_jobs
+    return min(cores, _most_cores or cores)
+
+
+def limit_cores(most: int | None) -> None:
+    """While other processes of ours need the rest. A run's own setting is logged as it was."""
+    global _most_cores
+    _most_cores = most
 
 
 def is_alive(pid: int) -> bool:
@@ -80,8 +89,7 @@ def forked(items: Iterator[T]) -> Iterator[Iterator[T]]:
     ours, theirs = os.pipe()
     parent = os.getpid()
     if not (child := os.fork()):
-        os.close(ours)
-        _send_all(items, theirs, parent)
+        _send_all(items, theirs, ours, parent)
     os.close(theirs)
     try:
         with os.fdopen(ours, "rb") as pipe:
@@ -101,8 +109,9 @@ def _received(pipe: BinaryIO) -> Iterator[Any]:
         raise item
 
 
-def _send_all(items: Iterator[object], handle: int, parent: int) -> NoReturn:
+def _send_all(items: Iterator[object], handle: int, other_end: int, parent: int) -> NoReturn:
     try:
+        os.close(other_end)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files go
         exit_with_parent(parent)
         with os.fdopen(handle, "wb") as pipe:

@@ -43,6 +43,7 @@ def test_jobs_at_once_give_what_jobs_in_turn_give(tickets):
             artifacts(it) / "predictions.parquet" for it in (at_once[name], runs[run_id])
         )
         pd.testing.assert_frame_equal(pd.read_parquet(ours), pd.read_parquet(theirs))
+    assert {run.data.params["n_jobs"] for run in at_once.values()} == {"2"}  # which `ship` reuses
     assert "[2/9] stack" in said
     assert said.count("150 rows read") == 1
 
