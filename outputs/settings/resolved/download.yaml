@@ -8,4 +8,4 @@ data:
     - https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/reuters.zip
     checksum: md5:c2acb24d5cccf8035e0fe8d29f440a68
     nltk_corpus: reuters
-code: 66b847bacffca80a
+code: 70b8807f0edc9acb

@@ -1,2 +1,2 @@
 name: reuters_top10
-code: cd56f1d07ac31389
+code: fc1ac63c897673c0

@@ -1,2 +1,2 @@
 name: reuters_top10
-code: b1e61cc649a878cd
+code: bd7dea34277ba4d4

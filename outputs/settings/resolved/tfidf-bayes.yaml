@@ -6,4 +6,4 @@ features:
   sublinear_tf: true
   chi2_power: 0.0
   pair_weight: 1.0
-code: 9f9d9534ecc84b21
+code: 7dd2652e4a5e5b22

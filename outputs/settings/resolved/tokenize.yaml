@@ -17,4 +17,4 @@ tokenizer:
   terms: words
   fold: lower
 surveyed: false
-code: 5f6eddce2f240a9d
+code: ea7987c36c93a475

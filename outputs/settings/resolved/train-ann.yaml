@@ -16,8 +16,9 @@ model:
   sampling_lambda: 0.0
   skip_below: 0.0
   shared: false
+  compact: false
   backend: fast
 seed: 0
 device: cpu
 tune: false
-code: abaed6e5e16c2e96
+code: 34f514308a4e6ac7

@@ -10,4 +10,4 @@ model:
 seed: 0
 device: cpu
 tune: false
-code: a70caf4c1e3012ed
+code: 8c07dbbc2e7fc3ba
