@@ -37,7 +37,7 @@ def open_sweep(plan: Plan, sweep: Sweep, runs_here: bool, may_fork: bool) -> Non
                 _check_corpus(job.settings)
 
     first = plan.jobs[0].settings
-    if not (may_fork and CAN_FORK and runs_here and _is_at_hand(first)):
+    if not (may_fork and CAN_FORK and _is_at_hand(first)):
         _open_store(sweep)
         return
     with forked(_early_stages(first)) as stages:

@@ -76,7 +76,8 @@ def outcome_of(run: Callable[[], Outcome], jobs: list[Job], number: int) -> Outc
 def _arranged(jobs: list[Job]) -> tuple[list[int], deque[list[int]]]:
     """The jobs that get every core, and the lists of jobs that follow one another in a process.
 
-    At least one runs alone, so that what it finds in the data is said once. Long lists go first.
+    At least one runs alone, so that what it finds in the data is said once. The lists that share
+    work take longest, and go first.
     """
     models = [job.settings.choices.model for job in jobs]
     alone = [models.index(model) for model in ENCODING if model in models]

@@ -12,7 +12,7 @@ from pipeline.models.base.protocol import Progress, no_progress
 from pipeline.models.encoders.head import KernelHead
 from pipeline.models.encoders.selection import affordable, encoder_for_texts
 from pipeline.models.encoders.view import EncoderView
-from pipeline.splitting.groups import equal_keys, text_key
+from pipeline.splitting.groups import equal_keys, text_code
 
 
 class FrozenEncoder(LogitClassifier):
@@ -61,7 +61,7 @@ class FrozenEncoder(LogitClassifier):
         texts, targets = self._training_data(X, y)
         self.view_ = self._part(EncoderView)
         vectors = self.view_.fit_transform(texts, targets, progress, groups, times)
-        groups = equal_keys(map(text_key, texts)) if groups is None else groups
+        groups = equal_keys(map(text_code, texts)) if groups is None else groups
         y = targets if self.multilabel_ else targets.argmax(axis=1)
         self.head_ = self._part(KernelHead).fit(beside_columns(vectors, texts), y, groups, times)
         self.chosen_ = self.view_.chosen_ | self.head_.chosen_

@@ -24,7 +24,7 @@ from pipeline.splitting.groups import given_or_equal_rows
 
 ENOUGH_HELD_OUT = 1000  # rows
 MAX_SEARCH_ROWS = 25_000  # C is chosen on a stratified sample of a larger set
-TRIAL_TOLERANCE = 0.01  # leaves margins within about 0.0003 of the optimum's, in half the time
+TRIAL_TOLERANCE = 0.01  # leaves margins within about 0.0003 of the optimum's, and is quicker
 MUCH_WORK = 500_000  # multiplications in a pass; with fewer, no shortcut is worth taking
 MOST_FILLED = 0.1  # of the cells of a matrix that dual descent suits
 

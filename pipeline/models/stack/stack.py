@@ -20,7 +20,7 @@ from pipeline.models.stack.members import Members
 from pipeline.models.stack.ngram_view import MAX_ENTRIES, MAX_WEIGHTS, PART_SIZE
 from pipeline.models.stack.views import make_view
 from pipeline.splitting.folds import blocks_of_neighbours, divide
-from pipeline.splitting.groups import equal_keys, text_key
+from pipeline.splitting.groups import equal_keys, text_code
 from pipeline.utils.sources import CONF
 
 ENOUGH_HELD_OUT = 6000  # documents; the combiner has few parameters
@@ -196,7 +196,7 @@ def _groups(texts: list[str], given: np.ndarray | None) -> np.ndarray:
     """Blank texts count as copies of one another too."""
     if given is not None and len(given) != len(texts):
         raise ValueError(f"There are {len(texts)} texts, but groups for {len(given)}.")
-    keys = list(map(text_key, texts))
+    keys = list(map(text_code, texts))
     groups = equal_keys(keys) if given is None else np.array(given)
     blank = np.flatnonzero([not key for key in keys])
     groups[np.isin(groups, groups[blank])] = groups[blank[:1]]
